@@ -1,0 +1,1 @@
+"""The place of the private labelling app. It holds nothing yet."""

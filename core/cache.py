@@ -1,0 +1,102 @@
+"""A folder of results that can be made again, named by what they were made from."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import os
+import time
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+
+from core.errors import Error
+from core.files import PARTIAL, home, replacing
+from core.media.picture import Array
+
+_DEFAULT_GB = 5
+_ABANDONED_S = 3600  # a scratch file untouched for this long belongs to a killed process
+
+
+@cache
+def _code_identity() -> bytes:
+    """Changes with any code that could change a result, so that no entry is ever stale."""
+    digest = hashlib.sha256(f"{av.__version__} {cv2.__version__}".encode())
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.digest()
+
+
+@dataclass(frozen=True)
+class Cache:
+    """Safe to share between threads and processes: an entry appears whole or not at all.
+
+    Any entry may vanish at any time, so whoever reads one must be able to make it again.
+    """
+
+    folder: Path
+    max_bytes: int = _DEFAULT_GB * 10**9
+
+    @classmethod
+    def default(cls) -> Cache:
+        text = os.environ.get("VTRANS4STYLE_CACHE_GB") or _DEFAULT_GB
+        with suppress(ValueError):
+            if 0 <= float(text) < math.inf:
+                return cls(home() / "cache", int(float(text) * 10**9))
+        raise Error(f"VTRANS4STYLE_CACHE_GB must be a number of gigabytes, not {text!r}")
+
+    def path(self, key: object) -> Path:
+        """Where the entry for `key` lives. The key's `repr` must identify its value."""
+        return self.folder / hashlib.sha256(_code_identity() + repr(key).encode()).hexdigest()
+
+    def touch(self, key: object) -> bool:
+        """Mark an entry as just used, and say whether it exists."""
+        try:
+            os.utime(self.path(key))
+        except FileNotFoundError:
+            return False
+        return True
+
+    @contextmanager
+    def writing(self, key: object) -> Iterator[Path]:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with replacing(self.path(key)) as scratch:
+            yield scratch
+
+    def save(self, key: object, arrays: Mapping[str, Any]) -> None:
+        with self.writing(key) as scratch, scratch.open("wb") as file:
+            np.savez(file, **arrays)
+
+    def load(self, key: object) -> dict[str, Array] | None:
+        """The arrays saved under `key`, or None if they are missing or fail their checksum."""
+        try:
+            with self.path(key).open("rb") as file, np.load(file) as arrays:
+                self.touch(key)
+                return dict(arrays)
+        except (OSError, EOFError, ValueError, zipfile.BadZipFile):
+            return None
+
+    def trim(self) -> None:
+        """Delete the least recently used entries until the rest fit the cap."""
+        entries = []
+        for path in self.folder.glob("*"):
+            with suppress(OSError):  # another process may be trimming too
+                status = path.stat()
+                if path.suffix != PARTIAL:
+                    entries.append((status.st_mtime, status.st_size, path))
+                elif status.st_mtime < time.time() - _ABANDONED_S:
+                    path.unlink()
+        total = 0
+        for _, size, path in sorted(entries, reverse=True):
+            total += size
+            if total > self.max_bytes:
+                with suppress(OSError):
+                    path.unlink()

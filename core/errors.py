@@ -1,0 +1,40 @@
+"""The errors that bad input raises. Their messages are meant to be shown as they are."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+
+
+class Error(Exception):
+    """Base class of every refusal."""
+
+
+class MediaError(Error):
+    """A clip cannot be used."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path = path
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"
+
+
+class PlanError(Error):
+    """A plan, or an option that would go into one, is not valid."""
+
+
+class ModelError(Error):
+    """A model cannot be loaded or built, or lacks what was asked of it."""
+
+
+class OutputError(Error):
+    """A result cannot be written where it was asked for."""
+
+
+def unknown(kind: str, word: str, valid: Iterable[str]) -> str:
+    """Say that `word` is not known, and name the nearest valid one."""
+    nearest = get_close_matches(word.lower(), list(valid), n=1, cutoff=0)
+    hint = f"; the nearest is {nearest[0]!r}" if nearest else ""
+    return f"unknown {kind} {word!r}{hint}"

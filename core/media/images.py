@@ -1,0 +1,169 @@
+"""Reading photos and animated images."""
+
+import io
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from fractions import Fraction
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence, UnidentifiedImageError
+
+from core.errors import MediaError
+from core.limits import MAX_PHOTO_PIXELS
+from core.media.framing import fill, fitted_size
+from core.media.picture import Array, Picture, Size, even
+from core.media.source import Shot, Source
+
+_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "JPEG2000", "PPM", "QOI")
+_ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")  # other formats' extra frames are not a sequence
+_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"WEBP", b"ftyphei", b"ftypmif1", b"ftypavi")
+# Many raw files are TIFFs whose first picture is a thumbnail, which would pass unnoticed.
+_CAMERA_RAW = {".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2"}
+_ZOOM = 1.06  # a photo's camera move, end to end
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    pillow_heif.register_heif_opener(thumbnails=False)
+    Image.MAX_IMAGE_PIXELS = MAX_PHOTO_PIXELS  # Pillow's default refuses 200-megapixel phones
+    too_large = MediaError(path, f"is past the limit of {MAX_PHOTO_PIXELS // 10**6} megapixels")
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PHOTO_PIXELS:
+                raise too_large
+            yield image
+    except (UnidentifiedImageError, PermissionError):
+        raise
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexError) as error:
+        raise MediaError(path, "is a truncated or damaged image") from error
+
+
+def survey_image(path: Path) -> Source | None:
+    """Check that an image decodes to its end. None if the file is not an image."""
+    if path.suffix.lower() in _CAMERA_RAW:
+        raise MediaError(path, "is a camera raw file; export it as JPEG first")
+    try:
+        with _opened(path) as image:
+            if image.format in _ANIMATED and getattr(image, "is_animated", False):
+                duration = sum(map(_frame_seconds, ImageSequence.Iterator(image)), Fraction(0))
+                return Source(path, "animation", image.size, duration)
+            size = _displayed_size(image)
+            image.draft(None, (1, 1))
+            image.load()
+            return Source(path, "photo", size)
+    except UnidentifiedImageError:
+        with path.open("rb") as file:
+            head = file.read(12)
+        if any(signature in head for signature in _SIGNATURES):
+            raise MediaError(path, "is a truncated or damaged image") from None
+        return None
+
+
+def _displayed_size(image: Image.Image) -> Size:
+    # Pillow's TIFF reader reports the size already turned.
+    turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    return image.size[::-1] if turned and image.format != "TIFF" else image.size
+
+
+def _frame_seconds(image: Image.Image) -> Fraction:
+    image.load()
+    milliseconds = round(image.info.get("duration") or 0)
+    return Fraction(milliseconds if milliseconds > 10 else 100, 1000)  # as browsers play it
+
+
+def _framed(image: Image.Image, frame: Size) -> Picture:
+    """The image upright, in sRGB, over black, and fitted to the frame."""
+    profile = image.info.get("icc_profile")
+    image.load()
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        image = ImageOps.exif_transpose(image)
+    if image.mode[0] in "IF":  # `convert` would clip deep greys to white
+        white = 1 if image.mode == "F" else 65535
+        image = Image.fromarray(cv2.convertScaleAbs(np.asarray(image, "f4"), alpha=255 / white))
+    if image.has_transparency_data:
+        image = image.convert("RGBA")
+    elif image.mode not in ("RGB", "L", "CMYK"):
+        image = image.convert("RGB")
+    image = image.resize(fitted_size(image.size, frame), Image.Resampling.LANCZOS, reducing_gap=2)
+    if image.mode == "RGBA":
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image).convert("RGB")
+    if profile:
+        with suppress(ImageCms.PyCMSError):  # viewers ignore a profile that is broken, too
+            srgb = ImageCms.createProfile("sRGB")
+            image = (
+                ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
+                or image
+            )
+    return fill(Picture.from_rgb(np.asarray(image.convert("RGB"))), frame)
+
+
+class PhotoReader:
+    """A photo under a slow zoom that starts and ends at rest, so that no transition fights it."""
+
+    def __init__(self, shot: Shot, size: Size) -> None:
+        self._shot = shot
+        self._size = size
+        canvas = even(size[0] * _ZOOM, size[1] * _ZOOM)
+        with _opened(shot.source.path) as image:
+            width, height = fitted_size(shot.source.size, canvas)
+            image.draft(None, (max(width, height),) * 2)
+            self._canvas = _framed(image, canvas)
+        # The content picks the move, so that a slideshow varies and a photo always moves alike.
+        choice = int(shot.source.digest[:4], 16)
+        self._outward = choice % 2 == 1
+        self._anchor = (0.3, 0.5, 0.7)[choice // 2 % 3], 0.4
+
+    def at(self, time: Fraction) -> Picture:
+        along = min(1, (time - self._shot.start) / self._shot.length)
+        eased = (1 - math.cos(math.pi * along)) / 2
+        share = _ZOOM ** -(1 - eased if self._outward else eased)
+
+        def view(plane: Array, step: int) -> Array:
+            size = self._size[0] // step, self._size[1] // step
+            matrix = np.zeros((2, 3))
+            for axis, whole in enumerate(plane.shape[::-1]):
+                matrix[axis, axis] = scale = share * whole / size[axis]
+                matrix[axis, 2] = self._anchor[axis] * (1 - share) * whole + (scale - 1) / 2
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            return cv2.warpAffine(plane, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+        return Picture(*map(view, self._canvas, (1, 2, 2)))
+
+    def close(self) -> None:
+        """Nothing stays open."""
+
+
+class AnimationReader:
+    """An animated image, played once."""
+
+    def __init__(self, source: Source, size: Size) -> None:
+        self._source = source
+        self._size = size
+        self._frames = self._play()
+        self._current: tuple[Fraction, Fraction, Picture] | None = None
+        self._wanted = Fraction(0)
+
+    def at(self, time: Fraction) -> Picture:
+        self._wanted = min(time, self._source.duration - Fraction(1, 10**6))
+        if self._current and self._wanted < self._current[0]:
+            self.close()
+        if not self._current or self._wanted >= self._current[1]:
+            self._current = next(self._frames)
+        return self._current[2]
+
+    def close(self) -> None:
+        self._frames, self._current = self._play(), None
+
+    def _play(self) -> Iterator[tuple[Fraction, Fraction, Picture]]:
+        end = Fraction(0)
+        with _opened(self._source.path) as image:
+            for frame in ImageSequence.Iterator(image):
+                start, end = end, end + _frame_seconds(frame)
+                if end > self._wanted:
+                    yield start, end, _framed(frame, self._size)

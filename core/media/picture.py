@@ -1,0 +1,90 @@
+"""The one in-memory form of a frame."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Size = tuple[int, int]  # width, height
+Colour = tuple[float, float, float]  # Y, U, V
+
+BLACK: Colour = (16, 128, 128)
+WHITE: Colour = (235, 128, 128)
+
+
+def yuv_matrix(red: float, blue: float) -> Array:
+    """RGB in 0..1 to Y in 0..1 and U, V in -0.5..0.5, given the luma weights of red and blue."""
+    luma = np.array([red, 1 - red - blue, blue])
+    return np.stack([luma, ([0, 0, 1] - luma) / (2 - 2 * blue), ([1, 0, 0] - luma) / (2 - 2 * red)])
+
+
+# 8-bit RGB to limited-range BT.709 and back, as 3x4 affine maps.
+_LINEAR = yuv_matrix(0.2126, 0.0722) * np.array([[219], [224], [224]]) / 255
+RGB_TO_YUV = np.column_stack([_LINEAR, BLACK])
+YUV_TO_RGB = np.linalg.inv(np.vstack([RGB_TO_YUV, [0, 0, 0, 1]]))[:3]
+
+
+class Picture(NamedTuple):
+    """Three uint8 planes of limited-range BT.709, with chroma at half the width and height.
+
+    This is what H.264 stores, so most frames go from decoder to encoder unconverted.
+    Nothing writes to the planes of a picture that it was given.
+    """
+
+    y: Array
+    u: Array
+    v: Array
+
+    @property
+    def size(self) -> Size:
+        return self.y.shape[1], self.y.shape[0]
+
+    @classmethod
+    def from_rgb(cls, rgb: Array) -> Picture:
+        """Convert uint8 (height, width, RGB) pixels; both sides must be even."""
+        y, u, v = cv2.split(cv2.transform(rgb, RGB_TO_YUV))
+        half = rgb.shape[1] // 2, rgb.shape[0] // 2
+        return cls(y, resize(u, half), resize(v, half))
+
+    def to_rgb(self) -> Array:
+        """Convert to uint8 (height, width, RGB) pixels."""
+        return cv2.transform(cv2.merge([resize(plane, self.size) for plane in self]), YUV_TO_RGB)
+
+    def map(self, function: Callable[[Array], Array]) -> Picture:
+        return Picture(*map(function, self))
+
+    def resized(self, size: Size) -> Picture:
+        half = size[0] // 2, size[1] // 2
+        return Picture(resize(self.y, size), resize(self.u, half), resize(self.v, half))
+
+    def part(self, left: int, top: int, right: int, bottom: int) -> Picture:
+        """A rectangle with even bounds, sharing the picture's memory."""
+        chroma = np.s_[top // 2 : bottom // 2, left // 2 : right // 2]
+        return Picture(self.y[top:bottom, left:right], self.u[chroma], self.v[chroma])
+
+    def paste(self, other: Picture) -> None:
+        """Overwrite these pixels. Only for a picture that the caller made."""
+        for plane, pixels in zip(self, other, strict=True):
+            plane[:] = pixels
+
+    def middle(self, size: Size) -> Picture:
+        left, top = (2 * ((whole - side) // 4) for whole, side in zip(self.size, size, strict=True))
+        return self.part(left, top, left + size[0], top + size[1])
+
+
+def even(width: float, height: float) -> Size:
+    """The nearest size that a picture can have."""
+    return max(2, 2 * int(width / 2 + 0.5)), max(2, 2 * int(height / 2 + 0.5))
+
+
+def resize(plane: Array, size: Size) -> Array:
+    """Scale without aliasing. Exact halvings are OpenCV's fast path, so shrink by those first."""
+    while plane.shape[1] >= 2 * size[0] and plane.shape[0] >= 2 * size[1]:
+        half = plane.shape[1] // 2, plane.shape[0] // 2
+        plane = cv2.resize(plane, half, interpolation=cv2.INTER_LINEAR)
+    return plane if (plane.shape[1], plane.shape[0]) == size else cv2.resize(plane, size)

@@ -1,0 +1,55 @@
+"""Check a file once, and remember what was found."""
+
+import hashlib
+import json
+from dataclasses import asdict, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from core.cache import Cache
+from core.errors import MediaError
+from core.limits import MAX_SECONDS
+from core.media.source import Source
+from core.media.survey import survey_video
+
+
+def probe(path: Path, cache: Cache) -> Source:
+    """Describe a video or photo, by its content and not its name.
+
+    Raises:
+        MediaError: if the file cannot be used.
+    """
+    try:
+        status = path.stat()
+        if not path.is_file():
+            raise MediaError(path, "is a folder" if path.is_dir() else "is not an ordinary file")
+        if not status.st_size:
+            raise MediaError(path, "the file is empty")
+        key = "source", str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        if saved := cache.load(key):
+            return _restore(path, json.loads(saved["json"].item()))
+        source = _examine(path)
+    except FileNotFoundError:
+        raise MediaError(path, "no such file") from None
+    except OSError as error:
+        raise MediaError(path, f"cannot be read: {error.strerror}") from error
+    cache.save(key, {"json": json.dumps(asdict(source), default=str).encode()})
+    return source
+
+
+def _examine(path: Path) -> Source:
+    from core.media.images import survey_image  # a cached answer needs no Pillow
+
+    source = survey_image(path) or survey_video(path)
+    if source.duration > MAX_SECONDS:
+        raise MediaError(path, f"is longer than the limit of {MAX_SECONDS // 3600} hours")
+    with path.open("rb") as file:
+        return replace(source, digest=hashlib.file_digest(file, "sha256").hexdigest())
+
+
+def _restore(path: Path, saved: dict[str, Any]) -> Source:
+    fractions = ("duration", "fps", "origin", "time_base", "pixel_aspect")
+    saved |= {name: Fraction(saved[name]) for name in fractions}
+    saved |= {name: tuple(saved[name]) for name in ("size", "keyframes", "orientation")}
+    return Source(**saved | {"path": path})

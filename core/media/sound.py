@@ -1,0 +1,79 @@
+"""Reading a shot's sound, in step with its pictures."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import av
+import numpy as np
+
+from core.errors import MediaError
+from core.media.container import open_container
+from core.media.picture import Array
+from core.media.source import Shot
+
+SAMPLE_RATE = 48000
+_DRIFT = SAMPLE_RATE // 50  # samples; less than this is only the rounding of timestamps
+_PRE_ROLL_S = 1  # decoders need a run-up, and some formats seek loosely
+
+
+class SoundReader:
+    """Stereo float32 samples from the shot's start, and silence wherever the file has none."""
+
+    def __init__(self, shot: Shot) -> None:
+        self._blocks = _placed_blocks(shot) if shot.source.audio_stream is not None else iter(())
+        self._held: tuple[int, Array] | None = None
+        self._position = 0
+
+    def read(self, count: int) -> Array:
+        """The next samples, as (2, count)."""
+        samples = np.zeros((2, count), np.float32)
+        start, end = self._position, self._position + count
+        self._position = end
+        while held := self._held or next(self._blocks, None):
+            place, block = self._held = held
+            first, last = max(start, place), min(end, place + block.shape[1])
+            if last > first:
+                samples[:, first - start : last - start] = block[:, first - place : last - place]
+            if place + block.shape[1] > end:
+                break
+            self._held = None
+        return samples
+
+
+def _placed_blocks(shot: Shot) -> Iterator[tuple[int, Array]]:
+    """Blocks of samples, each with its place counted from the shot's start."""
+    zero = shot.source.origin + shot.start
+    resampler, form, place = None, None, None
+    for frame in chain(_decode(shot), [None]):
+        if frame:
+            if form != (form := (frame.format.name, frame.layout.name, frame.sample_rate)):
+                # Mono stays mono here: upmixing would turn it down by 3 dB.
+                layout = "mono" if frame.layout.nb_channels == 1 else "stereo"
+                resampler = av.AudioResampler("fltp", layout, SAMPLE_RATE)
+            if frame.pts is not None and frame.time_base:
+                stamped = round((frame.pts * frame.time_base - zero) * SAMPLE_RATE)
+                if place is None or (shot.source.keyframes and abs(stamped - place) > _DRIFT):
+                    place = stamped
+            frame.pts = None
+        if place is None:
+            place = -round(shot.start * SAMPLE_RATE)
+        for converted in resampler.resample(frame) if resampler else ():
+            yield place, converted.to_ndarray()
+            place += converted.samples
+
+
+def _decode(shot: Shot) -> Iterator[av.AudioFrame]:
+    source = shot.source
+    try:
+        with open_container(source.path) as container:
+            stream = container.streams[source.audio_stream or 0]
+            assert isinstance(stream, av.AudioStream)
+            if source.keyframes and shot.start > _PRE_ROLL_S:
+                container.seek(int((source.origin + shot.start - _PRE_ROLL_S) * av.time_base))
+            for packet in container.demux(stream):
+                try:
+                    yield from packet.decode()
+                except av.InvalidDataError:
+                    continue  # recordings often start or stop in mid-packet; players skip it too
+    except av.FFmpegError as error:
+        raise MediaError(source.path, f"its sound cannot be decoded ({error.strerror})") from error

@@ -1,0 +1,171 @@
+"""Reading a video's pictures by time."""
+
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Generator, Iterator
+from fractions import Fraction
+from itertools import chain
+
+import av
+import av.filter
+import cv2
+from av.video.reformatter import VideoReformatter
+
+from core.errors import MediaError
+from core.media.colour import to_picture
+from core.media.container import open_container
+from core.media.framing import fill, fitted_size
+from core.media.picture import Array, Picture, Size
+from core.media.source import Source
+
+Timed = tuple[Fraction, av.VideoFrame]
+
+
+def last_keyframe(source: Source, time: Fraction) -> Fraction:
+    """Where decoding must start in order to show `time`."""
+    index = bisect_right(source.keyframes, (time + source.origin) / source.time_base) - 1
+    return source.keyframes[index] * source.time_base - source.origin if index > 0 else Fraction(0)
+
+
+class VideoReader:
+    """Fastest when times only go forward; it seeks when they do not, or when that is quicker."""
+
+    def __init__(self, source: Source, size: Size, threads: int) -> None:
+        self._source = source
+        self._size = size
+        self._threads = threads
+        self._scaler = VideoReformatter()
+        self._frames: Generator[Timed, None, None] | None = None
+        self._current: Timed | None = None
+        self._next: Timed | None = None
+        self._picture: Picture | None = None
+        self._wanted = Fraction(0)
+
+    def at(self, time: Fraction) -> Picture:
+        """The picture on screen at `time`."""
+        went_back, self._wanted = time < self._wanted, time
+        try:
+            if (
+                self._frames is None
+                or went_back
+                or (self._next and last_keyframe(self._source, time) > self._next[0])
+            ):
+                self.close()
+                self._frames = self._decode_from(last_keyframe(self._source, time))
+                self._next = next(self._frames, None)
+            while self._next and (self._next[0] <= time or self._current is None):
+                self._current, self._next = self._next, next(self._frames, None)
+                self._picture = None
+            if self._current is None:
+                raise MediaError(self._source.path, f"is damaged near {float(time):.1f} s")
+            self._picture = self._picture or self._convert(self._current[1])
+        except av.FFmpegError as error:
+            cause = f"cannot be decoded near {float(time):.1f} s ({error.strerror})"
+            raise MediaError(self._source.path, cause) from error
+        return self._picture
+
+    def close(self) -> None:
+        if self._frames:
+            self._frames.close()
+        self._frames = self._current = self._next = self._picture = None
+
+    def _decode_from(self, keyframe: Fraction) -> Generator[Timed, None, None]:
+        # Formats with no index can land past the place asked for, so aim ever further back.
+        for lead in (0, 1, 4, 16, keyframe):
+            frames = self._decode(keyframe - lead, keyframe)
+            first = next(frames, None)
+            if keyframe <= lead or (first and first[0] <= keyframe):
+                timed = chain([first] if first else [], frames)
+                yield from _deinterlace(timed) if self._source.interlaced else timed
+                return
+
+    def _decode(self, aim: Fraction, keyframe: Fraction) -> Iterator[Timed]:
+        source = self._source
+        with open_container(source.path) as container:
+            stream = container.streams[source.video_stream]
+            assert isinstance(stream, av.VideoStream)
+            decoder = _decoder(stream, self._threads)
+            if aim > 0:
+                container.seek(int((aim + source.origin) / source.time_base), stream=stream)
+            started, count, time = aim <= 0, 0, Fraction(0)
+            for packet in container.demux(stream):
+                if source.keyframes and packet.pts is not None:
+                    due = packet.pts * source.time_base - source.origin
+                    started = started or (packet.is_keyframe and due >= keyframe)
+                    # A frame that is already past is only worth decoding if others refer to it.
+                    past = (
+                        due + 3 / source.fps < min(self._wanted, source.duration)
+                        and not source.interlaced
+                    )
+                    decoder.skip_frame = "NONREF" if past and source.steady else "DEFAULT"
+                if not started:
+                    continue
+                for frame in decoder.decode(packet):
+                    if not source.keyframes:
+                        time = count / source.fps
+                    elif frame.pts is None:
+                        time += 1 / source.fps
+                    else:
+                        time = frame.pts * source.time_base - source.origin
+                    count += 1
+                    if time >= keyframe:
+                        yield time, frame
+
+    def _convert(self, frame: av.VideoFrame) -> Picture:
+        # Screen and call recordings change size part-way, so each frame is fitted afresh.
+        transposed = self._source.orientation[0]
+        shape = float(frame.width * self._source.pixel_aspect), float(frame.height)
+        size = fitted_size(shape[::-1] if transposed else shape, self._size)
+        picture = to_picture(frame, size[::-1] if transposed else size, self._scaler)
+        return fill(picture.map(self._orient), self._size)
+
+    def _orient(self, plane: Array) -> Array:
+        transposed, flip_x, flip_y = self._source.orientation
+        if transposed:
+            plane = cv2.transpose(plane)
+        if flip_x or flip_y:
+            plane = cv2.flip(plane, -1 if flip_x and flip_y else int(flip_x))
+        return plane
+
+
+def _decoder(stream: av.VideoStream, threads: int) -> av.VideoCodecContext:
+    decoder = stream.codec_context
+    if {key.lower(): value for key, value in stream.metadata.items()}.get("alpha_mode") == "1":
+        # Only libvpx reads WebM's transparency.
+        name = "libvpx" if decoder.name == "vp8" else "libvpx-vp9"
+        libvpx = av.CodecContext.create(name, "r")
+        assert isinstance(libvpx, av.VideoCodecContext)
+        libvpx.colorspace, libvpx.color_range = decoder.colorspace, decoder.color_range
+        decoder = libvpx
+    decoder.thread_type = "AUTO"
+    decoder.thread_count = threads
+    return decoder
+
+
+def _deinterlace(frames: Iterator[Timed]) -> Iterator[Timed]:
+    graph = None
+    times: deque[Fraction] = deque()
+    for timed in chain(frames, [None]):
+        if timed:
+            times.append(timed[0])
+            if graph is None:
+                graph = av.filter.Graph()
+                graph.link_nodes(
+                    graph.add_buffer(
+                        width=timed[1].width,
+                        height=timed[1].height,
+                        format=timed[1].format,
+                        time_base=Fraction(1, 1000),
+                    ),
+                    graph.add("bwdif", "mode=send_frame:deint=interlaced"),
+                    graph.add("buffersink"),
+                ).configure()
+        if graph is None:
+            return
+        graph.vpush(timed[1] if timed else None)
+        while times:
+            try:
+                frame = graph.vpull()
+            except (av.BlockingIOError, av.EOFError):
+                break
+            yield times.popleft(), frame

@@ -1,0 +1,1 @@
+"""The place of the label store. It holds nothing yet."""
