@@ -1,0 +1,1 @@
+"""The 30 transitions, each a pure function of two pictures and a progress."""
