@@ -1,6 +1,7 @@
 """From a decoded frame, however it stores colour, to standard-range BT.709."""
 
 from functools import cache
+from typing import cast
 
 import av
 import cv2
@@ -58,7 +59,7 @@ def planes(frame: av.VideoFrame, sample: type = np.uint8) -> Picture:
     """Views of a planar frame's memory."""
     return Picture(
         *(
-            np.frombuffer(plane, sample).reshape(plane.height, -1)[:, : plane.width]
+            np.frombuffer(cast(bytes, plane), sample).reshape(plane.height, -1)[:, : plane.width]
             for plane in frame.planes
         )
     )

@@ -120,7 +120,7 @@ class PhotoReader:
         self._anchor = (0.3, 0.5, 0.7)[choice // 2 % 3], 0.4
 
     def at(self, time: Fraction) -> Picture:
-        along = min(1, (time - self._shot.start) / self._shot.length)
+        along = min(1, float((time - self._shot.start) / self._shot.length))
         eased = (1 - math.cos(math.pi * along)) / 2
         share = _ZOOM ** -(1 - eased if self._outward else eased)
 

@@ -52,4 +52,4 @@ def _restore(path: Path, saved: dict[str, Any]) -> Source:
     fractions = ("duration", "fps", "origin", "time_base", "pixel_aspect")
     saved |= {name: Fraction(saved[name]) for name in fractions}
     saved |= {name: tuple(saved[name]) for name in ("size", "keyframes", "orientation")}
-    return Source(**saved | {"path": path})
+    return replace(Source(**saved), path=path)

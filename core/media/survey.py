@@ -157,6 +157,8 @@ def _has_usable_clock(container: InputContainer, stream: av.VideoStream, packets
         return False
     if container.format.name == "avi":  # it stores no presentation times for reordered frames
         return not stream.codec_context.has_b_frames
+    if container.format.name == "mpeg" and np.unique(np.diff(sorted(packets.shown))).size > 1:
+        return False  # it stamps only some frames, and the times guessed for the rest can slip
     if Flags.ts_discont in flags:  # recordings joined end to end restart their clocks
         steps = np.diff(packets.stored) * float(stream.time_base or 0)
         return bool(((steps > -0.2) & (steps < _CLOCK_JUMP_S)).all())
@@ -169,7 +171,7 @@ def _usual_rate(stream: av.VideoStream, times: list[int]) -> Fraction:
         return stream.guessed_rate or Fraction(30)
     median = np.sort(steps)[steps.size // 2]
     steps = steps[np.abs(steps - median) <= median / 2]
-    measured = steps.size / (int(steps.sum()) * stream.time_base)
+    measured = Fraction(steps.size, int(steps.sum())) / stream.time_base
     if steps.min() == steps.max() and measured.denominator in (1, 2, 1001):
         return measured
     # Rounded timestamps cannot tell 29.97 from 30, but the header can.

@@ -83,7 +83,9 @@ def _cloud(x: Array, y: Array, layer: int, frequency: float) -> Array:
     """Smooth noise in about 0..1, with `frequency` bumps to a unit of the grid."""
     columns, rows = (f.copy() for f in np.broadcast_arrays(x * frequency + 12, y * frequency + 12))
     fine = cv2.resize(_CLOUD[layer], None, fx=8, fy=8, interpolation=cv2.INTER_CUBIC)
-    return cv2.remap(fine, columns * 8, rows * 8, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    return np.asarray(
+        cv2.remap(fine, columns * 8, rows * 8, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    )
 
 
 def memory_1(a: Picture, b: Picture, t: float) -> Picture:

@@ -68,7 +68,7 @@ def open_(a: Picture, b: Picture, t: float) -> Picture:
         middle, shift = height // 2, offset * height // a.u.shape[0]
         rows = np.arange(height)
         upper, lower = np.minimum(rows + shift, middle - 1), np.maximum(rows - shift, middle)
-        return plane.take(np.where(rows < middle, upper, lower), axis=0)
+        return np.asarray(plane.take(np.where(rows < middle, upper, lower), axis=0))
 
     length = 0.035 * swell(t)
     depth = np.abs(centres(a.size[1]))[:, None] - (gap * 0.502 - 0.001)

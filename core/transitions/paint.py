@@ -29,7 +29,7 @@ def centres(count: int) -> Array:
 
 def cover(amount: Array) -> Array:
     """Make a mask from floats, clipped to 0..1."""
-    return (np.clip(amount, 0, 1) * 255 + 0.5).astype(np.uint8)
+    return np.asarray((np.clip(amount, 0, 1) * 255 + 0.5).astype(np.uint8))
 
 
 def inside(depth: Array, size: Size, feather: float) -> Array:

@@ -78,7 +78,7 @@ def _backdrop(a: Picture, b: Picture, t: float) -> Picture:
 def _draw_panel(
     scene: Picture, face: Picture, start: Edge, end: Edge, *, reflected: bool = False
 ) -> None:
-    """Paint into `scene` a picture of its own size that stands between two edges, in perspective."""
+    """Paint into `scene` a picture of its size that stands between two edges, in perspective."""
     (x0, s0), (x1, s1) = (
         (x * _EYE / (_EYE + depth), _EYE / (_EYE + depth)) for x, depth in (start, end)
     )

@@ -94,7 +94,7 @@ def windmill(a: Picture, b: Picture, t: float) -> Picture:
 def _staggered(t: float, delay: Array, spread: float) -> Array:
     """Eased progress of parts that each start `delay` (0 to 1) of the way through `spread`."""
     own: Array = np.clip((t - spread * delay) / (1 - spread), 0, 1)
-    return own * own * (3 - 2 * own)
+    return np.asarray(own * own * (3 - 2 * own))
 
 
 def blinds(a: Picture, b: Picture, t: float) -> Picture:

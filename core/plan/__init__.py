@@ -1,0 +1,1 @@
+"""The edit as data: its values, its JSON form and its timeline."""

@@ -1,0 +1,152 @@
+"""A plan laid out in whole frames."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import accumulate
+
+from core.cache import Cache
+from core.errors import MediaError, PlanError
+from core.limits import MAX_SECONDS
+from core.media.picture import Size
+from core.media.probe import probe
+from core.media.source import Shot, Source
+from core.parallel import in_threads
+from core.plan.format import choose_rate, choose_size
+from core.plan.values import Clip, Join, Output, Plan
+from core.transitions.catalog import CUT, TRANSITIONS
+
+PHOTO_S = 3
+_OVERSHOOT_S = Fraction(1, 10)  # people round a clip's length up; its last frame is held
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Shot i lasts `lengths[i]` frames, of which the last `overlaps[i]` are shared with the next.
+
+        shot 0   ############
+        shot 1           ##############
+        shot 2                      #########
+                         ^^^^       ^^^ overlaps
+
+    No frame shows more than two shots.
+    """
+
+    plan: Plan  # with nothing left out, and every length a whole number of frames
+    size: Size
+    fps: Fraction
+    shots: tuple[Shot, ...]
+    lengths: tuple[int, ...]
+    overlaps: tuple[int, ...]
+
+    @cached_property
+    def starts(self) -> tuple[int, ...]:
+        steps = (length - overlap for length, overlap in zip(self.lengths, self.overlaps))  # noqa: B905
+        return (0, *accumulate(steps))
+
+    @property
+    def n_frames(self) -> int:
+        return sum(self.lengths) - sum(self.overlaps)
+
+    @property
+    def seconds(self) -> float:
+        return float(self.n_frames / self.fps)
+
+    def edges(self, shot: int) -> tuple[int, int]:
+        """How many frames of a shot are shared with the one before, and with the one after."""
+        padded = (0, *self.overlaps, 0)
+        return padded[shot], padded[shot + 1]
+
+    def showing(self, frame: int) -> range:
+        """The one or two shots in a frame of the video."""
+        last = bisect_right(self.starts, frame) - 1
+        blended = last > 0 and frame - self.starts[last] < self.overlaps[last - 1]
+        return range(last - blended, last + 1)
+
+
+def open_shots(clips: Sequence[Clip], cache: Cache) -> list[Shot]:
+    """Check every clip's file. Raises MediaError for the first that cannot be used."""
+    paths = list(dict.fromkeys(clip.path for clip in clips))
+    sources = dict(zip(paths, in_threads(lambda path: probe(path, cache), paths), strict=True))
+    shots = [_shot(clip, sources[clip.path]) for clip in clips]
+    if sum(shot.length for shot in shots) > MAX_SECONDS:
+        raise PlanError(f"the clips together are past the limit of {MAX_SECONDS // 3600} hours")
+    return shots
+
+
+def _shot(clip: Clip, source: Source) -> Shot:
+    start = Fraction(str(clip.start_s))
+    whole = source.duration or start + PHOTO_S
+    if start >= whole:
+        raise MediaError(
+            clip.path, f"lasts {float(whole):g} s, so cannot start at {clip.start_s:g}"
+        )
+    return Shot(source, start, (whole if clip.end_s is None else Fraction(str(clip.end_s))) - start)
+
+
+def lay_out(plan: Plan, cache: Cache) -> Timeline:
+    return arrange(plan, open_shots(plan.clips, cache))
+
+
+def arrange(plan: Plan, shots: Sequence[Shot]) -> Timeline:
+    """Fill in what the plan leaves out, and shorten any transition that does not fit."""
+    size, fps = choose_size(shots, plan.output), choose_rate(shots, plan.output)
+    for shot in shots:
+        whole, end = shot.source.duration, shot.start + shot.length
+        if whole and end > whole + _OVERSHOOT_S + 1 / fps:
+            cause = f"lasts {float(whole):g} s, so cannot end at {float(end):g}"
+            raise MediaError(shot.source.path, cause)
+    lengths = _whole_frames(shot.length * fps for shot in shots)
+    asked = [_asked_seconds(join) for join in plan.transitions]
+    wanted = _whole_frames(Fraction(seconds) * fps for seconds in asked)
+    overlaps = _fit(wanted, lengths)
+
+    def seconds(frames: int, start: float = 0) -> float:
+        return round(start + float(frames / fps), 6)
+
+    def settled(join: Join, asked_s: float, frames: int, overlap: int) -> Join:
+        before = asked_s if overlap < frames else join.shortened_from_s
+        name = join.name if overlap else CUT
+        return replace(join, name=name, duration_s=seconds(overlap), shortened_from_s=before)
+
+    complete = Plan(
+        tuple(
+            replace(clip, end_s=seconds(length, clip.start_s))
+            for clip, length in zip(plan.clips, lengths, strict=True)
+        ),
+        tuple(map(settled, plan.transitions, asked, wanted, overlaps)),
+        plan.style,
+        Output(*size, fps),
+    )
+    exact = tuple(replace(s, length=n / fps) for s, n in zip(shots, lengths, strict=True))
+    return Timeline(complete, size, fps, exact, tuple(lengths), tuple(overlaps))
+
+
+def _asked_seconds(join: Join) -> float:
+    return 0 if join.name == CUT else join.duration_s or TRANSITIONS[join.name].duration_s
+
+
+def _whole_frames(exact: Iterable[Fraction]) -> list[int]:
+    """Round each, carrying what is left over to the next, so that errors never add up."""
+    counts, owed = [], Fraction(0)
+    for frames in exact:
+        if abs(frames - round(frames)) < 0.01 and round(frames) >= (frames > 0):
+            counts.append(round(frames))  # a whole number, written with a few decimals
+        else:
+            counts.append(max(1, round(frames + owed)))
+            owed = max(owed + frames - counts[-1], Fraction(-1, 2))
+    return counts
+
+
+def _fit(wanted: list[int], lengths: list[int]) -> list[int]:
+    """Each transition gets up to half of each neighbour, and then whatever the others left."""
+    overlaps = [
+        0,
+        *(min(n, *(m // 2 for m in lengths[i : i + 2])) for i, n in enumerate(wanted)),
+        0,
+    ]
+    for i, frames in enumerate(wanted):
+        overlaps[i + 1] = min(frames, lengths[i] - overlaps[i], lengths[i + 1] - overlaps[i + 2])
+    return overlaps[1:-1]

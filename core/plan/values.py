@@ -1,0 +1,109 @@
+"""A plan and its parts. Whatever is None is filled in from the clips when the plan is laid out."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import NamedTuple
+
+from core.errors import PlanError, unknown
+from core.limits import MAX_CLIPS, MAX_FPS, MAX_SECONDS, MAX_SIDE, MIN_FPS, MIN_SIDE
+from core.transitions.catalog import CUT, NAMES
+
+
+def _check_seconds(key: str, value: float | None) -> None:
+    if value is not None and not 0 <= value <= MAX_SECONDS:
+        raise PlanError(f"{key} must be from 0 to {MAX_SECONDS} seconds, not {value:g}")
+
+
+def check_clip_count(count: int) -> None:
+    if count > MAX_CLIPS:
+        raise PlanError(f"{count} clips are past the limit of {MAX_CLIPS}")
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    start_s: float = 0.0
+    end_s: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", Path(self.path))
+        _check_seconds("start_s", self.start_s)
+        _check_seconds("end_s", self.end_s)
+        if self.end_s is not None and self.end_s <= self.start_s:
+            raise PlanError(
+                f"the end ({self.end_s:g} s) must follow the start ({self.start_s:g} s)"
+            )
+
+
+class Alternative(NamedTuple):
+    name: str
+    score: float  # its share of the model's preference among those listed
+
+
+@dataclass(frozen=True)
+class Join:
+    """What happens between two clips. Only `name` and `duration_s` change the video."""
+
+    name: str
+    duration_s: float | None = None
+    shortened_from_s: float | None = None
+    pinned: bool = False  # a new recommendation keeps it
+    measured: tuple[str, ...] = ()
+    alternatives: tuple[Alternative, ...] = ()  # best first
+
+    def __post_init__(self) -> None:
+        if self.name not in (*NAMES, CUT):
+            raise PlanError(unknown("transition", self.name, (*NAMES, CUT)))
+        _check_seconds("duration_s", self.duration_s)
+        _check_seconds("shortened_from_s", self.shortened_from_s)
+        if self.duration_s == 0 and self.name != CUT:
+            raise PlanError(
+                f"{self.name} needs a duration_s above 0; leave it out for the usual length"
+            )
+
+
+@dataclass(frozen=True)
+class Output:
+    width: int | None = None
+    height: int | None = None
+    fps: Fraction | None = None
+
+    def __post_init__(self) -> None:
+        for key, side in (("width", self.width), ("height", self.height)):
+            if side is not None and (side % 2 or not MIN_SIDE <= side <= MAX_SIDE):
+                raise PlanError(
+                    f"{key} must be an even number from {MIN_SIDE} to {MAX_SIDE}, not {side}"
+                )
+        if self.fps is not None:
+            if not MIN_FPS <= self.fps <= MAX_FPS:
+                raise PlanError(f"fps must be from {MIN_FPS} to {MAX_FPS}, not {self.fps}")
+            object.__setattr__(self, "fps", _meant_rate(Fraction(self.fps)))
+
+
+def _meant_rate(fps: Fraction) -> Fraction:
+    """29.97 and 23.98 are how people write 30000/1001 and 24000/1001."""
+    ntsc = Fraction(1000 * math.ceil(fps), 1001)
+    return ntsc if fps.denominator > 1 and abs(fps - ntsc) < 0.005 else fps.limit_denominator(1001)
+
+
+@dataclass(frozen=True)
+class Plan:
+    clips: tuple[Clip, ...]
+    transitions: tuple[Join, ...] = ()
+    style: str | None = None
+    output: Output = Output()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "clips", tuple(self.clips))
+        object.__setattr__(self, "transitions", tuple(self.transitions))
+        count = len(self.clips)
+        if not count:
+            raise PlanError("a plan needs at least one clip")
+        check_clip_count(count)
+        if len(self.transitions) != count - 1:
+            raise PlanError(
+                f"there must be one transition between each two clips: {count - 1} in all, "
+                f"not {len(self.transitions)}"
+            )

@@ -1,0 +1,1 @@
+"""From a plan to an MP4, through a cache of encoded segments."""

@@ -1,0 +1,73 @@
+"""The pictures of a timeline, by frame number."""
+
+from core.cache import Cache
+from core.media.picture import Picture, Size
+from core.media.reader import ShotReader
+from core.media.video import last_keyframe
+from core.plan.timeline import Timeline
+from core.render.segments import EDGE_S
+from core.transitions.catalog import TRANSITIONS, progress
+
+_FAR_S = 1  # decoding more than this to reach a frame is slower than reading it back from disk
+_CACHE_SHARE = 4  # decoded frames may fill one part in this many of the cache
+
+
+class Compositor:
+    """For one thread. Any order of frames works, and forward is fastest.
+
+    Given a cache, it keeps the last second of a shot there when the keyframe before is far
+    away: the next transition at that join would have to decode its way there again.
+    """
+
+    def __init__(
+        self, timeline: Timeline, size: Size, cache: Cache | None = None, threads: int = 1
+    ) -> None:
+        self._timeline = timeline
+        self._size = size
+        self._threads = threads
+        self._readers: dict[int, ShotReader] = {}
+        self._edge = -(-EDGE_S * timeline.fps // 1)
+        needed = len(timeline.overlaps) * self._edge * size[0] * size[1] * 3 // 2
+        self._cache = cache if cache and needed * _CACHE_SHARE <= cache.max_bytes else None
+
+    def picture(self, frame: int) -> Picture:
+        timeline = self._timeline
+        shots = timeline.showing(frame)
+        for finished in self._readers.keys() - set(shots):
+            self._readers.pop(finished).close()
+        pictures = [self._read(shot, frame - timeline.starts[shot]) for shot in shots]
+        if len(pictures) == 1:
+            return pictures[0]
+        outgoing, incoming = shots
+        along = progress(frame - timeline.starts[incoming], timeline.overlaps[outgoing])
+        draw = TRANSITIONS[timeline.plan.transitions[outgoing].name].draw
+        return draw(pictures[0], pictures[1], along)
+
+    def close(self) -> None:
+        while self._readers:
+            self._readers.popitem()[1].close()
+
+    def _read(self, shot: int, index: int) -> Picture:
+        if not self._cache or not self._is_far_tail(shot, index):
+            return self._decode(shot, index)
+        key = "picture", self._timeline.shots[shot].key, self._size, self._timeline.fps, index
+        if saved := self._cache.load(key):
+            return Picture(**saved)
+        picture = self._decode(shot, index)
+        self._cache.save(key, picture._asdict())
+        return picture
+
+    def _is_far_tail(self, number: int, index: int) -> bool:
+        timeline = self._timeline
+        shot, first = timeline.shots[number], timeline.lengths[number] - self._edge
+        if index < first or number == len(timeline.overlaps) or shot.source.kind != "video":
+            return False
+        time = shot.start + first / timeline.fps
+        return time - last_keyframe(shot.source, time) > _FAR_S
+
+    def _decode(self, shot: int, index: int) -> Picture:
+        if shot not in self._readers:
+            self._readers[shot] = ShotReader(
+                self._timeline.shots[shot], self._size, self._timeline.fps, threads=self._threads
+            )
+        return self._readers[shot].frame(index)

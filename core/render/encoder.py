@@ -1,0 +1,69 @@
+"""H.264 in pieces that can be laid end to end."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import av
+from av.codec.context import Flags
+from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
+
+from core.media.colour import planes
+from core.media.picture import Picture, Size
+from core.render.pieces import Piece, pack, unpack
+
+CODEC = "libx264"
+_REORDER_DELAY = 2  # frames; the most that x264's B-pyramid holds a picture back
+_BT709_MATRIX = 1
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """Every piece of one video shares these, and with them one set of H.264 parameters."""
+
+    size: Size
+    fps: Fraction
+    preset: str = "veryfast"
+    crf: int = 20
+
+    def configure(self, codec: av.VideoCodecContext, threads: int = 1) -> None:
+        codec.width, codec.height = self.size
+        codec.pix_fmt = "yuv420p"
+        codec.framerate, codec.time_base = self.fps, 1 / self.fps
+        codec.sample_aspect_ratio = Fraction(1)
+        codec.colorspace, codec.color_range = _BT709_MATRIX, ColorRange.MPEG
+        codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+        codec.thread_type, codec.thread_count = "FRAME", threads
+        # Without `stitchable`, x264 tunes the parameter sets to each piece.
+        codec.options = {"preset": self.preset, "crf": str(self.crf), "x264-params": "stitchable=1"}
+
+
+def encode(
+    pictures: Iterable[Picture], encoding: Encoding, threads: int = 1, *, headers: bool = False
+) -> Piece:
+    """Encode a piece that starts on a keyframe and refers to nothing outside itself.
+
+    The parameter sets belong in the file's header, so are left out unless `headers` is set.
+    """
+    codec = av.CodecContext.create(CODEC, "w")
+    assert isinstance(codec, av.VideoCodecContext)
+    encoding.configure(codec, threads)
+    if not headers:
+        codec.flags |= Flags.global_header
+    encoded = []
+    frame = av.VideoFrame(*encoding.size, "yuv420p")  # x264 copies it, so one is enough
+    canvas = planes(frame)
+    for index, picture in enumerate(pictures):
+        canvas.paste(picture)
+        frame.pts = index
+        encoded += codec.encode(frame)
+    return pack(encoded + codec.encode(None))
+
+
+def packets(piece: Piece, first_frame: int = 0) -> Iterator["av.Packet[Any]"]:
+    """The packets of an encoded piece, stamped in frames from `first_frame`."""
+    for order, packet in enumerate(unpack(piece), first_frame):
+        packet.pts, packet.dts = first_frame + (packet.pts or 0), order - _REORDER_DELAY
+        packet.duration = 1
+        yield packet

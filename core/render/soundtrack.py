@@ -1,0 +1,106 @@
+"""The sound of a timeline: mixed as a stream, and encoded in one run so that it has no seams."""
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from itertools import chain, count, islice
+from typing import Any
+
+import av
+import numpy as np
+
+from core.cache import Cache
+from core.media.picture import Array
+from core.media.sound import SAMPLE_RATE, SoundReader
+from core.plan.timeline import Timeline
+from core.render.pieces import Piece, pack, unpack
+
+CODEC = "aac"
+_BLOCK = SAMPLE_RATE  # samples mixed at a time
+_DECLICK = SAMPLE_RATE // 200  # samples faded at a cut
+_PIECE = 2000  # packets in a cache entry: about 43 s
+
+
+def mix(timeline: Timeline) -> Iterator[Array]:
+    """Blocks of float32 (2, samples). Transitions crossfade at equal power."""
+
+    def sample(frame: int) -> int:  # from the video's start, so that rounding never adds up
+        return round(frame * SAMPLE_RATE / timeline.fps)
+
+    outgoing: SoundReader | None = None
+    for number, shot in enumerate(timeline.shots):
+        first, (head, tail) = timeline.starts[number], timeline.edges(number)
+        last = first + timeline.lengths[number]
+        start, alone, shared, end = map(sample, (first, first + head, last - tail, last))
+        reader = SoundReader(shot)
+        for at in range(start, alone, _BLOCK):
+            assert outgoing
+            size = min(_BLOCK, alone - at)
+            angle = (np.arange(size, dtype="f4") + (at - start + 0.5)) * (
+                np.pi / 2 / (alone - start)
+            )
+            yield outgoing.read(size) * np.cos(angle) + reader.read(size) * np.sin(angle)
+        for at in range(alone, shared, _BLOCK):
+            block = reader.read(min(_BLOCK, shared - at))
+            places = np.arange(at, at + block.shape[1])
+            if not head and at < start + _DECLICK:
+                block *= np.minimum(1, (places - start) / _DECLICK)
+            if not tail and places[-1] > end - _DECLICK:
+                block *= np.minimum(1, (end - places) / _DECLICK)
+            yield block
+        outgoing = reader
+
+
+def configure(codec: av.AudioCodecContext) -> None:
+    codec.sample_rate, codec.layout, codec.format = SAMPLE_RATE, "stereo", "fltp"
+    codec.time_base = Fraction(1, SAMPLE_RATE)
+    codec.bit_rate = 192_000
+    codec.options = {"aac_coder": "fast"}
+
+
+class Soundtrack:
+    def __init__(self, timeline: Timeline, cache: Cache) -> None:
+        self._timeline = timeline
+        self._cache = cache
+        heard = [s.source.audio_stream is not None and (s.key, s.start) for s in timeline.shots]
+        self._key = "sound", heard, timeline.fps, timeline.lengths, timeline.overlaps
+
+    def is_ready(self) -> bool:
+        return self._cache.touch((self._key, "complete"))
+
+    def prepare(self, check: Callable[[], None]) -> None:
+        """Encode into the cache, calling `check` often so that it can stop the work."""
+        for number, piece in enumerate(self._encode(check)):
+            self._cache.save((self._key, number), piece)
+        self._cache.save((self._key, "complete"), {})
+
+    def packets(self) -> Iterator["av.Packet[Any]"]:
+        fresh = None
+        for number in count():
+            piece = None if fresh else self._cache.load((self._key, number))
+            if piece is None:  # evicted or damaged; encoding gives the same packets again
+                fresh = fresh or islice(self._encode(lambda: None), number, None)
+                piece = next(fresh)
+            yield from unpack(piece)
+            if len(piece["table"]) < _PIECE:
+                return
+
+    def _encode(self, check: Callable[[], None]) -> Iterator[Piece]:
+        """Pieces of `_PIECE` packets, and last a shorter one."""
+        codec = av.CodecContext.create(CODEC, "w")
+        assert isinstance(codec, av.AudioCodecContext)
+        configure(codec)
+        packets: list[av.Packet[Any]] = []
+        position = 0
+        for block in chain(mix(self._timeline), [None]):
+            check()
+            frame = None
+            if block is not None:
+                samples = np.nan_to_num(block).clip(-1, 1)
+                frame = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")
+                frame.sample_rate, frame.time_base = SAMPLE_RATE, codec.time_base
+                frame.pts, position = position, position + frame.samples
+            packets += codec.encode(frame)
+            if len(packets) >= _PIECE:
+                yield pack(packets[:_PIECE])
+                del packets[:_PIECE]
+        yield pack(packets)

@@ -1,0 +1,97 @@
+"""Rendering: prepare the pieces, then copy their packets into an MP4."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+
+from core.cache import Cache
+from core.errors import OutputError
+from core.files import check_destination, replacing
+from core.media.sound import SAMPLE_RATE
+from core.parallel import Progress
+from core.plan.format import within
+from core.plan.timeline import Timeline, lay_out
+from core.plan.values import Plan
+from core.render import encoder, soundtrack
+from core.render.encoder import Encoding
+from core.render.soundtrack import Soundtrack
+from core.render.workers import Workers
+
+SUFFIXES = (".mp4", ".m4v", ".mov")
+_PREVIEW_SIDE = 360
+
+
+def render(
+    plan: Plan,
+    output: str | Path,
+    *,
+    preview: bool = False,
+    progress: Progress | None = None,
+    cache: Cache | None = None,
+) -> Plan:
+    """Write the plan's video, and return the plan as it was rendered, with nothing left out.
+
+    `output` appears whole or not at all. A preview is smaller and quicker, with the same timing.
+
+    Raises:
+        Error: if a clip cannot be used or the video cannot be written.
+    """
+    output, cache = Path(output), cache or Cache.default()
+    check_destination(output, SUFFIXES, (clip.path for clip in plan.clips))
+    timeline = lay_out(plan, cache)
+    encoding = choose_encoding(timeline, preview=preview)
+    workers, sound = Workers(timeline, encoding, cache), Soundtrack(timeline, cache)
+    try:
+        workers.prepare(sound, progress or (lambda done, total: None))
+        pictures = (
+            packet
+            for segment in workers.segments
+            for packet in encoder.packets(workers.piece(segment), segment.frames[0])
+        )
+        write_mp4(output, encoding, pictures, sound.packets())
+    finally:
+        cache.trim()
+    return timeline.plan
+
+
+def choose_encoding(timeline: Timeline, *, preview: bool) -> Encoding:
+    if preview:
+        return Encoding(within(timeline.size, _PREVIEW_SIDE), timeline.fps, "superfast", 24)
+    return Encoding(timeline.size, timeline.fps)
+
+
+def write_mp4(
+    path: Path,
+    encoding: Encoding,
+    pictures: Iterable["av.Packet[Any]"],
+    sound: Iterable["av.Packet[Any]"] | None = None,
+) -> None:
+    def stamped(
+        packets: Iterable["av.Packet[Any]"], stream: Any, time_base: Fraction
+    ) -> Iterator[tuple[float, "av.Packet[Any]"]]:
+        for packet in packets:
+            packet.stream, packet.time_base = stream, time_base
+            yield (packet.dts or 0) * float(time_base), packet
+
+    # Edit lists count in the movie's time scale, and the default milliseconds would round them.
+    options = {"movflags": "+faststart", "movie_timescale": str(SAMPLE_RATE)}
+    try:
+        with replacing(path) as scratch, av.open(f"file:{scratch}", "w", "mp4", options) as file:
+            # These encoders get no frames. They supply the headers that the pieces share.
+            video = file.add_stream(encoder.CODEC, encoding.fps)
+            assert isinstance(video, av.VideoStream)
+            encoding.configure(video.codec_context)
+            tracks = [stamped(pictures, video, 1 / encoding.fps)]
+            if sound is not None:
+                audio = file.add_stream(soundtrack.CODEC, SAMPLE_RATE)
+                assert isinstance(audio, av.AudioStream)
+                soundtrack.configure(audio.codec_context)
+                tracks.append(stamped(sound, audio, Fraction(1, SAMPLE_RATE)))
+            for _, packet in heapq.merge(*tracks, key=lambda timed: timed[0]):
+                file.mux_one(packet)
+    except (OSError, av.FFmpegError) as error:
+        raise OutputError(f"{path}: cannot be written: {error.strerror}") from error

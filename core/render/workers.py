@@ -1,0 +1,103 @@
+"""Encoding the segments that the cache lacks, on every core."""
+
+import threading
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
+from contextlib import closing
+
+from core.cache import Cache
+from core.media.picture import Picture
+from core.parallel import MAX_WORKERS, Progress, cores
+from core.plan.timeline import Timeline
+from core.render.compositor import Compositor
+from core.render.encoder import Encoding, encode
+from core.render.pieces import Piece
+from core.render.segments import Segment, divide
+from core.render.soundtrack import Soundtrack
+
+
+class Workers:
+    """Each takes a run of neighbouring segments, so that its decoders seldom have to seek."""
+
+    def __init__(self, timeline: Timeline, encoding: Encoding, cache: Cache) -> None:
+        self.segments = divide(timeline)
+        self._timeline = timeline
+        self._encoding = encoding
+        self._cache = cache
+        self._lock = threading.Lock()
+        self._runs: list[deque[Segment]] = []
+        self._n_done = 0
+        self._stopped = False
+
+    def prepare(self, sound: Soundtrack, progress: Progress) -> None:
+        """Put every segment, and the sound, in the cache."""
+        distinct = {segment.content: segment for segment in reversed(self.segments)}
+        missing = [s for s in reversed(distinct.values()) if not self._cache.touch(self._key(s))]
+        total = sum(len(segment.frames) for segment in missing)
+        count = min(cores(), MAX_WORKERS, len(missing))
+        self._runs = [deque(missing), *(deque() for _ in range(count - 1))][:count]
+        with ThreadPoolExecutor(count + 1) as pool:
+            try:
+                jobs = {pool.submit(self._work, run, cores() // count) for run in self._runs}
+                if not sound.is_ready():
+                    jobs.add(pool.submit(sound.prepare, self._check))
+                while jobs:
+                    finished, jobs = wait(jobs, 0.1, FIRST_EXCEPTION)
+                    for job in finished:
+                        job.result()
+                    progress(self._n_done, total)
+            except BaseException:
+                self._stopped = True
+                raise
+
+    def piece(self, segment: Segment) -> Piece:
+        """A prepared segment. If it was evicted or damaged since, it is encoded again."""
+        if piece := self._cache.load(self._key(segment)):
+            return piece
+        with closing(self._compositor(cores())) as compositor:
+            return self._encode(segment, compositor, cores())
+
+    def _key(self, segment: Segment) -> object:
+        return "segment", self._encoding, segment.content
+
+    def _compositor(self, threads: int) -> Compositor:
+        return Compositor(self._timeline, self._encoding.size, self._cache, threads)
+
+    def _check(self) -> None:
+        if self._stopped:
+            raise CancelledError
+
+    def _work(self, run: deque[Segment], threads: int) -> None:
+        with closing(self._compositor(threads)) as compositor:
+            while segment := self._take(run):
+                # Near the end, a worker with nothing left to take leaves its cores to this one.
+                nearly_over = sum(map(len, self._runs)) < len(self._runs)
+                self._encode(segment, compositor, cores() if nearly_over else threads)
+
+    def _take(self, run: deque[Segment]) -> Segment | None:
+        """The next of a worker's own run or, once that is empty, half of the longest other."""
+        with self._lock:
+            if not run:
+                longest = max(self._runs, key=_n_frames)
+                half = _n_frames(longest) / 2
+                while half > 0:
+                    run.appendleft(longest.pop())
+                    half -= len(run[0].frames)
+            return run.popleft() if run else None
+
+    def _encode(self, segment: Segment, compositor: Compositor, threads: int) -> Piece:
+        def pictures() -> Iterator[Picture]:
+            for frame in segment.frames:
+                self._check()
+                yield compositor.picture(frame)
+                with self._lock:
+                    self._n_done += 1
+
+        piece = encode(pictures(), self._encoding, threads)
+        self._cache.save(self._key(segment), piece)
+        return piece
+
+
+def _n_frames(run: deque[Segment]) -> int:
+    return sum(len(segment.frames) for segment in run)

@@ -1,0 +1,85 @@
+"""Small videos whose every frame and sound is known, and ways to read a result back."""
+
+import subprocess
+import sys
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+
+from tests.awkward_media import ffmpeg, raw_input
+
+SIZE = 160, 96
+BITS = 10
+
+
+def numbered(number, size=SIZE):
+    """A grey frame that spells `number` in black and white stripes."""
+    bits = (number >> np.arange(BITS)) & 1
+    stripes = cv2.resize(np.uint8([bits * 200 + 25]), size, interpolation=cv2.INTER_NEAREST)
+    return np.dstack([stripes] * 3)
+
+
+def number_in(rgb):
+    """The number that a frame spells, or None if it is a blend of two."""
+    levels = rgb[rgb.shape[0] // 2, (np.arange(BITS) * 2 + 1) * rgb.shape[1] // (2 * BITS), 1]
+    if (np.abs(np.abs(levels - 125.0) - 100) > 10).any():
+        return None
+    return int((levels > 125) @ (1 << np.arange(BITS)))
+
+
+def write_video(path, frames, fps=30, *, sound=None, options=("-crf", "16")):
+    """`sound` is an expression of the time t, as FFmpeg's aevalsrc reads it."""
+    frames = np.stack(frames)
+    seconds = float(len(frames) / Fraction(fps))
+    audio = ["-f", "lavfi", "-i", f"aevalsrc='{sound}':s=48000:d={seconds}"] if sound else []
+    video = "-pix_fmt", "yuv420p", *options
+    ffmpeg(*raw_input(frames, Fraction(fps)), *audio, *video, path, stdin=frames.tobytes())
+    return path
+
+
+def write_numbered(path, first, count, fps=30, size=SIZE, **options):
+    return write_video(path, [numbered(first + n, size) for n in range(count)], fps, **options)
+
+
+def scenery(seed, size=(640, 480)):
+    """A colourful picture with detail at several scales."""
+    random = np.random.default_rng(seed)
+    layers = [
+        weight * cv2.resize(random.random((n, n, 3)) - 0.5, size, interpolation=cv2.INTER_CUBIC)
+        for n, weight in ((4, 150), (16, 80), (70, 70))
+    ]
+    return np.clip(sum(layers) + random.uniform(100, 150), 0, 255).astype(np.uint8)
+
+
+def write_moving(path, seed, move=None, seconds=2, size=(320, 180), **options):
+    """Scenery that moves left, right, up, down, in or out on screen."""
+    right = {"left": -1, "right": 1}.get(move, 0)
+    down = {"up": -1, "down": 1}.get(move, 0)
+    zoom = {"in": 1, "out": -1}.get(move, 0)
+    picture, frames = scenery(seed), []
+    for time in np.arange(round(30 * seconds)) / 30 - seconds / 2:
+        scale = np.exp(0.1 * zoom * time)
+        shift = (np.array([right, down]) * 0.12 * time + 0.5) * size - scale * np.array([320, 240])
+        frames.append(cv2.warpAffine(picture, np.c_[scale * np.eye(2), shift], size))
+    return write_video(path, frames, **options)
+
+
+def read_frames(path):
+    with av.open(f"file:{path}") as file:
+        return [frame.to_ndarray(format="rgb24") for frame in file.decode(video=0)]
+
+
+def read_sound(path):
+    """The left channel, at 48 kHz."""
+    with av.open(f"file:{path}") as file:
+        return np.concatenate([frame.to_ndarray()[0] for frame in file.decode(audio=0)])
+
+
+COMMAND = sys.executable, "-m", "vtrans4style"
+
+
+def command(*arguments, **options):
+    words = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(words, capture_output=True, text=True, timeout=200, **options)
