@@ -1,0 +1,1 @@
+"""The networks of V-Trans4Style, and the folder that stores them."""

@@ -1,0 +1,69 @@
+"""A whole model. Its parts share one embedding space, so they are only ever saved together."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import nn
+
+from core.errors import ModelError, unknown
+from core.model.backbones import build_backbone
+from core.model.manifest import MANIFEST, Manifest, read_manifest
+from core.model.mln import MultitaskNetwork
+from core.model.transformer import Decoder, Encoder, Reconstructor
+from core.transitions.catalog import NAMES
+
+WEIGHTS = "weights.safetensors"
+EXAMPLES_PER_CLASS = 20
+
+
+class Model(nn.Module):
+    def __init__(self, manifest: Manifest) -> None:
+        super().__init__()
+        self.manifest = manifest
+        size, n_classes, n_styles = manifest.dimensions, len(manifest.classes), len(manifest.styles)
+        backbone = build_backbone(manifest.backbone)
+        self.mln = MultitaskNetwork(backbone, size.embedding, n_classes, n_styles)
+        self.encoder = Encoder(size, backbone.width)
+        self.decoder = Decoder(size, n_classes)
+        self.reconstructor = Reconstructor(size)
+        # Unit vectors, in the manifest's order. The examples show how each class is spread.
+        self.class_embeddings = nn.Buffer(torch.zeros(n_classes, size.embedding))
+        self.style_embeddings = nn.Buffer(torch.zeros(n_styles, size.embedding))
+        self.examples = nn.Buffer(torch.zeros(n_classes, EXAMPLES_PER_CLASS, size.embedding))
+
+    def style_embedding(self, name: str) -> torch.Tensor:
+        return self.style_embeddings[self.manifest.styles.index(self.manifest.style(name))]
+
+
+def save_model(model: Model, folder: Path) -> None:
+    """Write a model to a new or empty folder. The manifest goes last, and marks it complete."""
+    weights = safetensors.torch.save(
+        {k: v.cpu().contiguous() for k, v in model.state_dict().items()}
+    )
+    manifest = replace(model.manifest, weights_sha256=hashlib.sha256(weights).hexdigest())
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / WEIGHTS).write_bytes(weights)
+    (folder / MANIFEST).write_text(manifest.to_json(), encoding="utf-8")
+
+
+def load_model(folder: Path) -> Model:
+    """Load a model, frozen and ready to be shared between threads. No pickled code is run."""
+    manifest = read_manifest(folder)
+    for name in manifest.classes:
+        if name not in NAMES:
+            raise ModelError(f"{folder / MANIFEST}: {unknown('transition', str(name), NAMES)}")
+    path = folder / WEIGHTS
+    if not path.is_file():
+        raise ModelError(f"{path}: no such file")
+    weights = path.read_bytes()
+    if hashlib.sha256(weights).hexdigest() != manifest.weights_sha256:
+        raise ModelError(f"{path}: is damaged, or belongs to another model than its {MANIFEST}")
+    try:
+        model = Model(manifest)
+        model.load_state_dict(safetensors.torch.load(weights))
+    except (RuntimeError, TypeError, AssertionError) as error:
+        raise ModelError(f"{folder / MANIFEST}: does not describe the weights beside it") from error
+    return model.eval().requires_grad_(False)

@@ -1,0 +1,67 @@
+"""A model's `model.json`: all that can be known about it without loading torch."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from core.errors import ModelError, unknown
+
+FORMAT_VERSION = 1
+MANIFEST = "model.json"
+STARTER = Path(__file__).parent / "bundled"
+
+
+@dataclass(frozen=True)
+class Dimensions:
+    embedding: int = 64
+    width: int = 96
+    heads: int = 4
+    layers: int = 2
+    feedforward: int = 256
+    max_clips: int = 8  # in one window; longer edits are read in overlapping windows
+
+
+@dataclass(frozen=True)
+class Style:
+    name: str
+    description: str
+    pace: float  # multiplies each transition's usual length
+
+
+@dataclass(frozen=True)
+class Manifest:
+    summary: str  # what the model learned from, in words that the apps show
+    backbone: str
+    dimensions: Dimensions
+    classes: tuple[str, ...]
+    styles: tuple[Style, ...]
+    training: dict[str, Any] = field(default_factory=dict)
+    weights_sha256: str = ""
+
+    def style(self, name: str) -> Style:
+        styles = {style.name.casefold(): style for style in self.styles}
+        if found := styles.get(name.strip().casefold()):
+            return found
+        raise ModelError(f"{unknown('style', name, styles)}. The styles are {', '.join(styles)}")
+
+    def to_json(self) -> str:
+        return json.dumps({"version": FORMAT_VERSION, **asdict(self)}, indent=2) + "\n"
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise ModelError(f"{folder}: is not a model folder: it has no {MANIFEST}")
+    try:
+        saved = json.loads(path.read_bytes())
+        if (version := saved.pop("version")) != FORMAT_VERSION:
+            raise ModelError(
+                f"{path}: has format version {version}; upgrade vtrans4style to use it"
+            )
+        saved["dimensions"] = Dimensions(**saved["dimensions"])
+        saved["classes"] = tuple(saved["classes"])
+        saved["styles"] = tuple(Style(**style) for style in saved["styles"])
+        return Manifest(**saved)
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise ModelError(f"{path}: is damaged ({error!r})") from error

@@ -1,0 +1,1 @@
+"""From clips and a style to a plan."""

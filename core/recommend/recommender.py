@@ -1,0 +1,66 @@
+"""From clips to a plan."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from core.features.extract import Features
+from core.media.source import Shot
+from core.model.bundle import Model
+from core.plan.format import choose_rate
+from core.plan.timeline import Timeline, arrange
+from core.plan.values import Alternative, Clip, Join, Output, Plan
+from core.recommend.notes import describe_join
+from core.recommend.search import Choices, Search
+from core.recommend.settings import Settings
+from core.transitions.catalog import CUT, TRANSITIONS
+
+_SHORTEST_S, _LONGEST_S = 0.2, 1.0
+_SHARE = 0.4  # the most of a clip that one transition takes, so that it is also seen alone
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    timeline: Timeline
+    decoded: tuple[str, ...]  # the transitions as they were before the refinement
+
+
+def recommend_for(
+    clips: Sequence[Clip],
+    shots: Sequence[Shot],
+    features: Sequence[Features],
+    model: Model,
+    settings: Settings,
+    output: Output,
+    pins: Mapping[int, Join] | None = None,
+) -> Recommendation:
+    """The quick part, once the clips are read. `pins` are joins to keep and to work around."""
+    pins, names = pins or {}, model.manifest.classes
+    fixed = {at: names.index(pin.name) if pin.name in names else None for at, pin in pins.items()}
+    search = Search(model, features, settings, fixed)
+    decoded, choices = search.decode(), search.refine()
+    style = None if settings.style is None else model.manifest.style(settings.style)
+    pace = style.pace ** min(1, settings.strength) if style else 1
+    fps = choose_rate(shots, output)
+
+    def frames(seconds: float) -> float:
+        return round(float(max(1, round(seconds * fps)) / fps), 6)
+
+    joins = []
+    for at, name in enumerate(_names(choices, names)):
+        if not (join := pins.get(at)):
+            usual = frames(min(_LONGEST_S, max(_SHORTEST_S, TRANSITIONS[name].duration_s * pace)))
+            room = frames(_SHARE * float(min(shots[at].length, shots[at + 1].length)))
+            join = Join(name, min(usual, room), usual if room < usual else None)
+        ranked = tuple(Alternative(names[kind], round(p, 4)) for kind, p in choices.ranked[at])
+        measured = describe_join(features[at].tail, features[at + 1].head)
+        joins.append(replace(join, pinned=at in pins, measured=measured, alternatives=ranked))
+
+    # Rounding each clip by itself keeps its frames, and so its cached body, if the order changes.
+    whole = [replace(shot, length=max(1, round(shot.length * fps)) / fps) for shot in shots]
+    steered = style.name if style and settings.strength else None
+    plan = Plan(tuple(clips), tuple(joins), steered, output)
+    return Recommendation(arrange(plan, whole), _names(decoded, names))
+
+
+def _names(choices: Choices, names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(CUT if kind is None else names[kind] for kind in choices.classes)

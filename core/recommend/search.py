@@ -1,0 +1,143 @@
+"""Choosing a class for every join: decode, steer and refine."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from core.features.extract import Features
+from core.media.picture import Array
+from core.model.bundle import Model
+from core.recommend.settings import PRESETS, Settings
+from core.recommend.steering import steer
+from core.recommend.variety import overused
+
+_HISTORY = 3  # joins that a window keeps behind the one being decided
+_UNFIT = 0.15  # of the median probability; below this the network has ruled a class out
+_SURE = 0.7  # a probability above which the footage calls for one class
+_STYLE_WEIGHT = 10.0
+_TEMPERATURE = 0.25
+
+
+@dataclass(frozen=True)
+class Choices:
+    classes: tuple[int | None, ...]  # None for a pinned cut
+    ranked: tuple[tuple[tuple[int, float], ...], ...]  # each join's classes and scores, best first
+
+
+@dataclass(frozen=True)
+class _View:
+    """What the network makes of one join. Each array has an entry for each class."""
+
+    fit: Array  # cosine to h_decode, unsteered
+    steered: Array
+    unfit: Array
+    sure: Array
+
+
+class Search:
+    """Call `decode`, and then `refine` for the last step of the method."""
+
+    def __init__(
+        self,
+        model: Model,
+        features: Sequence[Features],
+        settings: Settings,
+        pins: Mapping[int, int | None] | None = None,
+    ) -> None:
+        self._model = model
+        self._settings = settings
+        self._preset = PRESETS[settings.preset]
+        self._pins = pins or {}
+        self._embeddings = model.class_embeddings.cpu().numpy()
+        self._style: Tensor | None = None
+        if settings.style is not None and settings.strength > 0:
+            self._style = model.style_embedding(settings.style)
+        self._inputs = [self._tensor(np.stack(part))[None] for part in zip(*features, strict=True)]
+        self._classes = [self._pins.get(join) for join in range(len(features) - 1)]
+        self._views: list[_View] = []
+        self._ranked: list[tuple[tuple[int, float], ...]] = []
+
+    @torch.no_grad()
+    def decode(self) -> Choices:
+        """Choose join by join. An edit too long for the network is read in sliding windows."""
+        model, width = self._model, self._model.manifest.dimensions.max_clips
+        first = None
+        for join in range(len(self._classes)):
+            start = max(0, min(join - _HISTORY, len(self._classes) + 1 - width))
+            if first != (first := start):
+                hidden, z = model.encoder(*(x[:, first : first + width] for x in self._inputs))
+                steered_z = z
+            history = self._tensor(self._embed(self._classes[first:join]))[None]
+            decoded = steered = model.decoder(z, history)[0, -1]
+            if self._style is not None:
+                so_far = self._tensor(self._others(join))
+                steering = self._style, self._preset, self._settings.strength
+                steered_z = steer(model, hidden, steered_z, history, so_far, *steering)
+                steered = model.decoder(steered_z, history)[0, -1]
+            odds = model.decoder.to_logits(decoded).softmax(0).cpu().numpy()
+            fit, styled = (normalize(h, dim=0).cpu().numpy() for h in (decoded, steered))
+            unfit, sure = odds < _UNFIT * np.median(odds), odds > _SURE
+            view = _View(self._embeddings @ fit, self._embeddings @ styled, unfit, sure)
+            self._views.append(view)
+            self._ranked.append(())
+            candidates = self._candidates(join)
+            self._choose(join, candidates, view.steered[candidates])
+        return Choices(tuple(self._classes), tuple(self._ranked))
+
+    def refine(self) -> Choices:
+        """Swap among each join's K nearest classes until no swap helps.
+
+        The paper maximises the cosine to the style alone. A guarded preset adds each join's fit
+        to its footage, or any clips would get the same transitions.
+        """
+        changed = self._style is not None
+        while changed and self._style is not None:
+            before, style = list(self._classes), self._style.cpu().numpy()
+            for join, (view, current) in enumerate(zip(self._views, before, strict=True)):
+                kept = [] if current is None else [current]  # first, so that it wins a tie
+                candidates = list(dict.fromkeys([*kept, *self._candidates(join)]))
+                sums = self._others(join) + self._embeddings[candidates].astype(float)
+                cosines = sums @ style / np.linalg.norm(sums, axis=1)
+                utility = _STYLE_WEIGHT * self._settings.strength * len(before) * cosines
+                self._choose(
+                    join, candidates, utility + self._preset.guarded * view.fit[candidates]
+                )
+            changed = before != self._classes
+        return Choices(tuple(self._classes), tuple(self._ranked))
+
+    def _candidates(self, join: int) -> list[int]:
+        view = self._views[join]
+        barred = np.zeros(len(view.fit))
+        if self._preset.guarded:
+            variety = self._settings.variety
+            frequent, adjacent = overused(self._classes, join, variety, len(barred))
+            # A run of like moves may be continued; with no style, for as long as it lasts.
+            exempt = view.sure & (variety < 1)
+            frequent &= ~(exempt & (self._style is None))
+            barred = 2 * view.unfit + (frequent | adjacent & ~exempt)
+        order = np.lexsort((-view.steered, barred))[: self._preset.candidates]
+        return [int(kind) for kind in order if barred[kind] == barred.min()]
+
+    def _choose(self, join: int, candidates: list[int], utility: Array) -> None:
+        shares = np.exp((utility - utility.max()) / _TEMPERATURE)
+        order = np.argsort(-utility.round(9), kind="stable")
+        self._ranked[join] = tuple((candidates[i], float(shares[i] / shares.sum())) for i in order)
+        if join not in self._pins:
+            self._classes[join] = candidates[order[0]]
+
+    def _others(self, join: int) -> Array:
+        """The sum of the embeddings at every other decided join."""
+        others = self._classes[:join] + self._classes[join + 1 :]
+        total: Array = self._embed(others).sum(0, float)
+        return total
+
+    def _embed(self, classes: Sequence[int | None]) -> Array:
+        table = np.vstack([self._embeddings, np.zeros_like(self._embeddings[0])])
+        return table[[-1 if kind is None else kind for kind in classes]]
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(array).to(self._model.class_embeddings)

@@ -1,0 +1,38 @@
+"""What a user can ask of a recommendation."""
+
+from dataclasses import dataclass
+
+from core.errors import PlanError, unknown
+
+MAX_STRENGTH = 10
+
+
+@dataclass(frozen=True)
+class Preset:
+    steps: int  # of activation maximisation, for each join
+    learning_rate: float
+    normalised: bool  # each step has a set length, whatever the gradient's is
+    guarded: bool  # the choice must also suit the footage, and vary
+    candidates: int = 5  # K, of the refinement
+
+
+PRESETS = {
+    "default": Preset(steps=4, learning_rate=1.0, normalised=True, guarded=True),
+    "paper": Preset(steps=5000, learning_rate=0.1, normalised=False, guarded=False),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    style: str | None = None
+    strength: float = 1.0  # 0 leaves the model unsteered
+    variety: float = 0.5  # 0 allows any repeat; 1 allows none within seven joins
+    preset: str = "default"
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.strength <= MAX_STRENGTH:
+            raise PlanError(f"strength must be from 0 to {MAX_STRENGTH}, not {self.strength:g}")
+        if not 0 <= self.variety <= 1:
+            raise PlanError(f"variety must be from 0 to 1, not {self.variety:g}")
+        if self.preset not in PRESETS:
+            raise PlanError(unknown("preset", self.preset, PRESETS))

@@ -1,0 +1,1 @@
+"""The starter model's training data, made from footage and written rules."""

@@ -1,0 +1,150 @@
+"""Build a starter model from a folder of footage."""
+
+import hashlib
+import os
+import shutil
+import sys
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from core.cache import Cache
+from core.errors import OutputError
+from core.files import home
+from core.model.backbones import SmallBackbone
+from core.model.bundle import Model, save_model
+from core.model.manifest import Dimensions, Manifest
+from core.starter.edits import make_edits
+from core.starter.footage import Footage, split_footage
+from core.starter.styles import authored_styles
+from core.starter.synthesis import film_shots, render_transitions, synthesise
+from core.training.embedding import Examples, score_embeddings, train_embeddings
+from core.training.loop import Schedule
+from core.training.sequence import Edits, train_recommender, train_reconstructor
+from core.transitions.catalog import NAMES
+
+SUMMARY = (
+    "This starter model learned from model-written editing rules and styles, not from human "
+    "editors. Its scores cannot be compared with those in the papers."
+)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    seed: int = 0
+    transitions: int = 24_000
+    held_out: int = 3_000  # for validation, and as many for the test
+    shots: int = 4_800
+    edits: int = 60_000
+    embedding: Schedule = Schedule(epochs=8, batch_size=32, learning_rate=2e-3)
+    recommender: Schedule = Schedule(epochs=8, batch_size=128, learning_rate=3e-3)
+    reconstructor: Schedule = Schedule(epochs=1, batch_size=32, learning_rate=1e-2, weight_decay=0)
+
+
+def build_starter(
+    folder: Path, output: Path, recipe: Recipe, *, progress: bool = False
+) -> Manifest:
+    """Train every part and save the model. After an interruption, the same call carries on."""
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise OutputError(f"{output}: already exists; a model is never overwritten")
+    output.mkdir(parents=True, exist_ok=True)  # fail now, if it cannot be made
+    footage = split_footage(folder, Cache.default(), partial(print, file=sys.stderr))
+    styles = authored_styles()
+    digests = [(side, source.digest) for side, part in footage.items() for source in part.sources]
+    inputs = repr((recipe, digests, styles)).encode()
+    work = home() / "training" / hashlib.sha256(inputs).hexdigest()[:16]
+
+    torch.manual_seed(recipe.seed)
+    manifest = Manifest(SUMMARY, SmallBackbone.name, Dimensions(), NAMES, tuple(styles))
+    model = Model(manifest).to("cuda" if torch.cuda.is_available() else "cpu").eval()
+    stages = _Stages(footage, recipe, work, progress)
+    curves = stages.train(model)
+    scores = {
+        side: score_embeddings(model, stages.examples(side)) for side in ("validation", "test")
+    }
+    training = {
+        "recipe": asdict(recipe),
+        "device": f"{model.class_embeddings.device.type}, {os.cpu_count()} cores",
+        "footage": {
+            side: {"files": len(part.sources), "groups": sorted(set(part.groups))}
+            for side, part in footage.items()
+        },
+        "style_mixes": {
+            style.name: {
+                name: round(share, 3) for name, share in zip(NAMES, mix, strict=True) if share
+            }
+            for style, mix in styles.items()
+        },
+        "loss_by_epoch": curves,
+        "mln": scores,
+    }
+    model.manifest = replace(manifest, training=training)
+    save_model(model, output)
+    shutil.rmtree(work)
+    return model.manifest
+
+
+@dataclass(frozen=True)
+class _Stages:
+    footage: dict[str, Footage]
+    recipe: Recipe
+    work: Path
+    progress: bool
+
+    def train(self, model: Model) -> dict[str, list[float]]:
+        recipe, work, seed, show = self.recipe, self.work, self.recipe.seed, self.progress
+        examples = self.examples("train")
+        curves = {
+            "embedding": train_embeddings(
+                model, examples, recipe.embedding, work / "embedding.pt", seed=seed, progress=show
+            )
+        }
+        edits = self.edits(model)
+        for name, train, schedule in (
+            ("recommender", train_recommender, recipe.recommender),
+            ("reconstructor", train_reconstructor, recipe.reconstructor),
+        ):
+            curves[name] = train(
+                model, edits, schedule, work / f"{name}.pt", seed=seed, progress=show
+            )
+        return curves
+
+    def examples(self, side: str) -> Examples:
+        training = side == "train"
+        # Held-out examples are also rendered larger, as videos that people make are.
+        heights = (64, 80, 112) if training else (80, 144, 240)
+        batches = synthesise(
+            partial(render_transitions, side=SmallBackbone.side, heights=heights),
+            self.footage[side],
+            self.recipe.transitions if training else self.recipe.held_out,
+            self.work / f"{side} transitions",
+            seed=self.recipe.seed,
+            progress=self.progress,
+        )
+        classes, styles = (
+            torch.from_numpy(np.concatenate([batch[label] for batch in batches]))
+            for label in ("transition", "style")
+        )
+        return Examples(
+            [frames for batch in batches for frames in batch["frames"]], classes, styles
+        )
+
+    def edits(self, model: Model) -> Edits:
+        backbone = model.mln.backbone
+        batches = synthesise(
+            partial(film_shots, side=backbone.side),
+            self.footage["train"],
+            self.recipe.shots,
+            self.work / "shots",
+            seed=self.recipe.seed,
+            progress=self.progress,
+        )
+        measured = np.concatenate([batch["measured"] for batch in batches])
+        learned = np.stack(
+            [backbone.describe(shot) for batch in batches for shot in batch["frames"]]
+        )
+        max_clips = model.manifest.dimensions.max_clips
+        return make_edits(measured, learned, self.recipe.edits, max_clips, self.recipe.seed)

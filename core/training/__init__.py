@@ -1,0 +1,1 @@
+"""Losses and loops that fit the networks to any source of examples."""

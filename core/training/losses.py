@@ -1,0 +1,27 @@
+"""The paper's training losses."""
+
+from torch import Tensor
+from torch.nn.functional import cross_entropy, normalize, one_hot
+
+NO_LABEL = -1
+MARGIN = 0.5
+
+
+def multitask_loss(
+    class_logits: Tensor, style_logits: Tensor, classes: Tensor, styles: Tensor
+) -> Tensor:
+    """Eq. 13: only rows with a style label train the style head. With none, that term is 0."""
+    style_sum = cross_entropy(style_logits, styles, ignore_index=NO_LABEL, reduction="sum")
+    labelled = (styles != NO_LABEL).sum().clamp(min=1)
+    return cross_entropy(class_logits, classes) + style_sum / labelled
+
+
+def triplet_loss(decoded: Tensor, classes: Tensor, embeddings: Tensor) -> Tensor:
+    """Eq. 2 and 3, for (joins, embedding) outputs.
+
+    The sign of Eq. 3 is reversed: as printed, it pushes the true class away.
+    """
+    similarity = normalize(decoded, dim=-1) @ embeddings.T
+    shortfall = (similarity - similarity.gather(1, classes[:, None]) + MARGIN).relu()
+    negatives = 1 - one_hot(classes, len(embeddings))
+    return (shortfall * negatives).sum(1).mean() / (len(embeddings) - 1)
