@@ -1,0 +1,55 @@
+"""Run the demo, the tests or the checks, first making an environment for them in .venv.
+
+usage: python3 run.py demo|test|check [ARGUMENT...]
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+BIN = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+
+TASKS = {
+    "demo": [["vtrans4style", "demo"]],
+    "test": [["pytest"]],
+    "check": [["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"], ["mypy"]],
+}
+
+
+def install(target: str) -> None:
+    """Install once, and again whenever the list of dependencies changes."""
+    lists = b"".join((ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
+    stamp = ENVIRONMENT / hashlib.sha256(lists + f"{ROOT} {target}".encode()).hexdigest()
+    if not stamp.exists():
+        print("Installing into .venv. The first time takes a few minutes.", file=sys.stderr)
+        if not (BIN / "pip").exists():
+            venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+        pip = [str(BIN / "python"), "-m", "pip", "install", "--disable-pip-version-check"]
+        subprocess.run([*pip, "--editable", target], cwd=ROOT, check=True)
+        stamp.touch()
+
+
+def main(task: str = "", *arguments: str) -> int | str:
+    if sys.version_info < (3, 11):  # noqa: UP036 (this file must explain itself to older ones)
+        return "vtrans4style needs Python 3.11 or later."
+    if task not in TASKS:
+        return __doc__
+    try:
+        install("." if task == "demo" else ".[dev]")
+        for program, *options in TASKS[task]:
+            folder = None if task == "demo" else ROOT
+            subprocess.run([str(BIN / program), *options, *arguments], cwd=folder, check=True)
+    except subprocess.CalledProcessError as error:
+        return error.returncode
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

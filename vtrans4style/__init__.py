@@ -1,0 +1,44 @@
+"""Recommend video transitions in a production style, and render the video."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from core.errors import Error
+    from core.plan.document import load_plan, save_plan
+    from core.plan.values import Clip, Join, Output, Plan
+    from core.recommend.entry import recommend
+    from core.render.video import render
+
+__version__ = "0.1.0"
+__all__ = [
+    "Clip",
+    "Error",
+    "Join",
+    "Output",
+    "Plan",
+    "load_plan",
+    "recommend",
+    "render",
+    "save_plan",
+]
+
+_HOMES = {
+    "core.errors": ("Error",),
+    "core.plan.document": ("load_plan", "save_plan"),
+    "core.plan.values": ("Clip", "Join", "Output", "Plan"),
+    "core.recommend.entry": ("recommend",),
+    "core.render.video": ("render",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that a command loads only the libraries that it needs."""
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
