@@ -18,6 +18,7 @@ from core.errors import MediaError
 from core.media.probe import probe
 
 FFMPEG: str = imageio_ffmpeg.get_ffmpeg_exe()
+_TAGS = "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
 PRODUCT = sys.executable, "-m", "vtrans4style"
 
 
@@ -75,8 +76,8 @@ def make_clips(
         run([
             FFMPEG, "-stream_loop", -1, "-i", sources[index].path,
             "-f", "lavfi", "-i", f"anoisesrc=color=pink:amplitude=0.2:seed={number}",
-            "-map", "0:v:0", "-map", "1:a", "-t", 5, "-vf", f"{picture},hue=h={20 * turn}",
+            "-map", "0:v:0", "-map", "1:a", "-t", 5, "-vf", f"{picture},hue=h={20 * turn},{_TAGS}",
             "-pix_fmt", "yuv420p", "-preset", "fast", "-crf", 20, "-g", keyint, "-sc_threshold", 0,
-            "-ac", 2, clip,
+            "-ac", 2, "-map_chapters", -1, clip,
         ])  # fmt: skip
     return clips

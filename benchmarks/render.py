@@ -61,7 +61,9 @@ def one_round(clips: Sequence[Path], folder: Path, *, moviepy: bool) -> Iterator
 
 
 def psnr(video: Path, reference: Path) -> str:
-    graph = "[0:v]setparams=colorspace=bt709[a];[1:v]setparams=colorspace=bt709[b];[a][b]psnr"
+    """Outside the transitions, which each program eases in its own way."""
+    plain = f"select='gte(mod(n,{30 * (CLIP_S - OVERLAP_S)}),{30 * OVERLAP_S})'"
+    graph = f"[0:v]{plain}[a];[1:v]{plain}[b];[a][b]psnr"
     command = [FFMPEG, "-i", str(video), "-i", str(reference), "-lavfi", graph, "-f", "null", "-"]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     return f"{float(re.findall(r'average:([0-9.]+)', log)[-1]):.1f} dB"
