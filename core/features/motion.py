@@ -12,6 +12,7 @@ from core.media.picture import Array
 _CELLS = 4  # a side; each cell gets the same number of points, so a busy subject cannot outvote
 _POINTS_PER_CELL = 5  # the background
 _MIN_POINTS = 8
+_MATCH = 0.98  # correlation
 
 
 def camera_motion(greys: Sequence[Array], seconds: float) -> tuple[float, float, float]:
@@ -32,6 +33,18 @@ def _step(before: Array, after: Array) -> Array | None:
     # Matching the exposure keeps a fade or a flicker from being read as movement.
     gain = (float(before.std()) + 1) / (float(after.std()) + 1)
     after = cv2.addWeighted(after, gain, after, 0, float(before.mean() - gain * after.mean()))
+    matrix = _track_points(before, after)
+    if matrix is None and (matrix := _align_whole(before, after)) is None:
+        return None
+    scale = math.sqrt(abs(np.linalg.det(matrix[:, :2])))
+    if not 0.7 < scale < 1.4:
+        return None
+    size = np.array(before.shape[::-1])
+    shift = matrix @ [*size / 2, 1] - size / 2
+    return np.array([*shift / size, math.log(scale)])
+
+
+def _track_points(before: Array, after: Array) -> Array | None:
     points = _corners(before)
     if len(points) < _MIN_POINTS:
         return None
@@ -41,18 +54,26 @@ def _step(before: Array, after: Array) -> Array | None:
     tracked = found.ravel() == 1
     if tracked.sum() < _MIN_POINTS:
         return None
-    size = np.array(before.shape[::-1], np.float32)
-    start, end = points[tracked] - size / 2, moved[tracked] - size / 2
+    start, end = points[tracked], moved[tracked]
     matrix, agree = cv2.estimateAffinePartial2D(start, end, method=cv2.LMEDS)
     if matrix is None:
         return None
     misses = np.linalg.norm(start @ matrix[:, :2].T + matrix[:, 2] - end, axis=1)
-    scale = math.hypot(matrix[0, 0], matrix[1, 0])
     # Parallax grows with the move, so a faster one may fit more loosely.
     allowed = 1 + 0.2 * np.median(np.linalg.norm(end - start, axis=1))
-    if agree.sum() < _MIN_POINTS or np.median(misses) > allowed or not 0.7 < scale < 1.4:
+    return matrix if agree.sum() >= _MIN_POINTS and np.median(misses) <= allowed else None
+
+
+def _align_whole(before: Array, after: Array) -> Array | None:
+    """For skies and walls, whose only corners are noise. It needs a near-perfect match."""
+    small = [cv2.pyrDown(grey).astype(np.float32) for grey in (before, after)]
+    try:
+        match, matrix = cv2.findTransformECC(
+            small[0], small[1], np.eye(2, 3, dtype=np.float32), cv2.MOTION_TRANSLATION
+        )
+    except cv2.error:  # how it says that it found no alignment
         return None
-    return np.array([*(matrix[:, 2] / size), math.log(scale)])
+    return np.asarray(matrix) * [1, 1, 2] if match > _MATCH else None
 
 
 def _corners(grey: Array) -> Array:

@@ -1,7 +1,6 @@
 """Build a starter model from a folder of footage."""
 
 import hashlib
-import os
 import shutil
 import sys
 from dataclasses import asdict, dataclass, replace
@@ -17,6 +16,7 @@ from core.files import home
 from core.model.backbones import SmallBackbone
 from core.model.bundle import Model, save_model
 from core.model.manifest import Dimensions, Manifest
+from core.parallel import cores
 from core.starter.edits import make_edits
 from core.starter.footage import Footage, split_footage
 from core.starter.styles import authored_styles
@@ -35,7 +35,7 @@ SUMMARY = (
 @dataclass(frozen=True)
 class Recipe:
     seed: int = 0
-    transitions: int = 24_000
+    transitions: int = 45_000
     held_out: int = 3_000  # for validation, and as many for the test
     shots: int = 4_800
     edits: int = 60_000
@@ -67,7 +67,7 @@ def build_starter(
     }
     training = {
         "recipe": asdict(recipe),
-        "device": f"{model.class_embeddings.device.type}, {os.cpu_count()} cores",
+        "device": f"{model.class_embeddings.device.type}, {cores()} cores",
         "footage": {
             side: {"files": len(part.sources), "groups": sorted(set(part.groups))}
             for side, part in footage.items()
