@@ -50,8 +50,8 @@ def build_starter(
     """Train every part and save the model. After an interruption, the same call carries on."""
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise OutputError(f"{output}: already exists; a model is never overwritten")
-    output.mkdir(parents=True, exist_ok=True)  # fail now, if it cannot be made
     footage = split_footage(folder, Cache.default(), partial(print, file=sys.stderr))
+    output.mkdir(parents=True, exist_ok=True)  # fail now, if it cannot be made
     styles = authored_styles()
     digests = [(side, source.digest) for side, part in footage.items() for source in part.sources]
     inputs = repr((recipe, digests, styles)).encode()
