@@ -1,7 +1,6 @@
 """Shots for judging a model: held-out footage, as it is and filmed again with a known move."""
 
 import math
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,12 +9,11 @@ import numpy as np
 from core.cache import Cache
 from core.features.edges import EDGE_FPS
 from core.features.extract import Features, extract_all
-from core.media.picture import Picture, Size
 from core.model.bundle import Model
 from core.plan.timeline import open_shots
 from core.plan.values import Clip
-from core.render.encoder import Encoding, encode, packets
-from core.render.video import write_mp4
+from core.render.encoder import Encoding
+from core.render.excerpts import write_pictures
 from core.starter.camera import DIRECTIONS, Grade, film, random_size, read_scene
 from core.starter.footage import Footage
 
@@ -50,13 +48,9 @@ def moving_samples(
         still, size = read_scene(source, random, 0.05, 720)[:1], random_size(random, 360)
         speed = np.array(DIRECTIONS[move]) * math.exp(random.uniform(*np.log(_SPEEDS)))
         clips.append(Clip(folder / f"{number}.mp4"))
-        _save(film(still, times, size, speed, Grade(), random), size, clips[-1].path)
+        pictures = film(still, times, size, speed, Grade(), random)
+        write_pictures(pictures, Encoding(size, EDGE_FPS, crf=23), clips[-1].path)
     return list(map(Sample, _features(clips, model, cache), moves))
-
-
-def _save(pictures: Sequence[Picture], size: Size, path: Path) -> None:
-    encoding = Encoding(size, EDGE_FPS, crf=23)
-    write_mp4(path, encoding, packets(encode(pictures, encoding)))
 
 
 def _features(clips: list[Clip], model: Model, cache: Cache) -> list[Features]:

@@ -44,6 +44,7 @@ class Cache:
 
     folder: Path
     max_bytes: int = _DEFAULT_GB * 10**9
+    max_idle_s: float = math.inf
 
     @classmethod
     def default(cls) -> Cache:
@@ -85,7 +86,7 @@ class Cache:
             return None
 
     def trim(self) -> None:
-        """Delete the least recently used entries until the rest fit the cap."""
+        """Delete idle entries, and the least recently used until the rest fit the cap."""
         entries = []
         for path in self.folder.glob("*"):
             with suppress(OSError):  # another process may be trimming too
@@ -95,8 +96,8 @@ class Cache:
                 elif status.st_mtime < time.time() - _ABANDONED_S:
                     path.unlink()
         total = 0
-        for _, size, path in sorted(entries, reverse=True):
+        for used, size, path in sorted(entries, reverse=True):
             total += size
-            if total > self.max_bytes:
+            if total > self.max_bytes or used < time.time() - self.max_idle_s:
                 with suppress(OSError):
                     path.unlink()

@@ -59,7 +59,9 @@ def test_lists(capsys):
         ("build-starter none -o model", "none: is not a folder"),
     ],
 )
-def test_bad_input_gets_one_line_and_leaves_nothing(words, message, clips, tmp_path, monkeypatch, capsys):
+def test_bad_input_gets_one_line_and_leaves_nothing(
+    words, message, clips, tmp_path, monkeypatch, capsys
+):
     monkeypatch.chdir(tmp_path)
     shutil.copy(clips[0], "a.mp4")
     (tmp_path / "text.mp4").write_text("some words")

@@ -108,12 +108,16 @@ def test_pq_hdr_is_mapped_to_standard_range(tmp_path):
     assert top_corners(rendered(tmp_path / "pq.mp4")) == colours("red", "green")
 
 
-@pytest.mark.parametrize(("name", "codec"), [("a.webm", "vp9 -pix_fmt yuva420p"), ("a.mov", "qtrle")])
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.webm", "vp9 -pix_fmt yuva420p"), ("a.mov", "qtrle")]
+)
 def test_transparent_video_sits_on_black(name, codec, tmp_path):
     pixels = np.dstack([card(), np.full((108, 192), 255, np.uint8)])
     pixels[:, 96:, 3] = 0
     Image.fromarray(pixels).save(tmp_path / "a.png")
-    ffmpeg("-loop", "1", "-i", tmp_path / "a.png", "-t", "0.2", "-c:v", *codec.split(), tmp_path / name)
+    ffmpeg(
+        "-loop", "1", "-i", tmp_path / "a.png", "-t", "0.2", "-c:v", *codec.split(), tmp_path / name
+    )
     assert top_corners(rendered(tmp_path / name)) == colours("red", "black")
 
 

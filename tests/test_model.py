@@ -44,7 +44,9 @@ def test_the_triplet_loss_favours_the_true_class():
 
 def test_a_prototype_ignores_an_outlier():
     units = normalize(torch.eye(8)[0] + 0.01 * torch.randn(50, 8), dim=1)
-    assert torch.allclose(prototype(torch.cat([units, torch.eye(8)[1:2]])), prototype(units), atol=2e-3)
+    assert torch.allclose(
+        prototype(torch.cat([units, torch.eye(8)[1:2]])), prototype(units), atol=2e-3
+    )
 
 
 def test_the_decoder_cannot_see_later_choices(model):

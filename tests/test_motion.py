@@ -34,11 +34,15 @@ def test_a_subject_that_crosses_a_still_scene_is_not_a_pan(tmp_path, cache):
     frames = [scenery(3, (320, 180)) for _ in range(30)]
     for number, frame in enumerate(frames):
         frame[60:130, 40 + 4 * number : 130 + 4 * number] = scenery(4, (90, 70))
-    assert [edge.move for edge in measures(write_video(tmp_path / "a.mp4", frames), cache)] == [None] * 2
+    assert [edge.move for edge in measures(write_video(tmp_path / "a.mp4", frames), cache)] == [
+        None
+    ] * 2
 
 
 def test_notes_say_only_what_is_there(tmp_path, cache):
-    left, still = (measures(write_moving(tmp_path / f"{m}.mp4", 1, m), cache)[0] for m in ("left", None))
+    left, still = (
+        measures(write_moving(tmp_path / f"{m}.mp4", 1, m), cache)[0] for m in ("left", None)
+    )
     assert "both shots pan left" in describe_join(left, left)
     assert "the first shot ends on a pan left" in describe_join(left, still)
     assert "both shots are calm" not in describe_join(left, still)

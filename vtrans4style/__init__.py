@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from core.errors import Error
+    from core.export.editors import export
+    from core.export.moviepy_clips import join_moviepy, to_moviepy
     from core.plan.document import load_plan, save_plan
     from core.plan.values import Clip, Join, Output, Plan
     from core.recommend.entry import recommend
@@ -17,14 +19,19 @@ __all__ = [
     "Join",
     "Output",
     "Plan",
+    "export",
+    "join_moviepy",
     "load_plan",
     "recommend",
     "render",
     "save_plan",
+    "to_moviepy",
 ]
 
 _HOMES = {
     "core.errors": ("Error",),
+    "core.export.editors": ("export",),
+    "core.export.moviepy_clips": ("join_moviepy", "to_moviepy"),
     "core.plan.document": ("load_plan", "save_plan"),
     "core.plan.values": ("Clip", "Join", "Output", "Plan"),
     "core.recommend.entry": ("recommend",),

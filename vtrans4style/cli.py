@@ -72,12 +72,17 @@ def build_parser() -> argparse.ArgumentParser:
     render.add_argument("plan", type=Path, metavar="PLAN.json")
     _add_rendering(render)
 
+    export = command(commands.export)
+    export.add_argument("plan", type=Path, metavar="PLAN.json")
+    _add_output(export, "OUT.otio", "ending in .otio, .xml or .edl")
+
     command(commands.transitions)
     _add_model(command(commands.styles))
 
     demo = command(commands.demo)
     demo.add_argument("--port", type=_port, help="default: the first free one from 7860")
     demo.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    demo.add_argument("--examples", type=Path, metavar="DIR", help="a folder of your own examples")
     _add_model(demo)
 
     build = command(commands.build_starter)

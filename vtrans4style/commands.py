@@ -58,6 +58,12 @@ def render(options: Namespace) -> None:
             )
 
 
+def export(options: Namespace) -> None:
+    """write a plan for a video editor, as OpenTimelineIO, Final Cut Pro 7 XML or an EDL"""
+    vtrans4style.export(vtrans4style.load_plan(options.plan), options.output)
+    print(options.output)
+
+
 def transitions(options: Namespace) -> None:
     """list the transitions"""
     from core.transitions.catalog import CUT, TRANSITIONS
@@ -79,7 +85,7 @@ def demo(options: Namespace) -> None:
     """open the editor in a browser"""
     from demo.server import serve
 
-    serve(model=options.model, port=options.port, browser=not options.no_browser)
+    serve(options.model, options.examples, port=options.port, browser=not options.no_browser)
 
 
 def build_starter(options: Namespace) -> None:

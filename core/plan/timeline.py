@@ -54,6 +54,13 @@ class Timeline:
     def seconds(self) -> float:
         return float(self.n_frames / self.fps)
 
+    @property
+    def content(self) -> tuple[object, ...]:
+        """Equal for timelines that give the same video, whatever their plans note beside it."""
+        shots = tuple((shot.key, shot.start) for shot in self.shots)
+        names = tuple(join.name for join in self.plan.transitions)
+        return self.size, self.fps, shots, self.lengths, self.overlaps, names
+
     def edges(self, shot: int) -> tuple[int, int]:
         """How many frames of a shot are shared with the one before, and with the one after."""
         padded = (0, *self.overlaps, 0)
@@ -70,13 +77,13 @@ def open_shots(clips: Sequence[Clip], cache: Cache) -> list[Shot]:
     """Check every clip's file. Raises MediaError for the first that cannot be used."""
     paths = list(dict.fromkeys(clip.path for clip in clips))
     sources = dict(zip(paths, in_threads(lambda path: probe(path, cache), paths), strict=True))
-    shots = [_shot(clip, sources[clip.path]) for clip in clips]
+    shots = [shot_of(clip, sources[clip.path]) for clip in clips]
     if sum(shot.length for shot in shots) > MAX_SECONDS:
         raise PlanError(f"the clips together are past the limit of {MAX_SECONDS // 3600} hours")
     return shots
 
 
-def _shot(clip: Clip, source: Source) -> Shot:
+def shot_of(clip: Clip, source: Source) -> Shot:
     start = Fraction(str(clip.start_s))
     whole = source.duration or start + PHOTO_S
     if start >= whole:
@@ -99,7 +106,7 @@ def arrange(plan: Plan, shots: Sequence[Shot]) -> Timeline:
             cause = f"lasts {float(whole):g} s, so cannot end at {float(end):g}"
             raise MediaError(shot.source.path, cause)
     lengths = _whole_frames(shot.length * fps for shot in shots)
-    asked = [_asked_seconds(join) for join in plan.transitions]
+    asked = [asked_seconds(join) for join in plan.transitions]
     wanted = _whole_frames(Fraction(seconds) * fps for seconds in asked)
     overlaps = _fit(wanted, lengths)
 
@@ -124,7 +131,7 @@ def arrange(plan: Plan, shots: Sequence[Shot]) -> Timeline:
     return Timeline(complete, size, fps, exact, tuple(lengths), tuple(overlaps))
 
 
-def _asked_seconds(join: Join) -> float:
+def asked_seconds(join: Join) -> float:
     return 0 if join.name == CUT else join.duration_s or TRANSITIONS[join.name].duration_s
 
 

@@ -43,6 +43,13 @@ def render(
     output, cache = Path(output), cache or Cache.default()
     check_destination(output, SUFFIXES, (clip.path for clip in plan.clips))
     timeline = lay_out(plan, cache)
+    render_timeline(timeline, output, cache, preview=preview, progress=progress)
+    return timeline.plan
+
+
+def render_timeline(
+    timeline: Timeline, output: Path, cache: Cache, *, preview: bool, progress: Progress | None
+) -> None:
     encoding = choose_encoding(timeline, preview=preview)
     workers, sound = Workers(timeline, encoding, cache), Soundtrack(timeline, cache)
     try:
@@ -55,7 +62,6 @@ def render(
         write_mp4(output, encoding, pictures, sound.packets())
     finally:
         cache.trim()
-    return timeline.plan
 
 
 def choose_encoding(timeline: Timeline, *, preview: bool) -> Encoding:

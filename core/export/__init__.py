@@ -1,0 +1,1 @@
+"""Handing an edit to other tools."""

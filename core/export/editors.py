@@ -1,0 +1,68 @@
+"""The files that video editors open: OpenTimelineIO, Final Cut Pro 7 XML and CMX 3600 EDL."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from pathlib import Path
+
+from opentimelineio import adapters, opentime, schema
+
+from core.cache import Cache
+from core.errors import OutputError
+from core.export.tracks import Tracks
+from core.files import check_destination, replacing
+from core.plan.timeline import Timeline, lay_out
+from core.plan.values import Plan
+
+SUFFIXES = (".otio", ".xml", ".edl")
+_TITLE = "vtrans4style edit"
+TIMECODE_RATES = (
+    *(Fraction(1000 * whole, 1001) for whole in (24, 30, 48, 60)),
+    *map(Fraction, (24, 25, 30, 48, 50, 60)),
+)
+
+
+def export(plan: Plan, output: str | Path) -> None:
+    """Write a plan for a video editor, in the format that `output`'s suffix names.
+
+    Raises:
+        Error: if a clip cannot be used, or the format cannot hold the plan's frame rate.
+    """
+    output = Path(output)
+    check_destination(output, SUFFIXES, (clip.path for clip in plan.clips))
+    timeline = lay_out(plan, Cache.default())
+    text = export_text(timeline, output, lambda path: path.resolve().as_uri())
+    with replacing(output) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def export_text(timeline: Timeline, output: Path, url: Callable[[Path], str]) -> str:
+    suffix, fps = output.suffix.lower(), timeline.fps
+    if suffix != ".otio" and fps not in TIMECODE_RATES:
+        raise OutputError(
+            f"{output}: this format has no timecode for {float(fps):g} frames a second; "
+            "export .otio, or give the plan a rate such as 24, 25, 30 or 60"
+        )
+    if suffix == ".edl":
+        return _edl(timeline, url)
+    tracks = Tracks(timeline, float(fps), url)
+    edit = schema.Timeline(_TITLE, [t for t in (tracks.video(), tracks.audio()) if t is not None])
+    edit.global_start_time = opentime.RationalTime(0, float(fps))
+    if suffix == ".otio":
+        return str(adapters.write_to_string(edit, "otio_json"))
+    size = {"width": str(timeline.size[0]), "height": str(timeline.size[1])}
+    picture = {"samplecharacteristics": {**size, "pixelaspectratio": "square"}}
+    edit.metadata["fcp_xml"] = {"media": {"video": {"format": picture}}}
+    return str(adapters.write_to_string(edit, "fcp_xml"))
+
+
+def _edl(timeline: Timeline, url: Callable[[Path], str]) -> str:
+    # Non-drop timecode labels the frames of 29.97 just as it does those of 30.
+    track = Tracks(timeline, round(timeline.fps), url).video(record_markers=True)
+    for clip in track.find_clips():  # files have no reels; editors find them by their names
+        clip.metadata["cmx_3600"] = {"reel": "AX"}
+    title, *lines = adapters.write_to_string(schema.Timeline(_TITLE, [track]), "cmx_3600").split(
+        "\n"
+    )
+    # The adapter repeats a clip's markers under the dissolve that leaves it.
+    once = [line for at, line in enumerate(lines) if line[:6] != "* LOC:" or line not in lines[:at]]
+    return "\n".join([title, "FCM: NON-DROP FRAME", *once])

@@ -1,0 +1,120 @@
+"""Plans and transitions as MoviePy clips, drawn by the renderer's own code."""
+
+import math
+import tempfile
+import threading
+from functools import cache
+
+import cv2
+import numpy as np
+from moviepy import AudioClip, CompositeAudioClip, VideoClip
+
+from core.cache import Cache
+from core.errors import PlanError
+from core.media.framing import fill, fitted_size
+from core.media.picture import Array, Picture, Size
+from core.media.sound import SAMPLE_RATE
+from core.plan.timeline import Timeline, asked_seconds, lay_out
+from core.plan.values import Join, Plan
+from core.render.compositor import Compositor
+from core.render.soundtrack import mix
+from core.transitions.catalog import TRANSITIONS
+
+
+def to_moviepy(plan: Plan) -> VideoClip:
+    """The plan's video, with its sound. Frames are drawn as MoviePy asks for them.
+
+    Raises:
+        Error: if a clip cannot be used.
+    """
+    timeline = lay_out(plan, Cache.default())
+    compositor, lock = Compositor(timeline, timeline.size), threading.Lock()
+
+    def frame(time: float) -> Array:
+        number = min(timeline.n_frames - 1, max(0, math.floor(time * timeline.fps + 1e-5)))
+        with lock:
+            return compositor.picture(number).to_rgb()
+
+    # MoviePy rounds duration * fps down, so a float just under the truth would lose a frame.
+    clip = VideoClip(frame, duration=timeline.seconds + 1e-9).with_fps(float(timeline.fps))
+    clip.audio = _soundtrack(timeline)
+    clip.close = compositor.close
+    return clip
+
+
+def _soundtrack(timeline: Timeline) -> AudioClip:
+    @cache
+    def samples() -> Array:
+        """Mixed at first use, to a file, since MoviePy may ask for any part of any length."""
+        with tempfile.TemporaryFile() as file:
+            for block in mix(timeline):
+                file.write(block.T.astype(np.float32).tobytes())
+            file.flush()
+            return np.memmap(file, np.float32, "r").reshape(-1, 2)
+
+    def sound(times: Array) -> Array:
+        places = np.asarray(times) * SAMPLE_RATE
+        index = np.floor(places).astype(int)
+        before, after = (samples().take(index + step, axis=0, mode="clip") for step in (0, 1))
+        between: Array = before + (after - before) * (places - index)[..., None]
+        return between
+
+    clip = AudioClip(duration=timeline.seconds, fps=SAMPLE_RATE)
+    clip.frame_function, clip.nchannels = sound, 2
+    return clip
+
+
+def join_moviepy(
+    first: VideoClip, second: VideoClip, name: str, duration_s: float | None = None
+) -> VideoClip:
+    """Two MoviePy clips, overlapped by a transition. The result has the size of the first.
+
+    Raises:
+        PlanError: if the name is unknown, or a clip is shorter than the transition.
+    """
+    overlap = asked_seconds(Join(name, duration_s))
+    for clip in (first, second):
+        if clip.duration is None or clip.duration < overlap:
+            raise PlanError(f"each clip needs a duration of at least the {overlap:g} s of {name}")
+    start, (width, height) = first.duration - overlap, first.size
+    size = width + width % 2, height + height % 2
+
+    def frame(time: float) -> Array:
+        if time < start:
+            return np.asarray(first.get_frame(time))
+        incoming: Array = second.get_frame(time - start)
+        if time >= first.duration and incoming.shape[:2] == (height, width):
+            return incoming
+        picture = _picture(incoming, size)
+        if time < first.duration:
+            outgoing = _picture(first.get_frame(time), size)
+            picture = TRANSITIONS[name].draw(outgoing, picture, (time - start) / overlap)
+        return picture.to_rgb()[:height, :width]
+
+    joined = VideoClip(frame, duration=start + second.duration)
+    joined.fps = max(getattr(clip, "fps", None) or 0 for clip in (first, second)) or None
+    sounds = []
+    if first.audio:
+        sounds.append(_faded(first.audio, first.duration, overlap))
+    if second.audio:
+        sounds.append(_faded(second.audio, 0, overlap).with_start(start))
+    if sounds:
+        joined.audio = CompositeAudioClip(sounds).with_duration(joined.duration)
+    return joined
+
+
+def _picture(rgb: Array, size: Size) -> Picture:
+    rgb = rgb.clip(0, 255).astype(np.uint8)
+    rgb = cv2.copyMakeBorder(rgb, 0, len(rgb) % 2, 0, rgb.shape[1] % 2, cv2.BORDER_REPLICATE)
+    picture = Picture.from_rgb(rgb)
+    return fill(picture.resized(fitted_size(picture.size, size)), size)
+
+
+def _faded(sound: AudioClip, silent_at: float, seconds: float) -> AudioClip:
+    """An equal-power fade, as the renderer's is."""
+
+    def gain(times: Array) -> Array:
+        along = np.minimum(1, np.abs(np.asarray(times) - silent_at) / seconds)
+        return np.asarray(np.sin(np.pi / 2 * along))[..., None]
+
+    return sound.transform(lambda get, times: get(times) * gain(times)) if seconds else sound

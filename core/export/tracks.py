@@ -1,0 +1,91 @@
+"""A timeline as OpenTimelineIO tracks.
+
+In a plan, two clips overlap. In an editor they meet at a cut, and the transition borrows spare
+frames from beyond it. The cut is put at the middle of the overlap.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from opentimelineio import opentime, schema
+
+from core.plan.timeline import Timeline
+from core.transitions.catalog import CUT
+
+_CROSSFADE = {
+    "name": "Cross Fade (+3dB)",
+    "effectid": "KGAudioTransCrossFade3dB",
+    "effecttype": "transition",
+    "mediatype": "audio",
+}
+
+
+class Tracks:
+    """All times count frames of the output, at `rate`. `url` gives the link to a clip's file."""
+
+    def __init__(self, timeline: Timeline, rate: float, url: Callable[[Path], str]) -> None:
+        self._timeline = timeline
+        self._rate = rate
+        self._url = url
+
+    def video(self, *, record_markers: bool = False) -> Any:
+        """A marker on each incoming clip names its effect, which editors show as a dissolve.
+
+        Markers count in their clip's time or, for `record_markers`, in the finished video's.
+        """
+        timeline = self._timeline
+        track = self._track(schema.TrackKind.Video, [True] * len(timeline.shots))
+        for shot, clip in enumerate(list(track.find_clips())[1:], 1):
+            if (name := timeline.plan.transitions[shot - 1].name) != CUT:
+                at = clip.range_in_parent() if record_markers else clip.source_range
+                clip.markers.append(schema.Marker(name, self._range(at.start_time.value, 0)))
+        return track
+
+    def audio(self) -> Any | None:
+        heard = [shot.source.audio_stream is not None for shot in self._timeline.shots]
+        return self._track(schema.TrackKind.Audio, heard) if any(heard) else None
+
+    def _track(self, kind: str, present: Sequence[bool]) -> Any:
+        timeline, track, position = self._timeline, schema.Track(kind, kind=kind), 0
+        for shot, start in enumerate(timeline.starts):
+            if not present[shot]:
+                continue
+            head, tail = timeline.edges(shot)
+            head *= shot > 0 and present[shot - 1]
+            tail *= shot + 1 < len(present) and present[shot + 1]
+            first, end = start + head // 2, start + timeline.lengths[shot] - (tail - tail // 2)
+            if first > position:
+                track.append(schema.Gap(source_range=self._range(0, first - position)))
+            if head > 1:  # a single frame has no middle, so it stays a cut
+                track.append(self._transition(shot - 1, kind))
+            track.append(self._clip(shot, first - start, end - first))
+            position = end
+        return track
+
+    def _transition(self, join: int, kind: str) -> Any:
+        overlap = self._timeline.overlaps[join]
+        return schema.Transition(
+            self._timeline.plan.transitions[join].name,
+            schema.TransitionTypes.SMPTE_Dissolve,
+            opentime.RationalTime(overlap // 2, self._rate),
+            opentime.RationalTime(overlap - overlap // 2, self._rate),
+            {"fcp_xml": {"effect": _CROSSFADE}} if kind == schema.TrackKind.Audio else {},
+        )
+
+    def _clip(self, number: int, skipped: int, n_frames: int) -> Any:
+        timeline = self._timeline
+        shot, path = timeline.shots[number], timeline.plan.clips[number].path
+        first = round(shot.start * timeline.fps)
+        whole = max(
+            math.floor(shot.source.duration * timeline.fps), first + timeline.lengths[number]
+        )
+        media = schema.ExternalReference(self._url(path), self._range(0, whole))
+        # A line break would start a new record of an EDL, and XML has no control characters.
+        media.name = "".join(letter if letter.isprintable() else "_" for letter in path.name)
+        return schema.Clip(media.name, media, self._range(first + skipped, n_frames))
+
+    def _range(self, start: float, n_frames: int) -> Any:
+        times = (opentime.RationalTime(value, self._rate) for value in (start, n_frames))
+        return opentime.TimeRange(*times)

@@ -1,0 +1,1 @@
+"""Where a sequence of transitions lies in the embedding space."""
