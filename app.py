@@ -1,0 +1,13 @@
+"""The entry point on Hugging Face Spaces."""
+
+import os
+
+if __name__ == "__main__":
+    if os.environ.get("SPACES_ZERO_GPU"):
+        import spaces  # it must come before torch
+
+        spaces.GPU(lambda: None)  # ZeroGPU starts only with one; all work is done on the CPU
+
+    from demo.server import serve
+
+    serve()

@@ -1,0 +1,155 @@
+"""An edit in progress. It never changes: each step makes a new one, so any step can be undone."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import pairwise
+
+from core.features.extract import Features
+from core.media.picture import Size
+from core.media.source import Shot
+from core.model.bundle import Model
+from core.plan.format import SHAPES, choose_rate, choose_size, scaled
+from core.plan.timeline import Timeline, arrange
+from core.plan.values import Clip, Join, Output, Plan
+from core.recommend.recommender import Recommendation, recommend_for
+from core.recommend.settings import Settings
+from demo.limits import Limits, Refusal
+
+_MAX_FPS = Fraction(60)
+_MAX_ASPECT = 2.4  # cinema's; a wider video gets no more pixels than that would
+
+
+@dataclass(frozen=True)
+class Item:
+    clip: Clip  # its path is the name that the visitor knows, and is never opened
+    shot: Shot
+    features: Features
+    id: str = field(default_factory=lambda: secrets.token_hex(4))
+
+
+@dataclass(frozen=True)
+class Edit:
+    items: tuple[Item, ...] = ()
+    settings: Settings = Settings()
+    shape: str | None = None
+    output: Output = Output()  # as a loaded plan asked for it
+    example: str | None = None  # the title of the example that the clips belong to
+    timeline: Timeline | None = None
+    recommended: tuple[str, ...] = ()  # the transitions before the visitor changed any
+    steered: tuple[str, ...] = ()  # and before the refinement
+    unsteered: tuple[str, ...] = ()
+
+    @property
+    def joins(self) -> tuple[Join, ...]:
+        return self.timeline.plan.transitions if self.timeline else ()
+
+    @property
+    def join_ids(self) -> list[str]:
+        return [f"{a.id}-{b.id}" for a, b in pairwise(self.items)]
+
+    @property
+    def style(self) -> str | None:
+        """The style that steers it, if one does."""
+        return self.settings.style if self.settings.strength else None
+
+    def unsteered_timeline(self) -> Timeline | None:
+        """With the styled video's timing, so that the two play in step."""
+        if not (self.timeline and self.style and self.joins):
+            return None
+        joins = [
+            Join(name, join.duration_s) if join.duration_s else join
+            for name, join in zip(self.unsteered, self.joins, strict=True)
+        ]
+        return _with_joins(self.timeline, joins)
+
+    def with_join(self, at: int, join: Join) -> "Edit":
+        assert self.timeline
+        joins = *self.joins[:at], join, *self.joins[at + 1 :]
+        return replace(self, timeline=_with_joins(self.timeline, joins))
+
+
+def _with_joins(timeline: Timeline, joins: Sequence[Join]) -> Timeline:
+    return arrange(replace(timeline.plan, transitions=tuple(joins)), timeline.shots)
+
+
+class Planner:
+    """Gives edits their plans."""
+
+    def __init__(self, model: Model, limits: Limits) -> None:
+        self._model = model
+        self._limits = limits
+
+    def check(self, count: int, seconds: float) -> None:
+        if count > self._limits.clips:
+            raise Refusal(f"an edit here may have at most {self._limits.clips:g} clips")
+        if seconds > 60 * self._limits.minutes:
+            raise Refusal(f"the clips together may last at most {self._limits.minutes:g} minutes")
+
+    def recommend(self, edit: Edit, before: Edit | None = None) -> Edit:
+        """A new plan, around the joins pinned in `before` whose clips are still side by side."""
+        if not edit.items:
+            return Edit(settings=edit.settings, shape=edit.shape)
+        pinned = dict(zip(before.join_ids, before.joins, strict=True)) if before else {}
+        pins = {
+            at: pinned[id]
+            for at, id in enumerate(edit.join_ids)
+            if id in pinned and pinned[id].pinned
+        }
+        styled = self._search(edit, edit.settings, pins)
+        plain = self._search(edit, replace(edit.settings, style=None), {}) if edit.style else styled
+        return replace(
+            edit,
+            timeline=styled.timeline,
+            recommended=_names(styled.timeline),
+            steered=styled.decoded,
+            unsteered=_names(plain.timeline),
+        )
+
+    def reshape(self, edit: Edit, shape: str | None) -> Edit:
+        """The transitions stay as they are."""
+        edit = replace(edit, shape=shape)
+        if not edit.timeline:
+            return edit
+        plan = replace(edit.timeline.plan, output=self._output(edit))
+        return replace(edit, timeline=arrange(plan, edit.timeline.shots))
+
+    def adopt(self, edit: Edit, plan: Plan) -> Edit:
+        """Take a loaded plan's transitions. What it says of the footage is worked out afresh.
+
+        A join with no alternatives is a person's choice, so it is pinned.
+        """
+        edit = self.recommend(edit)
+        noted = self._search(edit, edit.settings, dict(enumerate(plan.transitions))).timeline.plan
+        joins = tuple(
+            replace(
+                join,
+                pinned=join.pinned or not join.alternatives,
+                measured=notes.measured,
+                alternatives=notes.alternatives,
+            )
+            for join, notes in zip(plan.transitions, noted.transitions, strict=True)
+        )
+        shots = [item.shot for item in edit.items]
+        loaded = replace(plan, transitions=joins, output=self._output(edit))
+        return replace(edit, timeline=arrange(loaded, shots))
+
+    def _search(self, edit: Edit, settings: Settings, pins: dict[int, Join]) -> Recommendation:
+        items = edit.items
+        clips, shots = [item.clip for item in items], [item.shot for item in items]
+        features = [item.features for item in items]
+        return recommend_for(
+            clips, shots, features, self._model, settings, self._output(edit), pins
+        )
+
+    def _output(self, edit: Edit) -> Output:
+        shots, side = [item.shot for item in edit.items], self._limits.side
+        asked = Output(fps=edit.output.fps) if edit.shape else edit.output
+        size: Size = choose_size(shots, asked, SHAPES.get(edit.shape or ""))
+        scale = min(1, side / min(size), _MAX_ASPECT * side / max(size))
+        return Output(*scaled(size, scale), min(_MAX_FPS, choose_rate(shots, asked)))
+
+
+def _names(timeline: Timeline) -> tuple[str, ...]:
+    return tuple(join.name for join in timeline.plan.transitions)

@@ -1,0 +1,179 @@
+"""The page: its layout, and the one stream of updates that follows every request."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from starlette.concurrency import run_in_threadpool
+
+from core.plan.format import SHAPES
+from core.recommend.settings import Settings
+from demo.actions import Actions
+from demo.api import add_make
+from demo.limits import Refusal
+from demo.plots import cosine_figure, map_figure
+from demo.showcase import Showcase
+from demo.studio import Studio
+from demo.views import html, panels
+from demo.visitor import Visitor, Visitors
+
+STATIC = Path(__file__).parent / "static"
+MAX_REQUESTS = 80  # being answered at once; most are only watching a render
+_MAX_STRENGTH = 3
+_TICK_S = 0.25
+
+Updates = dict[Any, Any]
+
+
+class Page:
+    def __init__(self, studio: Studio, showcase: Showcase, visitors: Visitors) -> None:
+        self._studio = studio
+        self._showcase = showcase
+        self._visitors = visitors
+        self._panels: dict[str, gr.HTML] = {}
+        with gr.Blocks(title="vtrans4style", analytics_enabled=False) as self.blocks:
+            self._lay_out()
+            self._wire()
+            add_make(studio)
+
+    def _lay_out(self) -> None:
+        manifest, limits = self._studio.model.manifest, self._studio.limits
+        self._key = gr.Textbox(visible=False)
+        script = (STATIC / "editor.js").read_text(encoding="utf-8")
+        self._start = _html(html("start", limits=limits), js_on_load=script)
+        self._examples = _html(html("examples", examples=self._showcase.examples, covers=None))
+        self._panel("notices")
+        with gr.Row(elem_id="controls"):
+            styles = [("None", ""), *((s.name.capitalize(), s.name) for s in manifest.styles)]
+            shapes = [("As the clips", ""), *((shape, shape) for shape in SHAPES)]
+            self._controls: dict[str, gr.Radio | gr.Slider] = {
+                "style": gr.Radio(styles, value="", label="Style", scale=5, min_width=300),
+                "shape": gr.Radio(shapes, value="", label="Shape", scale=3, min_width=300),
+                "strength": _slider("Strength", Settings.strength, _MAX_STRENGTH),
+                "variety": _slider("Variety", Settings.variety, 1),
+            }
+        for name in ("players", "strip", "inspector", "delivery"):
+            self._panel(name)
+        with gr.Tabs(elem_id="more"):
+            with gr.Tab("How the style steers"):
+                _html(html("trajectory"))
+                with gr.Row():
+                    self._map = gr.Plot(container=False, scale=3, min_width=320, elem_id="map")
+                    self._cosine = gr.Plot(
+                        container=False, scale=2, min_width=300, elem_id="cosine"
+                    )
+            with gr.Tab("All 30 transitions") as self._gallery_tab:
+                self._gallery = _html("")
+        _html(html("footer", manifest=manifest, limits=limits))
+
+    def _panel(self, name: str) -> None:
+        self._panels[name] = _html("", elem_id=name)
+
+    def _wire(self) -> None:
+        controls = list(self._controls.values())
+        quiet: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
+        options = {
+            "outputs": [*self._panels.values(), *controls, self._map, self._cosine],
+            "trigger_mode": "multiple",
+            "concurrency_id": "page",
+            "concurrency_limit": MAX_REQUESTS,
+            **quiet,
+        }
+
+        async def act(key: str, event: gr.EventData) -> AsyncIterator[Updates]:
+            async for updates in self._answer(key, event._data):
+                yield updates
+
+        async def configure(key: str, *values: object) -> AsyncIterator[Updates]:
+            given = dict(zip(self._controls, values, strict=True))
+            async for updates in self._answer(key, {"action": "configure", **given}):
+                yield updates
+
+        with_key = "(key, ...rest) => [window.visitorKey, ...rest]"
+        self._start.act(act, [self._key], js=with_key, **options)
+        changes = [c.release if isinstance(c, gr.Slider) else c.input for c in controls]
+        gr.on(changes, configure, [self._key, *controls], js=with_key, **options)
+        self.blocks.load(self._show_examples, None, self._examples, concurrency_limit=8, **quiet)
+        self._gallery_tab.select(
+            self._show_gallery, None, self._gallery, concurrency_limit=8, **quiet
+        )
+
+    def _show_examples(self) -> str:
+        examples = self._showcase.examples
+        covers = [self._showcase.opened(number).cover for number in range(len(examples))]
+        return html("examples", examples=examples, covers=covers)
+
+    def _show_gallery(self) -> str:
+        return html("gallery", tiles=self._showcase.gallery(), credit=self._showcase.gallery_credit)
+
+    async def _answer(self, key: str, request: object) -> AsyncIterator[Updates]:
+        """The plan at once; then the plots; then the renders, for as long as they run."""
+        try:
+            visitor = self._visitors.get(key)
+        except Refusal as refusal:
+            raise gr.Error(str(refusal), print_exception=False) from None
+        turn, running, updates = await run_in_threadpool(self._perform, visitor, request)
+        yield updates
+        if visitor.turn == turn and (plots := await run_in_threadpool(self._plots, visitor)):
+            yield plots
+        while running:
+            await _tick(running)
+            running, latest = await run_in_threadpool(self._refresh, visitor, turn)
+            changed = {panel: text for panel, text in latest.items() if text != updates[panel]}
+            updates |= latest
+            yield changed or gr.skip()
+
+    def _perform(
+        self, visitor: Visitor, request: object
+    ) -> tuple[int, list[Future[None]], Updates]:
+        with visitor.lock:
+            visitor.turn += 1
+            if request == {"action": "open"}:
+                visitor.plotted = None
+            Actions(self._studio, self._showcase, visitor).perform(request)
+            running, updates = self._view(visitor)
+            if not (isinstance(request, dict) and request.get("action") == "configure"):
+                settings, shape = visitor.edit.settings, visitor.edit.shape
+                values = settings.style or "", shape or "", settings.strength, settings.variety
+                updates |= dict(zip(self._controls.values(), values, strict=True))
+            return visitor.turn, running, updates
+
+    def _refresh(self, visitor: Visitor, turn: int) -> tuple[list[Future[None]], Updates]:
+        """Nothing, once a later request from the same visitor keeps the page up to date."""
+        with visitor.lock:
+            return self._view(visitor) if visitor.turn == turn else ([], {})
+
+    def _view(self, visitor: Visitor) -> tuple[list[Future[None]], Updates]:
+        running = [job.future for job in visitor.jobs.values() if job.running]
+        shown = panels(visitor, self._showcase)
+        return running, {self._panels[name]: text for name, text in shown.items()}
+
+    def _plots(self, visitor: Visitor) -> Updates:
+        model, edit = self._studio.model, visitor.edit
+        plotted = edit.style, edit.unsteered, edit.steered, [join.name for join in edit.joins]
+        if visitor.plotted == plotted:
+            return {}
+        visitor.plotted = plotted
+        return {
+            self._map: map_figure(model, self._studio.atlas(), edit),
+            self._cosine: cosine_figure(model, edit),
+        }
+
+
+async def _tick(running: list[Future[None]]) -> None:
+    """Wait a moment, or less if a render ends."""
+    for _ in range(10):
+        if any(future.done() for future in running):
+            return
+        await asyncio.sleep(_TICK_S / 10)
+
+
+def _html(value: str, js_on_load: str | None = None, elem_id: str | None = None) -> gr.HTML:
+    return gr.HTML(value, js_on_load=js_on_load, elem_id=elem_id, apply_default_css=False)
+
+
+def _slider(label: str, value: float, most: float) -> gr.Slider:
+    return gr.Slider(0, most, value, step=0.05, label=label, scale=2, min_width=140, buttons=[])

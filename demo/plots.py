@@ -1,0 +1,166 @@
+"""The embedding trajectory, and the true cosine beside it. The page's CSS colours text and grid."""
+
+from html import escape
+from typing import Any, NamedTuple
+
+import numpy as np
+import plotly.graph_objects as go
+
+from core.media.picture import Array
+from core.model.bundle import Model
+from core.trajectory.atlas import Atlas, running_means
+from demo.edit import Edit
+
+_GREY, _TARGET = "#8a8fa3", "#e0407b"
+_LAYOUT = {
+    "template": "none",
+    "paper_bgcolor": "rgba(0,0,0,0)",
+    "plot_bgcolor": "rgba(0,0,0,0)",
+    "font": {"family": "system-ui, sans-serif", "color": _GREY},
+    "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0},
+    "hoverlabel": {"bgcolor": "#22242e", "font": {"color": "white"}},
+    "height": 460,
+    "dragmode": False,  # so that a finger can scroll the page
+}
+
+
+class Stage(NamedTuple):
+    label: str
+    line: dict[str, Any]
+    joins: list[int]  # counted from 1
+    names: list[str]
+    means: Array
+
+
+def stages(model: Model, edit: Edit) -> list[Stage]:
+    chosen = tuple(join.name for join in edit.joins)
+    drawn = []
+    if edit.style or chosen != edit.unsteered:
+        drawn.append(("Unsteered", "#1b9aaa", "dot", edit.unsteered))
+    if edit.style:
+        drawn.append(("Steered", "#d98a00", "dash", edit.steered))
+    label = "Refined" if edit.style else "Unsteered"
+    drawn.append((label if chosen == edit.recommended else "Your edit", "#7c5cff", "solid", chosen))
+    result = []
+    for label, colour, dash, names in drawn:
+        joins, means = running_means(model, names)
+        line = {"color": colour, "dash": dash, "width": 2.5}
+        result.append(Stage(label, line, [j + 1 for j in joins], [names[j] for j in joins], means))
+    return result
+
+
+def _path(stage: Stage, x: Any, y: Any, detail: str = "", size: Any = 7) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "name": stage.label,
+        "x": x,
+        "y": y,
+        "line": stage.line,
+        "marker": {"size": size, "opacity": 1, "line": {"width": 0}},
+        "text": [f"join {j}: {name}" for j, name in zip(stage.joins, stage.names, strict=True)],
+        "hovertemplate": f"{stage.label}, %{{text}}{detail}<extra></extra>",
+    }
+
+
+def _points(places: Array, names: list[str], **options: Any) -> dict[str, Any]:
+    x, y = places.round(2).T.tolist()
+    text = [escape(name) for name in names]
+    return {"type": "scatter", "x": x, "y": y, "text": text, "hoverinfo": "text", **options}
+
+
+def map_figure(model: Model, atlas: Atlas, edit: Edit) -> go.Figure:
+    classes, styles = list(model.manifest.classes), [s.name for s in model.manifest.styles]
+    target = [name == edit.style for name in styles]
+    quiet = {"mode": "markers", "showlegend": False}
+    ground = [
+        _points(
+            atlas.examples.reshape(-1, 2),
+            [name for name in classes for _ in atlas.examples[0]],
+            marker={"size": 4, "color": _GREY, "opacity": 0.25},
+            **quiet,
+        ),
+        _points(
+            atlas.classes,
+            classes,
+            marker={"size": 6, "color": _GREY},
+            **{**quiet, "mode": "markers+text"},
+            textposition="bottom center",
+            textfont={"size": 9},
+        ),
+    ]
+    stars = _points(
+        atlas.styles,
+        [f"{name} (target)" if name == edit.style else f"{name} style" for name in styles],
+        marker={
+            "symbol": ["star" if is_target else "star-open" for is_target in target],
+            "size": [20 if is_target else 12 for is_target in target],
+            "color": _TARGET,
+            "opacity": 1,
+            "line": {"width": 1, "color": _TARGET},
+        },
+        **{**quiet, "mode": "markers+text"},
+        textposition="top center",
+        textfont={"size": 12, "color": _TARGET, "weight": 600},
+    )
+    paths = [(stage, atlas.place(stage.means).round(2)) for stage in stages(model, edit)]
+
+    def until(last: int) -> dict[str, list[Any]]:
+        """Each path up to a join, with its head drawn larger."""
+        parts = [places[np.array(stage.joins, int) <= last] for stage, places in paths]
+        return {
+            "x": [part[:, 0].tolist() for part in parts],
+            "y": [part[:, 1].tolist() for part in parts],
+            "marker.size": [[6] * (len(part) - 1) + [13] for part in parts],
+        }
+
+    count, traces = len(edit.joins), list(range(len(ground), len(ground) + len(paths)))
+    steps = [
+        {"label": str(join), "method": "restyle", "args": [until(join), traces]}
+        for join in range(1, count + 1)
+    ]
+    slider = {
+        "steps": steps,
+        "active": count - 1,
+        "currentvalue": {"prefix": "Up to join "},
+        "bgcolor": _GREY,
+        "bordercolor": _GREY,
+        "tickcolor": _GREY,
+        "pad": {"l": 10, "r": 10},
+    }
+    lines = [
+        _path(stage, x, y, size=size)
+        for (stage, _), x, y, size in zip(paths, *until(count).values(), strict=True)
+    ]
+    everything = atlas.examples.reshape(-1, 2)
+    margin = 0.1 * np.ptp(everything, axis=0)
+    ranges = np.c_[everything.min(0) - margin, everything.max(0) + margin].tolist()
+    layout = {
+        "xaxis": {"visible": False, "range": ranges[0]},
+        "yaxis": {"visible": False, "range": ranges[1]},
+        "sliders": [slider] if count > 1 else [],
+        "margin": {"l": 4, "r": 4, "t": 30, "b": 4},
+    }
+    return go.Figure([*ground, *lines, stars], {**_LAYOUT, **layout})
+
+
+def cosine_figure(model: Model, edit: Edit) -> go.Figure:
+    title, lines, notes = "Cosine to the style", [], []
+    if edit.style:
+        style = model.style_embedding(edit.style).cpu().numpy()
+        title = f"Cosine to {escape(edit.style)}"
+        lines = [
+            _path(stage, stage.joins, (stage.means @ style).tolist(), ", cosine %{y:.2f}")
+            for stage in stages(model, edit)
+        ]
+    else:
+        middle = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.7, "showarrow": False}
+        notes = [{"text": "Choose a style to see the edit approach it", **middle}]
+    count = max(1, len(edit.joins))
+    layout = {
+        "xaxis": {"title": "Join", "dtick": 1 + count // 15, "range": [0.7, count + 0.3]},
+        "yaxis": {"title": title, "range": [-1.02, 1.05]},
+        "annotations": notes,
+        "margin": {"l": 52, "r": 8, "t": 30, "b": 44},
+    }
+    return go.Figure(lines, {**_LAYOUT, **layout})

@@ -1,0 +1,70 @@
+"""Files going in and out. The upload route replaces Gradio's, whose paths visitors would share."""
+
+import shutil
+from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import quote
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from core.errors import Error
+from core.export.editors import SUFFIXES, export_text
+from core.plan.document import plan_json
+from demo.gate import UPLOAD
+from demo.limits import Refusal
+from demo.studio import Studio
+from demo.visitor import Visitors
+
+DOWNLOADS = ("plan.json", *(f"edit{suffix}" for suffix in SUFFIXES))
+_FORM_BYTES = 10_000  # around a file, in a multipart request
+
+
+def routes(studio: Studio, visitors: Visitors) -> list[Route]:
+    limits, storage = studio.limits, studio.storage
+    most = limits.file_bytes + _FORM_BYTES
+
+    def keep(name: str, file: BinaryIO) -> str:
+        with (path := storage.new_upload(name)).open("wb") as kept:
+            shutil.copyfileobj(file, kept, 2**20)
+        return str(path)
+
+    async def upload(request: Request) -> Response:
+        size = int(request.headers.get("content-length", most))
+        try:
+            with storage.room_for(2 * min(size, most)):  # it is spooled, and then copied
+                async with request.form(max_files=limits.clips, max_fields=10) as form:
+                    files = [f for f in form.getlist("files") if isinstance(f, UploadFile)]
+                    paths = [await run_in_threadpool(keep, f.filename or "", f.file) for f in files]
+        except Refusal as refusal:
+            return PlainTextResponse(str(refusal), 507)
+        return JSONResponse(paths)
+
+    def download(request: Request) -> Response:
+        """Made when asked for. Clips are named as the visitor named them."""
+        visitor, name = (
+            visitors.in_folder(request.path_params["visit"]),
+            request.path_params["name"],
+        )
+        if not visitor or not (timeline := visitor.edit.timeline) or name not in DOWNLOADS:
+            return PlainTextResponse("There is no such file.", 404)
+        try:
+            if name == "plan.json":
+                text = plan_json(timeline.plan, str)
+            else:
+                text = export_text(timeline, Path(name), lambda path: quote(path.name))
+        except Error as error:
+            return PlainTextResponse(str(error), 422)
+        headers = {
+            "Content-Disposition": f'attachment; filename="{name}"',
+            "Cache-Control": "no-store",
+        }
+        return Response(text, media_type="application/octet-stream", headers=headers)
+
+    return [
+        Route(UPLOAD, upload, methods=["POST"], max_body_size=most),
+        Route("/download/{visit}/{name}", download),
+    ]

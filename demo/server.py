@@ -1,0 +1,101 @@
+"""Starting and stopping the demo."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import gradio as gr
+import torch
+from starlette.middleware import Middleware
+
+from core.files import home
+from core.model.bundle import load_model
+from core.model.manifest import STARTER
+from demo.gate import Gate
+from demo.limits import Limits
+from demo.page import MAX_REQUESTS, STATIC, Page
+from demo.routes import routes
+from demo.showcase import Showcase
+from demo.storage import Storage, remove
+from demo.studio import Studio
+from demo.visitor import Visitors
+
+_SWEEP_S = 60
+
+
+def serve(
+    model: Path | None = None,
+    examples: Path | None = None,
+    *,
+    port: int | None = None,
+    browser: bool = False,
+) -> None:
+    """Run until interrupted. It listens on loopback, unless GRADIO_SERVER_NAME is set."""
+    limits = Limits.from_environment()
+    if named := os.environ.get("VTRANS4STYLE_DEMO_EXAMPLES"):
+        examples = examples or Path(named)
+    torch.set_num_threads(1)  # the networks are small, and visitors already share the cores
+    storage = Storage(home() / "demo", limits)
+    os.environ["GRADIO_TEMP_DIR"] = str(storage.root)  # the only way to tell Gradio
+    studio = Studio(load_model(model or STARTER), storage, limits)
+    with _running(studio, examples) as (showcase, visitors):
+        blocks = Page(studio, showcase, visitors).blocks
+        blocks.queue(max_size=MAX_REQUESTS, api_open=False)
+        _, address, _ = blocks.launch(
+            server_port=port,
+            inbrowser=browser,
+            prevent_thread_lock=True,
+            quiet=True,
+            share=False,
+            ssr_mode=False,  # its Node server would stand in front of the gate
+            mcp_server=False,
+            run_history=False,
+            enable_monitoring=False,
+            footer_links=["api", "settings"],
+            max_threads=2 * MAX_REQUESTS,
+            max_file_size=limits.file_bytes,
+            state_session_capacity=500,
+            app_kwargs={
+                "routes": routes(studio, visitors),
+                "middleware": [Middleware(Gate, storage)],
+            },
+            theme=_theme(),
+            css_paths=STATIC / "style.css",
+            favicon_path=STATIC / "icon.svg",
+        )
+        print(f"The demo is at {address} (Ctrl-C stops it)", flush=True)
+        try:
+            studio.atlas()
+            while True:
+                storage.sweep()
+                visitors.sweep()
+                time.sleep(min(_SWEEP_S, 15 * limits.keep_minutes))
+        except KeyboardInterrupt:
+            blocks.close(verbose=False)
+
+
+@contextmanager
+def _running(studio: Studio, examples: Path | None) -> Iterator[tuple[Showcase, Visitors]]:
+    """Afterwards no work goes on, and no visitor's folder is left."""
+    visitors, folder = Visitors(studio), studio.storage.new_visit()
+    with ExitStack() as stack:
+        stack.callback(remove, folder)
+        stack.callback(visitors.close)
+        stack.enter_context(studio.storage.keeping(folder))
+        stack.callback(studio.close)
+        showcase = Showcase(studio, folder, examples)
+        stack.callback(showcase.close)
+        yield showcase, visitors
+
+
+def _theme() -> gr.themes.Base:
+    """System fonts, so that the page asks nothing of any other site."""
+    return gr.themes.Base(
+        primary_hue="violet",
+        neutral_hue="zinc",
+        radius_size="lg",
+        font=["system-ui", "-apple-system", "Segoe UI", "Roboto", "sans-serif"],
+        font_mono=["ui-monospace", "monospace"],
+    )

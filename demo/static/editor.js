@@ -1,0 +1,140 @@
+// Sends what the visitor does to the server, which answers with new HTML for the panels.
+// Gradio runs this once, with `element` and `trigger` in scope.
+
+const send = (request) => trigger("act", request);
+const on = (type, selector, handle) =>
+  document.addEventListener(type, (event) => {
+    const target = event.target.closest?.(selector);
+    if (target) handle(target, event);
+  }, true);
+
+// A random key names this tab's work on the server, and outlives a reload.
+const randomBytes = crypto.getRandomValues(new Uint8Array(16));
+window.visitorKey = Array.from(randomBytes, (n) => n.toString(16).padStart(2, "0")).join("");
+try {
+  window.visitorKey = sessionStorage.visitorKey ??= window.visitorKey;
+} catch {
+  // Some browsers deny storage to an embedded page; only a reload then starts afresh.
+}
+
+// Buttons and fields.
+
+on("click", "button[data-send]", (button) => send(JSON.parse(button.dataset.send)));
+on("submit", "form.card", (_, event) => event.preventDefault());
+on("change", "input[data-send], select[data-send]", (field) => {
+  const value = field.tagName === "SELECT" ? field.value : field.valueAsNumber;
+  send({ ...JSON.parse(field.dataset.send), [field.name]: value });
+  field.form.reset(); // until the server says what the value became
+});
+on("input", ".field input[type=range]", (slider) => {
+  slider.nextElementSibling.value = slider.value;
+});
+
+// Gradio's sliders report only a pointer's release, which leaves the keyboard out.
+on("change", "#controls input", (field) => {
+  if (field.type !== "radio") field.dispatchEvent(new PointerEvent("pointerup", { bubbles: true }));
+});
+
+// Uploads. Each file goes alone, so that one failure loses no other.
+
+const drop = element.querySelector(".drop");
+const tell = (text) => { drop.querySelector(".drop-status").textContent = text; };
+
+function uploadOne(file, label) {
+  const name = file.name;
+  const most = Number(drop.dataset.maxBytes);
+  if (file.size > most) return { name, fault: `is past the limit of ${most / 1e6} MB a file` };
+  return new Promise((resolve) => {
+    const request = new XMLHttpRequest();
+    const form = new FormData();
+    form.append("files", file);
+    request.upload.onprogress = (e) => tell(`${label}: ${Math.round((100 * e.loaded) / e.total)}%`);
+    request.onloadend = () => {
+      if (request.status === 200) resolve({ name, ticket: JSON.parse(request.response)[0] });
+      else resolve({ name, fault: request.status === 507 ? request.response : "did not upload" });
+    };
+    request.open("POST", "gradio_api/upload");
+    request.send(form);
+  });
+}
+
+async function uploadAll(chosen) {
+  const most = Number(drop.dataset.maxClips);
+  const files = [];
+  let clips = 0;
+  for (const [index, file] of chosen.slice(0, 2 * most + 1).entries()) {
+    const fits = /\.json$/i.test(file.name) || ++clips <= most;
+    const fault = `was left out: an edit here may have at most ${most} clips`;
+    const label = `Uploading ${index + 1} of ${chosen.length}`;
+    files.push(fits ? await uploadOne(file, label) : { name: file.name, fault });
+  }
+  tell("Reading the clips…");
+  send({ action: "add", files });
+}
+
+let uploads = Promise.resolve();
+function addFiles(list) {
+  const chosen = [...list];
+  if (chosen.length) uploads = uploads.then(() => uploadAll(chosen));
+}
+
+on("change", ".drop input", (input) => {
+  addFiles(input.files);
+  input.value = "";
+});
+
+// Dragging: files onto the page, or a clip along the strip.
+
+let dragged = null;
+on("dragstart", ".clip", (clip, event) => {
+  dragged = clip.dataset.id;
+  event.dataTransfer.setData("text/plain", "");
+});
+on("dragend", ".clip", () => { dragged = null; });
+on("dragover", "html", (_, event) => {
+  event.preventDefault();
+  document.querySelector(".target")?.classList.remove("target");
+  (dragged ? event.target.closest(".clip") : drop)?.classList.add("target");
+});
+on("dragleave", "html", () => document.querySelector(".target")?.classList.remove("target"));
+on("drop", "html", (_, event) => {
+  event.preventDefault();
+  document.querySelector(".target")?.classList.remove("target");
+  const clip = event.target.closest(".clip");
+  if (!dragged) addFiles(event.dataTransfer.files);
+  else if (clip) send({ action: "move", id: dragged, to: Number(clip.dataset.at) });
+});
+
+// Videos. The unsteered one follows the styled one, and the strip shows the join that is playing.
+
+const started = new WeakSet();
+on("loadstart", "video", (video) => {
+  if (!started.has(video)) video.muted = true; // the attribute has no effect on a cloned element
+  started.add(video);
+});
+for (const type of ["play", "pause", "seeked", "timeupdate", "ratechange", "loadeddata"]) {
+  on(type, ".players video", () => {
+    const leader = document.querySelector(".leader");
+    const follower = document.querySelector(".follower");
+    if (!leader) return;
+    for (const join of document.querySelectorAll(".join")) {
+      const into = leader.currentTime - join.dataset.from;
+      join.classList.toggle("playing", into > -0.2 && into < Number(join.dataset.length));
+    }
+    if (!follower || follower.seeking) return;
+    follower.playbackRate = leader.playbackRate;
+    const slack = leader.paused ? 0.01 : 0.12;
+    if (Math.abs(follower.currentTime - leader.currentTime) > slack) {
+      follower.currentTime = leader.currentTime;
+    }
+    if (leader.paused) follower.pause();
+    else follower.play().catch(() => {});
+  });
+}
+
+// Every answer renumbers the strip, which is how the page learns that its files have been read.
+new MutationObserver(() => {
+  if (drop.querySelector(".drop-status").textContent.startsWith("Reading")) tell("");
+}).observe(document.body, { subtree: true, attributeFilter: ["data-turn"] });
+
+send({ action: "open" });

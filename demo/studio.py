@@ -1,0 +1,93 @@
+"""What all visitors share: the model, the disk and the queues. It holds no visitor's state."""
+
+import secrets
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from core.features.extract import extract
+from core.media.probe import probe
+from core.media.source import Source
+from core.model.bundle import Model
+from core.parallel import MAX_WORKERS, Progress, cores
+from core.plan.timeline import Timeline, shot_of
+from core.plan.values import Clip
+from core.render.excerpts import write_join
+from core.render.video import choose_encoding, render_timeline
+from core.trajectory.atlas import Atlas, fit_atlas
+from demo.edit import Item, Planner
+from demo.jobs import Job, Lane
+from demo.limits import Limits
+from demo.storage import SHOWN, Storage
+
+_BYTES_PER_PIXEL = 0.05  # of the video; grainy footage comes near this
+
+
+class Studio:
+    def __init__(self, model: Model, storage: Storage, limits: Limits) -> None:
+        self.model = model
+        self.storage = storage
+        self.limits = limits
+        self.planner = Planner(model, limits)
+        self._readers = threading.Semaphore(2 * min(cores(), MAX_WORKERS))  # bounds their memory
+        self._excerpts = Lane(2, limits.queue)
+        self._previews = Lane(2, limits.queue, nicer=5)
+        self._videos = Lane(2, limits.queue, nicer=10)
+        self._atlas: Atlas | None = None
+        self._fitting = threading.Lock()
+
+    def atlas(self) -> Atlas:
+        with self._fitting:
+            self._atlas = self._atlas or fit_atlas(self.model, self.storage.cache)
+            return self._atlas
+
+    def probe(self, path: Path) -> Source:
+        with self._readers:
+            return probe(path, self.storage.cache)
+
+    def read(self, clip: Clip, source: Source) -> Item:
+        shot = shot_of(clip, source)
+        with self._readers:
+            return Item(clip, shot, extract(shot, self.model.mln.backbone, self.storage.cache))
+
+    def start_excerpt(self, key: object, visit: Path, timeline: Timeline, join: int) -> Job:
+        def work(progress: Progress) -> tuple[Path, ...]:
+            write_join(timeline, join, path := _new_video(visit), self.storage.cache)
+            return (path,)
+
+        return self._excerpts.start(key, work)
+
+    def start_preview(self, key: object, visit: Path, timelines: Sequence[Timeline]) -> Job:
+        return self._previews.start(key, partial(self._render, visit, timelines, True))
+
+    def start_video(self, key: object, visit: Path, timeline: Timeline) -> Job:
+        return self._videos.start(key, partial(self._render, visit, [timeline], False))
+
+    def _render(
+        self, visit: Path, timelines: Sequence[Timeline], preview: bool, progress: Progress
+    ) -> tuple[Path, ...]:
+        def part(number: int) -> Callable[[int, int], None]:
+            return lambda done, total: progress(number * total + done, len(timelines) * total)
+
+        paths = tuple(_new_video(visit) for _ in timelines)
+        width, height = choose_encoding(timelines[0], preview=preview).size
+        size = _BYTES_PER_PIXEL * width * height * sum(each.n_frames for each in timelines)
+        try:
+            with self.storage.keeping(visit), self.storage.room_for(int(size)):
+                for number, (timeline, path) in enumerate(zip(timelines, paths, strict=True)):
+                    cache = self.storage.cache
+                    render_timeline(timeline, path, cache, preview=preview, progress=part(number))
+        except BaseException:
+            for path in paths:
+                path.unlink(missing_ok=True)
+            raise
+        return paths
+
+    def close(self) -> None:
+        for lane in (self._excerpts, self._previews, self._videos):
+            lane.close()
+
+
+def _new_video(visit: Path) -> Path:
+    return visit / SHOWN / f"{secrets.token_hex(8)}.mp4"

@@ -1,0 +1,84 @@
+"""The page's panels as HTML. Templates escape everything, so a file name is only ever text."""
+
+import hashlib
+from contextlib import suppress
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from core.errors import MediaError
+from core.export.editors import TIMECODE_RATES
+from core.media.source import Shot
+from core.parallel import in_threads
+from core.render.excerpts import write_still
+from core.transitions.catalog import CUT, TRANSITIONS
+from demo.actions import MAX_JOIN_S
+from demo.showcase import Showcase
+from demo.storage import SHOWN, url
+from demo.visitor import Visitor
+
+PANELS = "notices", "players", "strip", "inspector", "delivery"
+_POSTER_S = Fraction(1, 3)  # many clips start on black
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("demo"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {"url": url, "seconds": lambda value: f"{round(float(value), 2):g}"}
+    environment.globals |= {"TRANSITIONS": TRANSITIONS, "CUT": CUT, "MAX_JOIN_S": MAX_JOIN_S}
+    return environment
+
+
+def html(template: str, **values: Any) -> str:
+    return _templates().get_template(f"{template}.html").render(values)
+
+
+def panels(visitor: Visitor, showcase: Showcase) -> dict[str, str]:
+    edit, timeline = visitor.edit, visitor.edit.timeline
+    jobs = {kind: visitor.jobs.get(kind) for kind in ("excerpt", "preview", "video")}
+    faults = [visitor.library.explain(job.error) for job in jobs.values() if job and job.error]
+    moments = [(item.shot, min(_POSTER_S, item.shot.length / 2)) for item in edit.items]
+    selected = next((item for item in edit.items if item.id == visitor.selected), None)
+    if selected:
+        shot = selected.shot
+        moments += [
+            (shot, Fraction(0)),
+            (shot, shot.length - 1 / (shot.source.fps or Fraction(30))),
+        ]
+    stills = _stills(visitor.folder, moments)
+    values = {
+        "visitor": visitor,
+        "edit": edit,
+        "timeline": timeline,
+        "notices": list(dict.fromkeys([*visitor.notices, *faults])),
+        "posters": stills[: len(edit.items)],
+        "item": selected,
+        "ends": stills[len(edit.items) :],
+        "credit": next((e.credit for e in showcase.examples if e.title == edit.example), ""),
+        "has_timecode": timeline and timeline.fps in TIMECODE_RATES,
+        **jobs,
+    }
+    return {name: html(name, **values) for name in PANELS}
+
+
+def _stills(visit: Path, moments: list[tuple[Shot, Fraction]]) -> list[Path]:
+    def path(shot: Shot, time: Fraction) -> Path:
+        name = hashlib.sha256(repr((shot.source.digest, shot.start + time)).encode()).hexdigest()
+        return visit / SHOWN / f"{name[:16]}.jpg"
+
+    def write(moment: tuple[Shot, Fraction]) -> None:
+        with suppress(MediaError):  # the preview will name the damage
+            write_still(*moment, path(*moment))
+
+    list(in_threads(write, [moment for moment in moments if not path(*moment).exists()]))
+    return [path(*moment) for moment in moments]

@@ -1,0 +1,141 @@
+"""One visitor's state: an edit, its history, and the renders that show it."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+
+from core.errors import Error
+from demo.edit import Edit
+from demo.jobs import Job
+from demo.library import Library
+from demo.limits import Refusal
+from demo.storage import remove, touch
+from demo.studio import Studio
+
+_UNDO_STEPS = 30
+_PREVIEW_PIXELS = 1920 * 1080 * 30 * 120  # to decode; a larger edit is previewed only on request
+_MAX_VISITORS = 2000
+_KEY_LENGTH = 32
+
+
+class Visitor:
+    """Hold `lock` to change it or to show it."""
+
+    def __init__(self, studio: Studio) -> None:
+        self._studio = studio
+        self.folder = studio.storage.new_visit()
+        self.library = Library(studio, self.folder)
+        self.lock = threading.Lock()
+        self.edit = Edit()
+        self.history: deque[Edit] = deque(maxlen=_UNDO_STEPS)
+        self.selected: str | None = None  # the id of a clip or of a join
+        self.notices: list[str] = []
+        self.jobs: dict[str, Job] = {}  # by kind: excerpt, preview, video
+        self.outdated: Job | None = None  # a preview that stays up until the next is ready
+        self.is_new = True
+        self.turn = 0  # counts requests, so that only the latest one keeps the page up to date
+        self.plotted: object = None
+
+    def change(self, edit: Edit) -> None:
+        if self.edit.items:
+            self.history.append(self.edit)
+        self.edit = edit
+
+    @property
+    def selected_join(self) -> int | None:
+        ids = self.edit.join_ids
+        return ids.index(self.selected) if self.selected in ids else None
+
+    def catch_up(self) -> None:
+        """Drop the renders that no longer show the edit, and start the quick ones that do."""
+        edit, timeline = self.edit, self.edit.timeline
+        if self.selected not in (*edit.join_ids, *(item.id for item in edit.items)):
+            self.selected = next(iter(edit.join_ids or [item.id for item in edit.items]), None)
+        for kind, job in list(self.jobs.items()):
+            if job.key != self._key(kind) or (job.error and kind != "preview"):
+                self.stop(kind)
+        if timeline and (join := self.selected_join) is not None:
+            self._start(
+                "excerpt", lambda key: self._studio.start_excerpt(key, self.folder, timeline, join)
+            )
+        if not timeline:
+            self._set_outdated(None)
+        elif "preview" not in self.jobs and _pixels(edit) <= _PREVIEW_PIXELS:
+            self.start_preview()
+
+    def start_preview(self) -> None:
+        timelines = [t for t in (self.edit.timeline, self.edit.unsteered_timeline()) if t]
+        self._start("preview", lambda key: self._studio.start_preview(key, self.folder, timelines))
+
+    def start_video(self) -> None:
+        if timeline := self.edit.timeline:
+            self._start("video", lambda key: self._studio.start_video(key, self.folder, timeline))
+
+    def stop(self, kind: str) -> None:
+        job = self.jobs.pop(kind, None)
+        if job and kind == "preview" and job.files:
+            self._set_outdated(job)
+        elif job:
+            job.discard()
+
+    def _set_outdated(self, job: Job | None) -> None:
+        if self.outdated:
+            self.outdated.discard()
+        self.outdated = job
+
+    def _start(self, kind: str, start: Callable[[object], Job]) -> None:
+        job = self.jobs.get(kind)
+        if self.edit.timeline and not (job and (job.running or job.files)):
+            try:
+                self.jobs[kind] = start(self._key(kind))
+            except Refusal as refusal:
+                self.tell(refusal)
+
+    def _key(self, kind: str) -> object:
+        timeline, plain = self.edit.timeline, self.edit.unsteered_timeline()
+        beside = {"excerpt": self.selected_join, "preview": plain and plain.content, "video": None}
+        return timeline and timeline.content, beside[kind]
+
+    def tell(self, error: Error) -> None:
+        self.notices.append(self.library.explain(error))
+
+
+def _pixels(edit: Edit) -> float:
+    shots = [item.shot for item in edit.items]
+    return sum(s.source.size[0] * s.source.size[1] * float(s.source.fps * s.length) for s in shots)
+
+
+class Visitors:
+    """By the random key that each browser tab keeps, so that a reload loses nothing."""
+
+    def __init__(self, studio: Studio) -> None:
+        self._studio = studio
+        self._by_key: dict[str, Visitor] = {}  # the one idle for longest comes first
+        self._lock = threading.Lock()
+
+    def get(self, key: object) -> Visitor:
+        if not isinstance(key, str) or len(key) != _KEY_LENGTH:
+            raise Refusal("reload the page")
+        with self._lock:
+            visitor = self._by_key.pop(key, None)
+            if not visitor or not visitor.folder.exists():
+                visitor = Visitor(self._studio)
+            self._by_key[key] = visitor
+            touch(visitor.folder)
+            if len(self._by_key) > _MAX_VISITORS:
+                remove(self._by_key.pop(next(iter(self._by_key))).folder)
+            return visitor
+
+    def in_folder(self, name: str) -> Visitor | None:
+        with self._lock:
+            return next((v for v in self._by_key.values() if v.folder.name == name), None)
+
+    def sweep(self) -> None:
+        """Forget those whose files have been deleted."""
+        with self._lock:
+            self._by_key = {key: v for key, v in self._by_key.items() if v.folder.exists()}
+
+    def close(self) -> None:
+        with self._lock:
+            while self._by_key:
+                remove(self._by_key.popitem()[1].folder)

@@ -1,0 +1,119 @@
+"""The demo as a real process, and its page in a real browser."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from playwright.sync_api import expect, sync_playwright
+
+
+class Server(NamedTuple):
+    url: str
+    pid: int
+
+
+@contextmanager
+def demo(home, *options, **limits):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    variables = {f"VTRANS4STYLE_DEMO_{name.upper()}": str(value) for name, value in limits.items()}
+    process = subprocess.Popen(
+        [sys.executable, "-m", "vtrans4style", "demo", "--no-browser", f"--port={port}", *options],
+        env={**os.environ, "VTRANS4STYLE_HOME": str(home), **variables},
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+    try:
+        address = re.search(r"http://\S+/", process.stdout.readline())
+        assert address, "the demo did not start"
+        yield Server(address[0], process.pid)
+    finally:
+        process.send_signal(signal.SIGTERM)
+        try:
+            process.communicate(timeout=30)
+        finally:
+            process.kill()
+
+
+@contextmanager
+def chromium():
+    """The system's, since Playwright's own build may lack H.264."""
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    path = os.environ.get("CHROMIUM") or next(filter(None, found), None)
+    assert path, "the browser tests need Chromium or Chrome on PATH, or its path in CHROMIUM"
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+
+
+class Editor:
+    """A visitor's page."""
+
+    def __init__(self, browser, url, **options):
+        self.page = browser.new_context(**options).new_page()
+        self.requests, self.errors = [], []
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("pageerror", lambda error: self.errors.append(error))
+        self.page.goto(url)
+        self.clips = self.page.locator(".clip span")
+        self.joins = self.page.locator(".join b")
+        self.notices = self.page.locator(".notices li")
+        expect(self.clips.first).to_be_visible()
+
+    @contextmanager
+    def answered(self):
+        """Wait until the server has answered what the block does."""
+        plan = self.page.locator("[data-turn]")
+        turn = plan.get_attribute("data-turn")
+        yield
+        self.page.wait_for_function(
+            "turn => document.querySelector('[data-turn]').dataset.turn != turn",
+            arg=turn,
+            timeout=60_000,
+        )
+
+    def add(self, *files):
+        with self.answered():
+            self.page.set_input_files(".drop input", files)
+
+    def press(self, name):
+        with self.answered():
+            self.page.get_by_role("button", name=name, exact=True).click()
+
+    def choose(self, option):
+        with self.answered():
+            self.page.locator("#controls").get_by_text(option, exact=True).click()
+
+    def select(self, kind, number):
+        with self.answered():
+            self.page.locator(f".{kind}").nth(number).click()
+
+    def type(self, label, value):
+        with self.answered():
+            self.page.get_by_label(label, exact=True).fill(str(value))
+            self.page.keyboard.press("Enter")
+
+    def playing(self, selector):
+        """Wait until a video that shows the present edit has moved, and describe it."""
+        script = """selector => {
+            const video = document.querySelector(`.screen:not(.outdated) ${selector}`);
+            return video?.currentTime > 0 && video.currentSrc == video.src
+                && {seconds: video.duration, size: [video.videoWidth, video.videoHeight]};
+        }"""
+        return self.page.wait_for_function(script, arg=selector, timeout=120_000).json_value()
+
+    def download(self, name, path):
+        with self.page.expect_download(timeout=120_000) as started:
+            self.page.get_by_role("link", name=name).click(timeout=120_000)
+        started.value.save_as(path)
+        return path
+
+    def close(self):
+        self.page.context.close()
