@@ -39,7 +39,6 @@ class Actions:
                 self._dispatch(request)
         except Error as error:
             visitor.tell(error)
-        visitor.catch_up()
 
     def _dispatch(self, request: object) -> None:
         visitor, edit = self._visitor, self._visitor.edit

@@ -110,15 +110,13 @@ class Page:
         return html("gallery", tiles=self._showcase.gallery(), credit=self._showcase.gallery_credit)
 
     async def _answer(self, key: str, request: object) -> AsyncIterator[Updates]:
-        """The plan at once; then the plots; then the renders, for as long as they run."""
+        """The plan at once, and then the renders, for as long as they run."""
         try:
             visitor = self._visitors.get(key)
         except Refusal as refusal:
             raise gr.Error(str(refusal), print_exception=False) from None
         turn, running, updates = await run_in_threadpool(self._perform, visitor, request)
         yield updates
-        if visitor.turn == turn and (plots := await run_in_threadpool(self._plots, visitor)):
-            yield plots
         while running:
             await _tick(running)
             running, latest = await run_in_threadpool(self._refresh, visitor, turn)
@@ -134,12 +132,14 @@ class Page:
             if request == {"action": "open"}:
                 visitor.plotted = None
             Actions(self._studio, self._showcase, visitor).perform(request)
+            plots = self._plots(visitor)
+            visitor.catch_up()
             running, updates = self._view(visitor)
             if not (isinstance(request, dict) and request.get("action") == "configure"):
                 settings, shape = visitor.edit.settings, visitor.edit.shape
                 values = settings.style or "", shape or "", settings.strength, settings.variety
                 updates |= dict(zip(self._controls.values(), values, strict=True))
-            return visitor.turn, running, updates
+            return visitor.turn, running, updates | plots
 
     def _refresh(self, visitor: Visitor, turn: int) -> tuple[list[Future[None]], Updates]:
         """Nothing, once a later request from the same visitor keeps the page up to date."""
@@ -158,7 +158,7 @@ class Page:
             return {}
         visitor.plotted = plotted
         return {
-            self._map: map_figure(model, self._studio.atlas(), edit),
+            self._map: map_figure(model, self._studio.atlas, edit),
             self._cosine: cosine_figure(model, edit),
         }
 

@@ -69,6 +69,17 @@ def _points(places: Array, names: list[str], **options: Any) -> dict[str, Any]:
     return {"type": "scatter", "x": x, "y": y, "text": text, "hoverinfo": "text", **options}
 
 
+def _uncrowded(classes: list[str], atlas: Atlas) -> list[str]:
+    """The classes' names, less those that would print over another label."""
+    label = np.ptp(atlas.classes, axis=0) * (0.15, 0.045)
+    taken, names = list(atlas.styles + label * (0, 1.5)), []
+    for name, place in zip(classes, atlas.classes, strict=True):
+        free = not (np.abs(place - taken) < label).all(axis=1).any()
+        taken += [place] * free
+        names.append(name * free)
+    return names
+
+
 def map_figure(model: Model, atlas: Atlas, edit: Edit) -> go.Figure:
     classes, styles = list(model.manifest.classes), [s.name for s in model.manifest.styles]
     target = [name == edit.style for name in styles]
@@ -82,11 +93,12 @@ def map_figure(model: Model, atlas: Atlas, edit: Edit) -> go.Figure:
         ),
         _points(
             atlas.classes,
-            classes,
+            _uncrowded(classes, atlas),
+            hovertext=classes,
             marker={"size": 6, "color": _GREY},
             **{**quiet, "mode": "markers+text"},
             textposition="bottom center",
-            textfont={"size": 9},
+            textfont={"size": 10},
         ),
     ]
     stars = _points(
@@ -133,7 +145,7 @@ def map_figure(model: Model, atlas: Atlas, edit: Edit) -> go.Figure:
         for (stage, _), x, y, size in zip(paths, *until(count).values(), strict=True)
     ]
     everything = atlas.examples.reshape(-1, 2)
-    margin = 0.1 * np.ptp(everything, axis=0)
+    margin = 0.08 * np.ptp(everything, axis=0)
     ranges = np.c_[everything.min(0) - margin, everything.max(0) + margin].tolist()
     layout = {
         "xaxis": {"visible": False, "range": ranges[0]},

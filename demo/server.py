@@ -1,6 +1,7 @@
 """Starting and stopping the demo."""
 
 import os
+import secrets
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,6 +14,7 @@ from starlette.middleware import Middleware
 from core.files import home
 from core.model.bundle import load_model
 from core.model.manifest import STARTER
+from demo.actions import Actions
 from demo.gate import Gate
 from demo.limits import Limits
 from demo.page import MAX_REQUESTS, STATIC, Page
@@ -67,7 +69,10 @@ def serve(
         )
         print(f"The demo is at {address} (Ctrl-C stops it)", flush=True)
         try:
-            studio.atlas()
+            # The first visitor then finds the first example's preview in the cache.
+            rehearsal = visitors.get(secrets.token_hex(16))
+            Actions(studio, showcase, rehearsal).perform({"action": "open"})
+            rehearsal.catch_up()
             while True:
                 storage.sweep()
                 visitors.sweep()

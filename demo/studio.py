@@ -2,10 +2,12 @@
 
 import secrets
 import threading
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from core.cache import Cache
 from core.features.extract import extract
 from core.media.probe import probe
 from core.media.source import Source
@@ -15,12 +17,13 @@ from core.plan.timeline import Timeline, shot_of
 from core.plan.values import Clip
 from core.render.excerpts import write_join
 from core.render.video import choose_encoding, render_timeline
-from core.trajectory.atlas import Atlas, fit_atlas
+from core.trajectory.atlas import fit_atlas
 from demo.edit import Item, Planner
 from demo.jobs import Job, Lane
 from demo.limits import Limits
 from demo.storage import SHOWN, Storage
 
+_SETTLE_S = 0.25  # lets the plan reach the page first, and a quick second click replace the job
 _BYTES_PER_PIXEL = 0.05  # of the video; grainy footage comes near this
 
 
@@ -31,16 +34,10 @@ class Studio:
         self.limits = limits
         self.planner = Planner(model, limits)
         self._readers = threading.Semaphore(2 * min(cores(), MAX_WORKERS))  # bounds their memory
-        self._excerpts = Lane(2, limits.queue)
-        self._previews = Lane(2, limits.queue, nicer=5)
+        self._excerpts = Lane(2, limits.queue, nicer=3)
+        self._previews = Lane(2, limits.queue, nicer=6)
         self._videos = Lane(2, limits.queue, nicer=10)
-        self._atlas: Atlas | None = None
-        self._fitting = threading.Lock()
-
-    def atlas(self) -> Atlas:
-        with self._fitting:
-            self._atlas = self._atlas or fit_atlas(self.model, self.storage.cache)
-            return self._atlas
+        self.atlas = fit_atlas(model, Cache.default())
 
     def probe(self, path: Path) -> Source:
         with self._readers:
@@ -59,7 +56,11 @@ class Studio:
         return self._excerpts.start(key, work)
 
     def start_preview(self, key: object, visit: Path, timelines: Sequence[Timeline]) -> Job:
-        return self._previews.start(key, partial(self._render, visit, timelines, True))
+        def work(progress: Progress) -> tuple[Path, ...]:
+            time.sleep(_SETTLE_S)
+            return self._render(visit, timelines, True, progress)
+
+        return self._previews.start(key, work)
 
     def start_video(self, key: object, visit: Path, timeline: Timeline) -> Job:
         return self._videos.start(key, partial(self._render, visit, [timeline], False))

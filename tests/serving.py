@@ -48,7 +48,7 @@ def chromium():
     found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
     path = os.environ.get("CHROMIUM") or next(filter(None, found), None)
     assert path, "the browser tests need Chromium or Chrome on PATH, or its path in CHROMIUM"
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
@@ -76,7 +76,7 @@ class Editor:
         self.page.wait_for_function(
             "turn => document.querySelector('[data-turn]').dataset.turn != turn",
             arg=turn,
-            timeout=60_000,
+            timeout=30_000,
         )
 
     def add(self, *files):
@@ -104,6 +104,7 @@ class Editor:
         """Wait until a video that shows the present edit has moved, and describe it."""
         script = """selector => {
             const video = document.querySelector(`.screen:not(.outdated) ${selector}`);
+            video?.scrollIntoView({block: "nearest"});  // out of sight, it would not start
             return video?.currentTime > 0 && video.currentSrc == video.src
                 && {seconds: video.duration, size: [video.videoWidth, video.videoHeight]};
         }"""

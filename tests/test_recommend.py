@@ -117,7 +117,7 @@ def test_bad_options_are_named(options, message, clips):
 def test_the_map_keeps_classes_apart_and_places_a_path(model, cache):
     atlas = fit_atlas(model, cache)
     gaps = ((atlas.examples[:, :, None] - atlas.classes) ** 2).sum(-1)
-    assert (gaps.argmin(-1).T == range(30)).mean() > 0.95
+    assert (range(30) == gaps.argmin(-1).T).mean() > 0.95
     joins, means = running_means(model, ["cut", "mix", "cube"])
     assert joins == [1, 2]
     assert atlas.place(means)[0] == pytest.approx(atlas.classes[1], abs=0.01)

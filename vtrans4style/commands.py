@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -105,6 +106,7 @@ def _recommend(options: Namespace) -> Plan:
         fps = None if options.fps is None else read_rate(options.fps)
     except PlanError as error:
         raise PlanError(f"--fps: {error}") from error
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch; clips are already read in parallel
     names = "style", "strength", "variety", "preset", "size", "shape", "model"
     given = {name: getattr(options, name) for name in names}
     with _bar("Reading", "clip") as progress:

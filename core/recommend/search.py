@@ -19,7 +19,7 @@ _HISTORY = 3  # joins that a window keeps behind the one being decided
 _UNFIT = 0.15  # of the median probability; below this the network has ruled a class out
 _SURE = 0.7  # a probability above which the footage calls for one class
 _STYLE_WEIGHT = 10.0
-_TEMPERATURE = 0.25
+_TEMPERATURE = 0.15  # turns utilities, which are on the scale of a cosine, into shares
 
 
 @dataclass(frozen=True)
@@ -102,10 +102,11 @@ class Search:
                 candidates = list(dict.fromkeys([*kept, *self._candidates(join)]))
                 sums = self._others(join) + self._embeddings[candidates].astype(float)
                 cosines = sums @ style / np.linalg.norm(sums, axis=1)
-                utility = _STYLE_WEIGHT * self._settings.strength * len(before) * cosines
-                self._choose(
-                    join, candidates, utility + self._preset.guarded * view.fit[candidates]
+                weight = _STYLE_WEIGHT * self._settings.strength
+                utility = (
+                    weight * len(before) * cosines + self._preset.guarded * view.fit[candidates]
                 )
+                self._choose(join, candidates, utility / (1 + weight))
             changed = before != self._classes
         return Choices(tuple(self._classes), tuple(self._ranked))
 

@@ -40,7 +40,7 @@ def fit_atlas(model: Model, cache: Cache) -> Atlas:
     if not (saved := cache.load(key)):
         from sklearn.manifold import TSNE
 
-        tsne = TSNE(perplexity=min(40, len(vectors) / 4), metric="cosine", random_state=0)
+        tsne = TSNE(perplexity=min(26, len(vectors) / 4), metric="cosine", random_state=0)
         cache.save(key, saved := {"places": tsne.fit_transform(vectors)})
     ends = len(classes), len(classes) + len(styles)
     class_places, style_places, rest = np.split(saved["places"], ends)

@@ -19,12 +19,13 @@ try {
 
 // Buttons and fields.
 
+let editedForm = null;
 on("click", "button[data-send]", (button) => send(JSON.parse(button.dataset.send)));
 on("submit", "form.card", (_, event) => event.preventDefault());
 on("change", "input[data-send], select[data-send]", (field) => {
   const value = field.tagName === "SELECT" ? field.value : field.valueAsNumber;
   send({ ...JSON.parse(field.dataset.send), [field.name]: value });
-  field.form.reset(); // until the server says what the value became
+  editedForm = field.form;
 });
 on("input", ".field input[type=range]", (slider) => {
   slider.nextElementSibling.value = slider.value;
@@ -132,8 +133,10 @@ for (const type of ["play", "pause", "seeked", "timeupdate", "ratechange", "load
   });
 }
 
-// Every answer renumbers the strip, which is how the page learns that its files have been read.
+// Every answer renumbers the strip, which is how the page learns that one has come.
 new MutationObserver(() => {
+  editedForm?.reset(); // to the server's values, which differ if it refused or adjusted ours
+  editedForm = null;
   if (drop.querySelector(".drop-status").textContent.startsWith("Reading")) tell("");
 }).observe(document.body, { subtree: true, attributeFilter: ["data-turn"] });
 
