@@ -23,7 +23,8 @@ STYLES = "Vlog", "Anime", "Nature"
 _STOPWATCH = """([event, done]) => {
     window.stopwatch = new Promise(resolve => document.addEventListener(event, () => {
         const start = performance.now(), ready = new Function(`return ${done}`);
-        const look = () => ready() ? resolve((performance.now() - start) / 1000) : setTimeout(look, 10);
+        const seconds = () => (performance.now() - start) / 1000;
+        const look = () => ready() ? resolve(seconds()) : setTimeout(look, 10);
         setTimeout(look, 10);
     }, {once: true, capture: true}));
 }"""

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -54,6 +54,13 @@ def run(command: Sequence[object], home: Path | None = None) -> Cost:
     return Cost(
         wall_s, max(peak, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)) / 1e6
     )
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print()
+    for row in (heading, ["---", *["---:"] * (len(heading) - 1)], *rows):
+        cells = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print("|", " | ".join(cells), "|")
 
 
 def make_clips(

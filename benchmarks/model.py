@@ -3,7 +3,7 @@
 import argparse
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import combinations, pairwise, permutations
 from pathlib import Path
 from statistics import mean
@@ -11,9 +11,10 @@ from statistics import mean
 import numpy as np
 
 from benchmarks.joins import Sample, moving_samples, real_samples
+from benchmarks.measure import table
 from core.cache import Cache
 from core.model.bundle import Model, load_model
-from core.model.manifest import STARTER
+from core.model.manifest import STARTER, Style
 from core.recommend.search import Choices, Search
 from core.recommend.settings import Settings
 from core.starter.footage import split_footage
@@ -33,9 +34,9 @@ def choose(model: Model, edit: Edit, settings: Settings) -> tuple[Names, Names]:
     return names(search.decode()), names(search.refine())
 
 
-def cosine(model: Model, names: Names, style: str) -> float:
+def cosine(model: Model, names: Names, style: Style) -> float:
     total = model.class_embeddings[[model.manifest.classes.index(name) for name in names]].sum(0)
-    return float(total @ model.style_embedding(style) / total.norm())
+    return float(total @ model.style_embeddings[model.manifest.styles.index(style)] / total.norm())
 
 
 def opposed(edit: Edit, names: Names) -> int:
@@ -45,13 +46,6 @@ def opposed(edit: Edit, names: Names) -> int:
         moves = a.move or a.features.tail.move, b.move or b.features.head.move
         count += any(name in OPPOSES.get(move or "", ()) for move in moves)
     return count
-
-
-def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print()
-    for row in (heading, ["---", *["---:"] * (len(heading) - 1)], *rows):
-        cells = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row)
-        print("|", " | ".join(cells), "|")
 
 
 def report_moves(model: Model, moving: list[Sample]) -> None:
@@ -72,7 +66,7 @@ def report_moves(model: Model, moving: list[Sample]) -> None:
 
 
 def report_styles(model: Model, edits: list[Edit]) -> None:
-    styles = [style.name for style in model.manifest.styles]
+    styles = model.manifest.styles
     plain = [choose(model, edit, Settings())[1] for edit in edits]
     results = {style: [choose(model, edit, Settings(style)) for edit in edits] for style in styles}
     refined = {style: [after for _, after in results[style]] for style in styles}
@@ -89,7 +83,7 @@ def report_styles(model: Model, edits: list[Edit]) -> None:
         against = sum(map(opposed, edits, refined[style]))
         distinct = len(set(map(tuple, refined[style])))
         variety = f"{min(kinds)} / {mean(kinds):.1f}"
-        rows.append([style, *scores, repeat, variety, f"{mean(told):.0%}", against, distinct])
+        rows.append([style.name, *scores, repeat, variety, f"{mean(told):.0%}", against, distinct])
     heading = "Style", "Unsteered", "Steered", "Steered and refined", "Best single repeat"
     table([*heading, "Kinds, least / mean", "Told apart", "Opposed", "Different plans"], rows)
     apart = [
@@ -104,7 +98,7 @@ def report_styles(model: Model, edits: list[Edit]) -> None:
 
 
 def report_presets(model: Model, edits: list[Edit]) -> None:
-    styles = [style.name for style in model.manifest.styles]
+    styles = model.manifest.styles
     rows = []
     for preset in ("paper", "default"):
         scores, seconds, against = [], 0.0, 0
@@ -132,8 +126,8 @@ def main() -> None:
     parser.add_argument("footage", type=Path, help="the folder that the model was built from")
     parser.add_argument("--model", type=Path, default=STARTER)
     parser.add_argument("--side", choices=("test", "validation"), default="test")
-    parser.add_argument("--edits", type=int, default=200)
-    parser.add_argument("--paper-edits", type=int, default=10, help="each takes about a minute")
+    parser.add_argument("--edits", type=int, default=100)
+    parser.add_argument("--paper-edits", type=int, default=5, help="each takes about a minute")
     options = parser.parse_args()
     model = load_model(options.model)
     with tempfile.TemporaryDirectory() as scratch:

@@ -21,8 +21,8 @@ class MediaError(Error):
         return f"{self.path}: {self.cause}"
 
 
-class PlanError(Error):
-    """A plan, or an option that would go into one, is not valid."""
+class InputError(Error):
+    """A plan, a style or an option is not valid."""
 
 
 class ModelError(Error):

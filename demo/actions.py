@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from core.errors import Error, ModelError, PlanError, unknown
+from core.errors import Error, InputError, unknown
 from core.plan.format import SHAPES
 from core.plan.timeline import shot_of
 from core.plan.values import Join
 from core.recommend.settings import Settings
 from core.transitions.catalog import CUT
 from demo.edit import Edit, Item
-from demo.library import Upload, plain_name
+from demo.intake import Intake
+from demo.library import plain_name
 from demo.limits import Refusal
 from demo.showcase import Showcase
-from demo.studio import Studio
+from demo.studio import Studio, named
 from demo.visitor import Visitor
 
 MAX_JOIN_S = 3
@@ -26,6 +26,7 @@ class Actions:
         self._studio = studio
         self._showcase = showcase
         self._visitor = visitor
+        self._intake = Intake(studio, visitor)
 
     def perform(self, request: object) -> None:
         """A request that fails leaves the edit as it was, and a notice that says why."""
@@ -40,6 +41,13 @@ class Actions:
         except Error as error:
             visitor.tell(error)
 
+    def settle(self) -> None:
+        """Take up whatever has finished in the background."""
+        try:
+            self._intake.finish_reading()
+        except Error as error:
+            self._visitor.tell(error)
+
     def _dispatch(self, request: object) -> None:
         visitor, edit = self._visitor, self._visitor.edit
         match request:
@@ -48,21 +56,23 @@ class Actions:
             case {"action": "example", "number": int(number)}:
                 self._show_example(number)
             case {"action": "add", "files": list(files)}:
-                self._add(files)
+                self._intake.add(files)
+            case {"action": "restyle" | "imitate" as purpose, "files": list(files)}:
+                self._intake.start_reading(files, to_restyle=purpose == "restyle")
             case {"action": "configure", **given}:
                 self._configure(given)
             case {"action": "recommend"}:
-                self._recommend(edit)
+                self._visitor.recommend(edit)
             case {"action": "undo"}:
                 visitor.edit = visitor.history.pop() if visitor.history else edit
             case {"action": "clear"}:
-                self._recommend(replace(edit, items=()))
+                self._visitor.recommend(replace(edit, items=(), found=None))
             case {"action": "select", "id": str(id)}:
                 visitor.selected = id
             case {"action": "move", "id": str(id), "to": int(to)}:
                 items = list(edit.items)
                 items.insert(min(max(0, to), len(items)), items.pop(self._clip(id)))
-                self._recommend(replace(edit, items=tuple(items)))
+                self._visitor.recommend(replace(edit, items=tuple(items)))
             case {"action": "remove", "id": str(id)}:
                 self._replace_clip(self._clip(id), ())
             case {"action": "trim", "id": str(id), "start_s": int() | float() as start}:
@@ -83,11 +93,11 @@ class Actions:
             case {"action": "cancel", "kind": "preview" | "video" as kind}:
                 if job := visitor.jobs.get(kind):
                     job.discard()
+            case {"action": "cancel", "kind": "reading"}:
+                if visitor.reading:
+                    visitor.reading.job.discard()
             case _:
                 raise Refusal("that could not be understood; check the value and try again")
-
-    def _recommend(self, edit: Edit) -> None:
-        self._visitor.change(self._studio.planner.recommend(edit, self._visitor.edit))
 
     def _clip(self, id: str) -> int:
         return self._find(id, [item.id for item in self._visitor.edit.items])
@@ -111,56 +121,11 @@ class Actions:
         example, library = self._showcase.examples[number], self._visitor.library
         sources = self._showcase.opened(number).sources
         items = tuple(library.lend(plain_name(source.path.name), source) for source in sources)
-        self._recommend(Edit(items, Settings(example.style), example=example.title))
-
-    def _add(self, files: list[Any]) -> None:
-        """Clips go first, so that a plan dropped with them can find them."""
-        visitor, uploads = self._visitor, []
-        for file in files:
-            match file:
-                case {"name": str(name), "ticket": str(ticket)}:
-                    uploads.append(Upload(name, ticket))
-                case {"name": str(name), "fault": str(fault)}:  # it did not arrive
-                    visitor.notices.append(f"{plain_name(name)}: {fault[:200]}")
-        plans = [upload for upload in uploads if upload.name.lower().endswith(".json")]
-        self._add_clips([upload for upload in uploads if upload not in plans])
-        for upload in plans:
-            try:
-                self._load_plan(upload)
-            except Error as error:
-                cause = visitor.library.explain(error)
-                visitor.notices.append(f"{plain_name(upload.name)}: {cause}")
-
-    def _add_clips(self, uploads: list[Upload]) -> None:
-        visitor, edit = self._visitor, self._visitor.edit
-        if uploads and 2 * visitor.library.size > self._studio.storage.visitor_bytes:
-            visitor.history.clear()  # it is all that holds on to removed clips
-            visitor.library.keep_only(edit.items)
-        kept = () if edit.example else edit.items
-        items, faults = visitor.library.add(uploads, kept)
-        visitor.notices += faults
-        if items:
-            self._recommend(replace(edit, items=(*kept, *items), example=None))
-
-    def _load_plan(self, upload: Upload) -> None:
-        visitor = self._visitor
-        plan, items = visitor.library.load_plan(upload)
-        try:
-            style = plan.style and self._studio.model.manifest.style(plan.style).name
-        except ModelError:
-            style = None  # it only records where the transitions came from
-        settings = replace(visitor.edit.settings, style=style or None)
-        edit = Edit(
-            tuple(items), replace(settings, strength=settings.strength or 1), None, plan.output
-        )
-        visitor.change(self._studio.planner.adopt(edit, plan))
-        assert visitor.edit.timeline
-        allowed = visitor.edit.timeline.plan.output
-        if any(value not in (None, getattr(allowed, k)) for k, value in vars(plan.output).items()):
-            visitor.notices.append(
-                f"{plain_name(upload.name)}: its video is past this demo's limits, so it is "
-                f"{allowed.width}x{allowed.height} at {float(allowed.fps or 0):.4g} fps here"
+        self._visitor.recommend(
+            Edit(
+                items, Settings(self._visitor.styles[example.style.lower()]), example=example.title
             )
+        )
 
     def _configure(self, given: dict[object, object]) -> None:
         match given:
@@ -171,11 +136,11 @@ class Actions:
                 "variety": int() | float() as variety,
             }:
                 if shape and shape not in SHAPES:
-                    raise PlanError(unknown("shape", shape, SHAPES))
-                name = self._studio.model.manifest.style(style).name if style else None
-                edit, settings = self._visitor.edit, Settings(name, strength, variety)
+                    raise InputError(unknown("shape", shape, SHAPES))
+                chosen = named(style, self._visitor.styles)
+                edit, settings = self._visitor.edit, Settings(chosen, strength, variety)
                 if settings != edit.settings:
-                    self._recommend(replace(edit, settings=settings, shape=shape or None))
+                    self._visitor.recommend(replace(edit, settings=settings, shape=shape or None))
                 elif (shape or None) != edit.shape:
                     self._visitor.change(self._studio.planner.reshape(edit, shape or None))
             case _:
@@ -183,19 +148,25 @@ class Actions:
 
     def _replace_clip(self, at: int, new: Sequence[Item]) -> None:
         edit = self._visitor.edit
-        self._recommend(replace(edit, items=(*edit.items[:at], *new, *edit.items[at + 1 :])))
+        self._visitor.recommend(
+            replace(edit, items=(*edit.items[:at], *new, *edit.items[at + 1 :]))
+        )
 
     def _trim(self, at: int, start: float | None = None, end: float | None = None) -> None:
-        """An end that is dragged past the other, or past the file's, stops there."""
+        """An end that is dragged past the other, or past its last picture, stops there."""
         items = self._visitor.edit.items
-        item, source = items[at], items[at].shot.source
-        first, last = float(item.shot.start), float(item.shot.start + item.shot.length)
+        item, source, clip = items[at], items[at].shot.source, items[at].clip
+        shown = item.shot.without_holds()
         if start is not None:
-            first = max(0, min(start, last - _SHORTEST_CLIP_S))
+            latest = float(shown.start + shown.length) - _SHORTEST_CLIP_S
+            clip = replace(
+                clip, start_s=max(clip.picture_start_s or 0, round(min(start, latest), 3))
+            )
         if end is not None:
-            last = max(end, first + _SHORTEST_CLIP_S)
-        whole = 0 < source.duration < last + 0.01
-        clip = replace(item.clip, start_s=round(first, 3), end_s=None if whole else round(last, 3))
+            end = round(max(end, float(shown.start) + _SHORTEST_CLIP_S), 3)
+            past = 0 < source.duration < end + 0.01
+            last = clip.picture_end_s
+            clip = replace(clip, end_s=min(end, last) if last else None if past else end)
         others = sum(each.shot.length for each in items) - item.shot.length
         self._studio.planner.check(0, float(others + shot_of(clip, source).length))
         self._replace_clip(at, [replace(self._studio.read(clip, source), id=item.id)])

@@ -16,7 +16,7 @@ from demo.jobs import Job
 from demo.library import Library, Upload
 from demo.limits import Refusal
 from demo.storage import SHOWN
-from demo.studio import Studio
+from demo.studio import Studio, named
 
 
 def add_make(studio: Studio) -> None:
@@ -39,25 +39,32 @@ def add_make(studio: Studio) -> None:
             if job:
                 job.discard()
             library.keep_only(())
+            for upload in _uploads(files):
+                studio.storage.discard(upload.ticket)
 
     api(make, api_name="make", concurrency_limit=int(studio.limits.queue) + 1)
 
 
 def _start(studio: Studio, library: Library, visit: Path, files: object, style: object) -> Job:
-    if not isinstance(files, list) or not all(isinstance(f, dict) and "path" in f for f in files):
+    uploads = _uploads(files)
+    if not isinstance(files, list) or len(uploads) < len(files):
         raise Refusal("files must be a list of uploaded files, each given with handle_file")
     if len(files) < 2:
         raise Refusal("a transition needs two clips; give at least two")
     studio.planner.check(len(files), 0)
-    name = studio.model.manifest.style(str(style)).name if style else None
-    uploads = [Upload(str(f.get("orig_name") or f["path"]), f["path"]) for f in files]
+    settings = Settings(named(str(style or ""), studio.styles))
     items, faults = library.add(uploads, ())
     if faults:
         raise Refusal("; ".join(faults))
-    timeline = studio.planner.recommend(Edit(tuple(items), Settings(name))).timeline
+    timeline = studio.planner.recommend(Edit(tuple(items), settings)).timeline
     assert timeline
     (visit / SHOWN / "plan.json").write_text(plan_json(timeline.plan, str), encoding="utf-8")
     return studio.start_video(None, visit, timeline)
+
+
+def _uploads(files: object) -> list[Upload]:
+    given = [f for f in files if isinstance(f, dict)] if isinstance(files, list) else []
+    return [Upload(str(f.get("orig_name") or f["path"]), f["path"]) for f in given if "path" in f]
 
 
 def _file(path: Path) -> FileData:

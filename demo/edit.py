@@ -4,17 +4,23 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
+from core.detect.findings import Detection
 from core.features.extract import Features
 from core.media.picture import Size
-from core.media.source import Shot
+from core.media.source import Shot, Source
 from core.model.bundle import Model
 from core.plan.format import SHAPES, choose_rate, choose_size, scaled
 from core.plan.timeline import Timeline, arrange
 from core.plan.values import Clip, Join, Output, Plan
 from core.recommend.recommender import Recommendation, recommend_for
 from core.recommend.settings import Settings
+from core.restyle.shots import suit_gaps, unbroken
+from core.styles.learned import LearnedStyle
+from core.styles.shelf import AnyStyle
 from demo.limits import Limits, Refusal
 
 _MAX_FPS = Fraction(60)
@@ -29,6 +35,14 @@ class Item:
     id: str = field(default_factory=lambda: secrets.token_hex(4))
 
 
+class Found(NamedTuple):
+    """The joins of a finished video."""
+
+    name: str
+    source: Source
+    joins: tuple[Detection, ...]
+
+
 @dataclass(frozen=True)
 class Edit:
     items: tuple[Item, ...] = ()
@@ -36,10 +50,15 @@ class Edit:
     shape: str | None = None
     output: Output = Output()  # as a loaded plan asked for it
     example: str | None = None  # the title of the example that the clips belong to
-    timeline: Timeline | None = None
+    found: Found | None = None  # in the video that the clips or the style came from
+    draft: Timeline | None = None  # before the shots of a restyled video are lengthened
     recommended: tuple[str, ...] = ()  # the transitions before the visitor changed any
     steered: tuple[str, ...] = ()  # and before the refinement
     unsteered: tuple[str, ...] = ()
+
+    @cached_property
+    def timeline(self) -> Timeline | None:
+        return self.draft and unbroken(self.draft)
 
     @property
     def joins(self) -> tuple[Join, ...]:
@@ -50,24 +69,26 @@ class Edit:
         return [f"{a.id}-{b.id}" for a, b in pairwise(self.items)]
 
     @property
-    def style(self) -> str | None:
-        """The style that steers it, if one does."""
-        return self.settings.style if self.settings.strength else None
+    def style(self) -> AnyStyle | None:
+        return self.settings.steering
 
+    @cached_property
     def unsteered_timeline(self) -> Timeline | None:
         """With the styled video's timing, so that the two play in step."""
-        if not (self.timeline and self.style and self.joins):
+        if not (self.draft and self.style and self.joins):
             return None
+        if isinstance(self.style, LearnedStyle) and self.style.cut_share:
+            return None  # it would have to copy the style's cuts
         joins = [
             Join(name, join.duration_s) if join.duration_s else join
             for name, join in zip(self.unsteered, self.joins, strict=True)
         ]
-        return _with_joins(self.timeline, joins)
+        return unbroken(_with_joins(self.draft, joins))
 
     def with_join(self, at: int, join: Join) -> "Edit":
-        assert self.timeline
+        assert self.draft
         joins = *self.joins[:at], join, *self.joins[at + 1 :]
-        return replace(self, timeline=_with_joins(self.timeline, joins))
+        return replace(self, draft=_with_joins(self.draft, joins))
 
 
 def _with_joins(timeline: Timeline, joins: Sequence[Join]) -> Timeline:
@@ -90,7 +111,7 @@ class Planner:
     def recommend(self, edit: Edit, before: Edit | None = None) -> Edit:
         """A new plan, around the joins pinned in `before` whose clips are still side by side."""
         if not edit.items:
-            return Edit(settings=edit.settings, shape=edit.shape)
+            return Edit(settings=edit.settings, shape=edit.shape, found=edit.found)
         pinned = dict(zip(before.join_ids, before.joins, strict=True)) if before else {}
         pins = {
             at: pinned[id]
@@ -99,10 +120,12 @@ class Planner:
         }
         styled = self._search(edit, edit.settings, pins)
         plain = self._search(edit, replace(edit.settings, style=None), {}) if edit.style else styled
+        restyled = any(item.clip.picture_end_s for item in edit.items)
+        draft = suit_gaps(styled.timeline) if restyled else styled.timeline
         return replace(
             edit,
-            timeline=styled.timeline,
-            recommended=_names(styled.timeline),
+            draft=draft,
+            recommended=_names(draft),
             steered=styled.decoded,
             unsteered=_names(plain.timeline),
         )
@@ -110,10 +133,10 @@ class Planner:
     def reshape(self, edit: Edit, shape: str | None) -> Edit:
         """The transitions stay as they are."""
         edit = replace(edit, shape=shape)
-        if not edit.timeline:
+        if not edit.draft:
             return edit
-        plan = replace(edit.timeline.plan, output=self._output(edit))
-        return replace(edit, timeline=arrange(plan, edit.timeline.shots))
+        plan = replace(edit.draft.plan, output=self._output(edit))
+        return replace(edit, draft=arrange(plan, edit.draft.shots))
 
     def adopt(self, edit: Edit, plan: Plan) -> Edit:
         """Take a loaded plan's transitions. What it says of the footage is worked out afresh.
@@ -121,7 +144,12 @@ class Planner:
         A join with no alternatives is a person's choice, so it is pinned.
         """
         edit = self.recommend(edit)
-        noted = self._search(edit, edit.settings, dict(enumerate(plan.transitions))).timeline.plan
+        assert edit.draft
+        noted = edit.draft.plan
+        if edit.recommended != tuple(join.name for join in plan.transitions):
+            noted = self._search(
+                edit, edit.settings, dict(enumerate(plan.transitions))
+            ).timeline.plan
         joins = tuple(
             replace(
                 join,
@@ -133,7 +161,7 @@ class Planner:
         )
         shots = [item.shot for item in edit.items]
         loaded = replace(plan, transitions=joins, output=self._output(edit))
-        return replace(edit, timeline=arrange(loaded, shots))
+        return replace(edit, draft=arrange(loaded, shots))
 
     def _search(self, edit: Edit, settings: Settings, pins: dict[int, Join]) -> Recommendation:
         items = edit.items

@@ -5,12 +5,14 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from core.errors import Error, MediaError, OutputError, PlanError
+from core.documents import read_json
+from core.errors import Error, InputError, MediaError, OutputError
 from core.media.source import Source
 from core.parallel import in_threads
-from core.plan.document import read_plan
-from core.plan.timeline import shot_of
+from core.plan.document import parse_plan
+from core.plan.timeline import arrange, shot_of, whole_video
 from core.plan.values import Clip, Plan
+from core.restyle.shots import meeting
 from demo.edit import Item
 from demo.limits import Refusal
 from demo.studio import Studio
@@ -34,12 +36,14 @@ class Library:
         self._studio = studio
         self._visit = visit
         self._sources: dict[str, Source] = {}
+        self._just_added: dict[str, str] = {}  # each file's own name, to the one that it got here
 
     def add(
         self, uploads: Sequence[Upload], beside: Sequence[Item]
     ) -> tuple[list[Item], list[str]]:
         """Read uploads for an edit that already holds `beside`. Each bad one gets a message."""
         faults: list[str] = []
+        self._just_added.clear()
         accepted: list[tuple[Clip, Source]] = []
         seconds = sum(float(item.shot.length) for item in beside)
         for upload, source in zip(uploads, list(in_threads(self._open, uploads)), strict=True):
@@ -54,6 +58,7 @@ class Library:
                 source.path.unlink()
                 faults.append(f"{plain_name(upload.name)}: was left out: {refusal}")
                 continue
+            self._just_added.setdefault(plain_name(upload.name), name)
             accepted.append((Clip(Path(name)), source))
             seconds += length
         results = list(in_threads(self._read, accepted))
@@ -65,30 +70,55 @@ class Library:
         name = self._free_name(name, source)
         return self._studio.read(Clip(Path(name)), self._sources.setdefault(name, source))
 
-    def load_plan(self, upload: Upload) -> tuple[Plan, list[Item]]:
-        """A plan's clips are looked up by name among the visitor's. No path in it is opened."""
+    def add_video(self, upload: Upload) -> tuple[str, Source]:
+        """A finished video, which is not a clip until it has been split."""
+        if isinstance(source := self._open(upload), str):
+            raise Refusal(source)
+        try:
+            self._studio.planner.check(1, float(whole_video(source).length))
+            return self._keep(plain_name(upload.name), source)
+        except Error as error:
+            source.path.unlink()
+            cause = error.cause if isinstance(error, MediaError) else error
+            raise Refusal(f"{plain_name(upload.name)}: {cause}") from error
 
-        def locate(path: str) -> Path:
-            if (name := plain_name(path)) not in self._sources:
-                raise PlanError(f"{name!r} is not among your clips; add it, then the plan again")
-            return Path(name)
-
+    def read_document(self, upload: Upload) -> object:
         path = self._studio.storage.claim(upload.ticket, self._visit)
         try:
-            plan = read_plan(path, locate)
+            return read_json(path, "plan or style")
         finally:
             path.unlink()
+
+    def read_plan(self, document: object) -> tuple[Plan, list[Item]]:
+        """A plan's clips are looked up by name among the visitor's. No path in it is opened."""
+
+        paths: dict[str, PurePosixPath] = {}
+
+        def locate(text: str) -> Path:
+            name, path = plain_name(text), PurePosixPath(text)
+            if paths.setdefault(name, path) != path:
+                raise InputError(f"two different clips are called {name!r}; rename one")
+            if (name := self._just_added.get(name, name)) not in self._sources:
+                raise InputError(f"{name!r} is not among your clips; add it, then the plan again")
+            return Path(name)
+
+        plan = parse_plan(document, locate)
+        if len(plan.clips) > self._studio.limits.shots:
+            raise Refusal(f"a plan here may have at most {self._studio.limits.shots:g} clips")
         pairs = [(clip, self._sources[clip.path.name]) for clip in plan.clips]
-        self._studio.planner.check(len(pairs), sum(float(shot_of(*p).length) for p in pairs))
+        self._studio.planner.check(0, sum(float(shot_of(*p).length) for p in pairs))
+        if any(clip.picture_end_s for clip in plan.clips):
+            plan = meeting(arrange(plan, [shot_of(*pair) for pair in pairs]))
+            pairs = [(clip, self._sources[clip.path.name]) for clip in plan.clips]
         return plan, list(in_threads(lambda pair: self._studio.read(*pair), pairs))
 
     @property
     def size(self) -> int:
         return sum(source.path.stat().st_size for source in self._own().values())
 
-    def keep_only(self, items: Sequence[Item]) -> None:
+    def keep_only(self, sources: Sequence[Source]) -> None:
         for name, source in self._own().items():
-            if all(item.shot.source.path != source.path for item in items):
+            if all(kept.path != source.path for kept in sources):
                 self._sources.pop(name).path.unlink()
 
     def explain(self, error: Error) -> str:

@@ -17,6 +17,7 @@ class Refusal(Error):
 class Limits:
     file_mb: float = 500
     clips: float = 40
+    shots: float = 200  # of a video to restyle, and clips of a plan
     minutes: float = 10  # of all the clips together
     side: float = 1080  # the short side of the video; larger footage is scaled down
     queue: float = 16  # renders of each kind, running or waiting

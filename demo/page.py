@@ -1,7 +1,7 @@
 """The page: its layout, and the one stream of updates that follows every request."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from demo.api import add_make
 from demo.limits import Refusal
 from demo.plots import cosine_figure, map_figure
 from demo.showcase import Showcase
+from demo.storage import touch
 from demo.studio import Studio
 from demo.views import html, panels
 from demo.visitor import Visitor, Visitors
@@ -26,6 +27,7 @@ _MAX_STRENGTH = 3
 _TICK_S = 0.25
 
 Updates = dict[Any, Any]
+Running = list[Future[None]]
 
 
 class Page:
@@ -43,11 +45,13 @@ class Page:
         manifest, limits = self._studio.model.manifest, self._studio.limits
         self._key = gr.Textbox(visible=False)
         script = (STATIC / "editor.js").read_text(encoding="utf-8")
-        self._start = _html(html("start", limits=limits), js_on_load=script)
+        self._start = _html(
+            html("start", limits=limits, storage=self._studio.storage), js_on_load=script
+        )
         self._examples = _html(html("examples", examples=self._showcase.examples, covers=None))
         self._panel("notices")
         with gr.Row(elem_id="controls"):
-            styles = [("None", ""), *((s.name.capitalize(), s.name) for s in manifest.styles)]
+            styles = _choices(self._studio.styles)
             shapes = [("As the clips", ""), *((shape, shape) for shape in SHAPES)]
             self._controls: dict[str, gr.Radio | gr.Slider] = {
                 "style": gr.Radio(styles, value="", label="Style", scale=5, min_width=300),
@@ -55,7 +59,7 @@ class Page:
                 "strength": _slider("Strength", Settings.strength, _MAX_STRENGTH),
                 "variety": _slider("Variety", Settings.variety, 1),
             }
-        for name in ("players", "strip", "inspector", "delivery"):
+        for name in ("found", "players", "strip", "inspector", "delivery"):
             self._panel(name)
         with gr.Tabs(elem_id="more"):
             with gr.Tab("How the style steers"):
@@ -110,7 +114,7 @@ class Page:
         return html("gallery", tiles=self._showcase.gallery(), credit=self._showcase.gallery_credit)
 
     async def _answer(self, key: str, request: object) -> AsyncIterator[Updates]:
-        """The plan at once, and then the renders, for as long as they run."""
+        """The plan at once, and then the work in the background for as long as it runs."""
         try:
             visitor = self._visitors.get(key)
         except Refusal as refusal:
@@ -120,50 +124,72 @@ class Page:
         while running:
             await _tick(running)
             running, latest = await run_in_threadpool(self._refresh, visitor, turn)
-            changed = {panel: text for panel, text in latest.items() if text != updates[panel]}
-            updates |= latest
+            changed = {part: new for part, new in latest.items() if new != updates.get(part)}
+            updates = latest
             yield changed or gr.skip()
 
-    def _perform(
-        self, visitor: Visitor, request: object
-    ) -> tuple[int, list[Future[None]], Updates]:
+    def _perform(self, visitor: Visitor, request: object) -> tuple[int, Running, Updates]:
         with visitor.lock:
             visitor.turn += 1
             if request == {"action": "open"}:
-                visitor.plotted = None
+                visitor.sent.clear()
             Actions(self._studio, self._showcase, visitor).perform(request)
-            plots = self._plots(visitor)
-            visitor.catch_up()
-            running, updates = self._view(visitor)
-            if not (isinstance(request, dict) and request.get("action") == "configure"):
-                settings, shape = visitor.edit.settings, visitor.edit.shape
-                values = settings.style or "", shape or "", settings.strength, settings.variety
-                updates |= dict(zip(self._controls.values(), values, strict=True))
-            return visitor.turn, running, updates | plots
+            if isinstance(request, dict) and request.get("action") == "configure":
+                # The controls show this already, and may since have been moved again.
+                visitor.sent["controls"] = _settings(visitor)
+            return visitor.turn, *self._view(visitor)
 
-    def _refresh(self, visitor: Visitor, turn: int) -> tuple[list[Future[None]], Updates]:
+    def _refresh(self, visitor: Visitor, turn: int) -> tuple[Running, Updates]:
         """Nothing, once a later request from the same visitor keeps the page up to date."""
         with visitor.lock:
             return self._view(visitor) if visitor.turn == turn else ([], {})
 
-    def _view(self, visitor: Visitor) -> tuple[list[Future[None]], Updates]:
-        running = [job.future for job in visitor.jobs.values() if job.running]
+    def _view(self, visitor: Visitor) -> tuple[Running, Updates]:
+        touch(visitor.folder)
+        reading = [visitor.reading.job] if visitor.reading else []
+        running = [job.future for job in reading if job.running]  # before it could finish unseen
+        Actions(self._studio, self._showcase, visitor).settle()
+        updates = self._plots(visitor) | self._set_controls(visitor)
+        visitor.catch_up()
+        running += [job.future for job in visitor.jobs.values() if job.running]
         shown = panels(visitor, self._showcase)
-        return running, {self._panels[name]: text for name, text in shown.items()}
+        return running, updates | {self._panels[name]: text for name, text in shown.items()}
+
+    def _set_controls(self, visitor: Visitor) -> Updates:
+        if not _is_news(visitor, "controls", values := _settings(visitor)):
+            return {}
+        style = gr.Radio(_choices(visitor.styles), value=values[0])
+        return dict(zip(self._controls.values(), (style, *values[1:4]), strict=True))
 
     def _plots(self, visitor: Visitor) -> Updates:
-        model, edit = self._studio.model, visitor.edit
-        plotted = edit.style, edit.unsteered, edit.steered, [join.name for join in edit.joins]
-        if visitor.plotted == plotted:
+        model, edit, styles = self._studio.model, visitor.edit, list(visitor.styles.values())
+        chosen = [join.name for join in edit.joins]
+        if not _is_news(
+            visitor, "plots", (styles, edit.style, edit.unsteered, edit.steered, chosen)
+        ):
             return {}
-        visitor.plotted = plotted
         return {
-            self._map: map_figure(model, self._studio.atlas, edit),
+            self._map: map_figure(model, self._studio.atlas, edit, styles),
             self._cosine: cosine_figure(model, edit),
         }
 
 
-async def _tick(running: list[Future[None]]) -> None:
+def _is_news(visitor: Visitor, part: str, state: object) -> bool:
+    before, visitor.sent[part] = visitor.sent.get(part), state
+    return before != state
+
+
+def _settings(visitor: Visitor) -> tuple[str, str, float, float, int]:
+    settings, shape = visitor.edit.settings, visitor.edit.shape
+    style = settings.style.name.lower() if settings.style else ""
+    return style, shape or "", settings.strength, settings.variety, len(visitor.styles)
+
+
+def _choices(styles: Iterable[str]) -> list[tuple[str, str]]:
+    return [("None", ""), *((name.capitalize(), name) for name in styles)]
+
+
+async def _tick(running: Running) -> None:
     """Wait a moment, or less if a render ends."""
     for _ in range(10):
         if any(future.done() for future in running):

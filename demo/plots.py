@@ -1,5 +1,6 @@
 """The embedding trajectory, and the true cosine beside it. The page's CSS colours text and grid."""
 
+from collections.abc import Iterable
 from html import escape
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import plotly.graph_objects as go
 
 from core.media.picture import Array
 from core.model.bundle import Model
+from core.styles.shelf import AnyStyle
 from core.trajectory.atlas import Atlas, running_means
 from demo.edit import Edit
 
@@ -69,10 +71,10 @@ def _points(places: Array, names: list[str], **options: Any) -> dict[str, Any]:
     return {"type": "scatter", "x": x, "y": y, "text": text, "hoverinfo": "text", **options}
 
 
-def _uncrowded(classes: list[str], atlas: Atlas) -> list[str]:
+def _uncrowded(classes: list[str], atlas: Atlas, stars: Array) -> list[str]:
     """The classes' names, less those that would print over another label."""
     label = np.ptp(atlas.classes, axis=0) * (0.15, 0.045)
-    taken, names = list(atlas.styles + label * (0, 1.5)), []
+    taken, names = list(stars + label * (0, 1.5)), []
     for name, place in zip(classes, atlas.classes, strict=True):
         free = not (np.abs(place - taken) < label).all(axis=1).any()
         taken += [place] * free
@@ -80,9 +82,12 @@ def _uncrowded(classes: list[str], atlas: Atlas) -> list[str]:
     return names
 
 
-def map_figure(model: Model, atlas: Atlas, edit: Edit) -> go.Figure:
-    classes, styles = list(model.manifest.classes), [s.name for s in model.manifest.styles]
-    target = [name == edit.style for name in styles]
+def map_figure(model: Model, atlas: Atlas, edit: Edit, offered: Iterable[AnyStyle]) -> go.Figure:
+    classes = list(model.manifest.classes)
+    vectors = {style: model.style_embedding(style) for style in offered}
+    styles = {s: vector.cpu().numpy() for s, vector in vectors.items() if vector is not None}
+    places = atlas.place(np.array(list(styles.values())))
+    target = [style == edit.style for style in styles]
     quiet = {"mode": "markers", "showlegend": False}
     ground = [
         _points(
@@ -93,7 +98,7 @@ def map_figure(model: Model, atlas: Atlas, edit: Edit) -> go.Figure:
         ),
         _points(
             atlas.classes,
-            _uncrowded(classes, atlas),
+            _uncrowded(classes, atlas, places),
             hovertext=classes,
             marker={"size": 6, "color": _GREY},
             **{**quiet, "mode": "markers+text"},
@@ -102,8 +107,8 @@ def map_figure(model: Model, atlas: Atlas, edit: Edit) -> go.Figure:
         ),
     ]
     stars = _points(
-        atlas.styles,
-        [f"{name} (target)" if name == edit.style else f"{name} style" for name in styles],
+        places,
+        [f"{style.name} {'(target)' if style == edit.style else 'style'}" for style in styles],
         marker={
             "symbol": ["star" if is_target else "star-open" for is_target in target],
             "size": [20 if is_target else 12 for is_target in target],
@@ -158,16 +163,17 @@ def map_figure(model: Model, atlas: Atlas, edit: Edit) -> go.Figure:
 
 def cosine_figure(model: Model, edit: Edit) -> go.Figure:
     title, lines, notes = "Cosine to the style", [], []
-    if edit.style:
-        style = model.style_embedding(edit.style).cpu().numpy()
-        title = f"Cosine to {escape(edit.style)}"
+    if edit.style and (vector := model.style_embedding(edit.style)) is not None:
+        style = vector.cpu().numpy()
+        title = f"Cosine to {escape(edit.style.name)}"
         lines = [
             _path(stage, stage.joins, (stage.means @ style).tolist(), ", cosine %{y:.2f}")
             for stage in stages(model, edit)
         ]
     else:
         middle = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.7, "showarrow": False}
-        notes = [{"text": "Choose a style to see the edit approach it", **middle}]
+        text = "Cuts have no embedding" if edit.style else "Choose a style to approach"
+        notes = [{"text": text, **middle}]
     count = max(1, len(edit.joins))
     layout = {
         "xaxis": {"title": "Join", "dtick": 1 + count // 15, "range": [0.7, count + 0.3]},

@@ -14,12 +14,13 @@ from starlette.routing import Route
 from core.errors import Error
 from core.export.editors import SUFFIXES, export_text
 from core.plan.document import plan_json
+from core.styles.learned import LearnedStyle
 from demo.gate import UPLOAD
 from demo.limits import Refusal
 from demo.studio import Studio
 from demo.visitor import Visitors
 
-DOWNLOADS = ("plan.json", *(f"edit{suffix}" for suffix in SUFFIXES))
+DOWNLOADS = ("plan.json", "style.json", *(f"edit{suffix}" for suffix in SUFFIXES))
 _FORM_BYTES = 10_000  # around a file, in a multipart request
 
 
@@ -46,7 +47,7 @@ def routes(studio: Studio, visitors: Visitors) -> list[Route]:
     def download(request: Request) -> Response:
         """Made when asked for. Clips are named as the visitor named them."""
         visitor, name = (
-            visitors.in_folder(request.path_params["visit"]),
+            visitors.with_token(request.path_params["token"]),
             request.path_params["name"],
         )
         if not visitor or not (timeline := visitor.edit.timeline) or name not in DOWNLOADS:
@@ -54,6 +55,10 @@ def routes(studio: Studio, visitors: Visitors) -> list[Route]:
         try:
             if name == "plan.json":
                 text = plan_json(timeline.plan, str)
+            elif name == "style.json":
+                if not isinstance(style := visitor.edit.style, LearnedStyle):
+                    raise Refusal("Only a learned style is a file.")
+                text = style.to_json()
             else:
                 text = export_text(timeline, Path(name), lambda path: quote(path.name))
         except Error as error:
@@ -66,5 +71,5 @@ def routes(studio: Studio, visitors: Visitors) -> list[Route]:
 
     return [
         Route(UPLOAD, upload, methods=["POST"], max_body_size=most),
-        Route("/download/{visit}/{name}", download),
+        Route("/download/{token}/{name}", download),
     ]

@@ -36,7 +36,7 @@ class Storage:
         self._max_bytes = int(limits.disk_gb * 10**9) - cache_bytes
         self.visitor_bytes = int(_VISITOR_SHARE * self._max_bytes)
         self._promised = 0
-        self._kept: set[Path] = set()
+        self._kept: list[Path] = []  # once for each reason to keep it
         self._lock = threading.Lock()
 
     def new_visit(self) -> Path:
@@ -71,15 +71,19 @@ class Storage:
                 return claimed
         raise Refusal("is not one of your uploads; upload it again")
 
+    def discard(self, upload: str) -> None:
+        if self.is_upload(upload):
+            remove(Path(upload).parent)
+
     @contextmanager
     def keeping(self, visit: Path) -> Iterator[None]:
         """Shield a folder from deletion for a while."""
-        self._kept.add(visit)
+        self._kept.append(visit)
         try:
             yield
         finally:
             touch(visit)
-            self._kept.discard(visit)
+            self._kept.remove(visit)
 
     @contextmanager
     def room_for(self, size: int) -> Iterator[None]:

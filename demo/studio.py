@@ -3,11 +3,15 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from core.cache import Cache
+from core.detect.bundle import Detector
+from core.detect.finder import find_joins
+from core.detect.findings import Detection
+from core.errors import InputError, unknown
 from core.features.extract import extract
 from core.media.probe import probe
 from core.media.source import Source
@@ -17,9 +21,10 @@ from core.plan.timeline import Timeline, shot_of
 from core.plan.values import Clip
 from core.render.excerpts import write_join
 from core.render.video import choose_encoding, render_timeline
+from core.styles.shelf import AnyStyle, all_styles
 from core.trajectory.atlas import fit_atlas
 from demo.edit import Item, Planner
-from demo.jobs import Job, Lane
+from demo.jobs import Job, Lane, Work
 from demo.limits import Limits
 from demo.storage import SHOWN, Storage
 
@@ -28,8 +33,10 @@ _BYTES_PER_PIXEL = 0.05  # of the video; grainy footage comes near this
 
 
 class Studio:
-    def __init__(self, model: Model, storage: Storage, limits: Limits) -> None:
+    def __init__(self, model: Model, detector: Detector, storage: Storage, limits: Limits) -> None:
         self.model = model
+        self._detector = detector
+        self.styles = {style.name.lower(): style for style in all_styles(model.manifest)[0]}
         self.storage = storage
         self.limits = limits
         self.planner = Planner(model, limits)
@@ -47,6 +54,16 @@ class Studio:
         shot = shot_of(clip, source)
         with self._readers:
             return Item(clip, shot, extract(shot, self.model.mln.backbone, self.storage.cache))
+
+    def find_joins(self, source: Source, progress: Progress | None = None) -> list[Detection]:
+        return find_joins(source, self._detector, self.storage.cache, progress)
+
+    def start_reading(self, visit: Path, work: Work) -> Job:
+        def shielded(progress: Progress) -> tuple[Path, ...]:
+            with self.storage.keeping(visit):
+                return work(progress)
+
+        return self._videos.start(None, shielded)
 
     def start_excerpt(self, key: object, visit: Path, timeline: Timeline, join: int) -> Job:
         def work(progress: Progress) -> tuple[Path, ...]:
@@ -88,6 +105,13 @@ class Studio:
     def close(self) -> None:
         for lane in (self._excerpts, self._previews, self._videos):
             lane.close()
+
+
+def named(name: str, styles: Mapping[str, AnyStyle]) -> AnyStyle | None:
+    """Only among `styles`: a visitor's word is never taken for the path of a style file."""
+    if (wanted := name.strip().lower()) and wanted not in styles:
+        raise InputError(f"{unknown('style', name, styles)}. The styles are {', '.join(styles)}")
+    return styles.get(wanted)
 
 
 def _new_video(visit: Path) -> Path:

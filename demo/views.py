@@ -13,6 +13,7 @@ from core.errors import MediaError
 from core.export.editors import TIMECODE_RATES
 from core.media.source import Shot
 from core.parallel import in_threads
+from core.plan.timeline import whole_video
 from core.render.excerpts import write_still
 from core.transitions.catalog import CUT, TRANSITIONS
 from demo.actions import MAX_JOIN_S
@@ -20,7 +21,8 @@ from demo.showcase import Showcase
 from demo.storage import SHOWN, url
 from demo.visitor import Visitor
 
-PANELS = "notices", "players", "strip", "inspector", "delivery"
+PANELS = "notices", "found", "players", "strip", "inspector", "delivery"
+_REEL = 12  # pictures along a finished video
 _POSTER_S = Fraction(1, 3)  # many clips start on black
 
 
@@ -47,23 +49,25 @@ def panels(visitor: Visitor, showcase: Showcase) -> dict[str, str]:
     edit, timeline = visitor.edit, visitor.edit.timeline
     jobs = {kind: visitor.jobs.get(kind) for kind in ("excerpt", "preview", "video")}
     faults = [visitor.library.explain(job.error) for job in jobs.values() if job and job.error]
-    moments = [(item.shot, min(_POSTER_S, item.shot.length / 2)) for item in edit.items]
+    shots = [item.shot.without_holds() for item in edit.items]
     selected = next((item for item in edit.items if item.id == visitor.selected), None)
+    ends, reel = [], []
     if selected:
-        shot = selected.shot
-        moments += [
-            (shot, Fraction(0)),
-            (shot, shot.length - 1 / (shot.source.fps or Fraction(30))),
-        ]
-    stills = _stills(visitor.folder, moments)
+        shot = selected.shot.without_holds()
+        ends = [(shot, Fraction(0)), (shot, shot.length - 1 / (shot.source.fps or Fraction(30)))]
+    if edit.found:
+        whole = whole_video(edit.found.source)
+        reel = [(whole, whole.length * Fraction(2 * n + 1, 2 * _REEL)) for n in range(_REEL)]
+    posters = [(shot, min(_POSTER_S, shot.length / 2)) for shot in shots]
     values = {
         "visitor": visitor,
         "edit": edit,
         "timeline": timeline,
         "notices": list(dict.fromkeys([*visitor.notices, *faults])),
-        "posters": stills[: len(edit.items)],
+        "posters": _stills(visitor.folder, posters),
         "item": selected,
-        "ends": stills[len(edit.items) :],
+        "ends": _stills(visitor.folder, ends),
+        "reel": _stills(visitor.folder, reel),
         "credit": next((e.credit for e in showcase.examples if e.title == edit.example), ""),
         "has_timecode": timeline and timeline.fps in TIMECODE_RATES,
         **jobs,

@@ -1,10 +1,15 @@
 """One visitor's state: an edit, its history, and the renders that show it."""
 
+import secrets
 import threading
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 from core.errors import Error
+from core.media.source import Source
+from core.styles.learned import LearnedStyle
 from demo.edit import Edit
 from demo.jobs import Job
 from demo.library import Library
@@ -14,8 +19,18 @@ from demo.studio import Studio
 
 _UNDO_STEPS = 30
 _PREVIEW_PIXELS = 1920 * 1080 * 30 * 120  # to decode; a larger edit is previewed only on request
+_MAX_STYLES = 12
 _MAX_VISITORS = 2000
 _KEY_LENGTH = 32
+
+
+class Reading(NamedTuple):
+    """A finished video whose transitions are being found."""
+
+    job: Job
+    name: str
+    source: Source
+    to_restyle: bool  # or else to learn a style from
 
 
 class Visitor:
@@ -24,6 +39,9 @@ class Visitor:
     def __init__(self, studio: Studio) -> None:
         self._studio = studio
         self.folder = studio.storage.new_visit()
+        self.token = secrets.token_hex(
+            16
+        )  # for downloads; the folder's name is in every video's URL
         self.library = Library(studio, self.folder)
         self.lock = threading.Lock()
         self.edit = Edit()
@@ -32,14 +50,27 @@ class Visitor:
         self.notices: list[str] = []
         self.jobs: dict[str, Job] = {}  # by kind: excerpt, preview, video
         self.outdated: Job | None = None  # a preview that stays up until the next is ready
+        self.reading: Reading | None = None
+        self.styles = dict(studio.styles)  # the host's, and then the visitor's own
         self.is_new = True
         self.turn = 0  # counts requests, so that only the latest one keeps the page up to date
-        self.plotted: object = None
+        self.sent: dict[str, object] = {}  # what the page's plots and controls were last given
 
     def change(self, edit: Edit) -> None:
         if self.edit.items:
             self.history.append(self.edit)
         self.edit = edit
+
+    def recommend(self, edit: Edit) -> None:
+        self.change(self._studio.planner.recommend(edit, self.edit))
+
+    def keep_style(self, style: LearnedStyle) -> LearnedStyle:
+        """It is numbered if another style has its name."""
+        if len(self.styles) >= len(self._studio.styles) + _MAX_STYLES:
+            raise Refusal(f"you can have at most {_MAX_STYLES} styles of your own here")
+        names = style.name, *(f"{style.name[:36]} {n}" for n in range(2, len(self.styles) + 3))
+        renamed = (replace(style, name=name) for name in names)
+        return next(each for each in renamed if self.styles.setdefault(each.name, each) == each)
 
     @property
     def selected_join(self) -> int | None:
@@ -52,9 +83,9 @@ class Visitor:
         if self.selected not in (*edit.join_ids, *(item.id for item in edit.items)):
             self.selected = next(iter(edit.join_ids or [item.id for item in edit.items]), None)
         for kind, job in list(self.jobs.items()):
-            if job.key != self._key(kind) or (job.error and kind != "preview"):
+            if job.key != self._key(kind):
                 self.stop(kind)
-        if timeline and (join := self.selected_join) is not None:
+        if timeline and (join := self.selected_join) is not None and "excerpt" not in self.jobs:
             self._start(
                 "excerpt", lambda key: self._studio.start_excerpt(key, self.folder, timeline, join)
             )
@@ -64,7 +95,7 @@ class Visitor:
             self.start_preview()
 
     def start_preview(self) -> None:
-        timelines = [t for t in (self.edit.timeline, self.edit.unsteered_timeline()) if t]
+        timelines = [t for t in (self.edit.timeline, self.edit.unsteered_timeline) if t]
         self._start("preview", lambda key: self._studio.start_preview(key, self.folder, timelines))
 
     def start_video(self) -> None:
@@ -92,12 +123,13 @@ class Visitor:
                 self.tell(refusal)
 
     def _key(self, kind: str) -> object:
-        timeline, plain = self.edit.timeline, self.edit.unsteered_timeline()
+        timeline, plain = self.edit.timeline, self.edit.unsteered_timeline
         beside = {"excerpt": self.selected_join, "preview": plain and plain.content, "video": None}
         return timeline and timeline.content, beside[kind]
 
     def tell(self, error: Error) -> None:
-        self.notices.append(self.library.explain(error))
+        if (notice := self.library.explain(error)) not in self.notices:
+            self.notices.append(notice)
 
 
 def _pixels(edit: Edit) -> float:
@@ -126,9 +158,9 @@ class Visitors:
                 remove(self._by_key.pop(next(iter(self._by_key))).folder)
             return visitor
 
-    def in_folder(self, name: str) -> Visitor | None:
+    def with_token(self, token: str) -> Visitor | None:
         with self._lock:
-            return next((v for v in self._by_key.values() if v.folder.name == name), None)
+            return next((v for v in self._by_key.values() if v.token == token), None)
 
     def sweep(self) -> None:
         """Forget those whose files have been deleted."""

@@ -4,6 +4,7 @@ from hypothesis import settings
 from core.cache import Cache
 from core.model.manifest import STARTER
 from tests.footage import write_moving
+from vtrans4style import Clip, Join, Plan, render
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -37,3 +38,14 @@ def clips(tmp_path_factory):
         write_moving(folder / f"clip{seed}.mp4", seed, move, sound=f"0.2*sin({seed + 2}*900*t)")
         for seed, move in enumerate(moves)
     ]
+
+
+@pytest.fixture(scope="session")
+def finished(clips, tmp_path_factory):
+    """A video of the eight clips, and the plan that it was rendered from."""
+    folder = tmp_path_factory.mktemp("finished")
+    names = "cube", "mix", "cut", "circle_1", "cube", "black_fade", "mix"
+    plan = Plan([Clip(clip) for clip in clips], [Join(name, 0.6) for name in names])
+    return folder / "holiday.mp4", render(
+        plan, folder / "holiday.mp4", cache=Cache(folder / "cache")
+    )

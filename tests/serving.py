@@ -79,9 +79,9 @@ class Editor:
             timeout=30_000,
         )
 
-    def add(self, *files):
+    def add(self, *files, action="add"):
         with self.answered():
-            self.page.set_input_files(".drop input", files)
+            self.page.set_input_files(f"input[data-action={action}]", files)
 
     def press(self, name):
         with self.answered():

@@ -79,7 +79,7 @@ def test_upload_reorder_trim_swap_and_render(editor, numbered, tmp_path):
         canvas.imageSmoothingEnabled = false;
         canvas.drawImage(video, 0, 0, 10, 1);
         const pixels = canvas.getImageData(0, 0, 10, 1).data;
-        return [...Array(10).keys()].reduce((sum, bit) => sum + ((pixels[4 * bit] > 125) << bit), 0);
+        return [...Array(10).keys()].reduce((sum, n) => sum + ((pixels[4 * n] > 125) << n), 0);
     }"""
     assert page.locator(".leader").evaluate(seek) == 115
     edit = otio.adapters.read_from_file(str(editor.download("FCP7 XML", tmp_path / "edit.xml")))
@@ -169,6 +169,19 @@ def test_a_plan_goes_out_and_comes_back_for_its_own_clips_only(editor, visit, nu
     other.close()
 
 
+def test_a_plan_is_never_given_the_wrong_file_of_its_name(editor, numbered, tmp_path):
+    def plan(*paths):
+        joins = [{"name": "cut"}] * (len(paths) - 1)
+        document = {"clips": [{"path": path} for path in paths], "transitions": joins}
+        (tmp_path / "plan.json").write_text(json.dumps(document))
+        return tmp_path / "plan.json"
+
+    editor.add(numbered[0], plan("monday/a.mp4", "friday/a.mp4"))
+    expect(editor.notices).to_contain_text(["two different clips are called 'a.mp4'"])
+    editor.add(shutil.copy(numbered[1], tmp_path / "a.mp4"), plan("a.mp4"))
+    expect(editor.clips).to_have_text(["a (2).mp4"])
+
+
 def test_a_render_can_be_cancelled(editor, numbered, tmp_path):
     Image.fromarray(scenery(1, (1920, 1080))).save(tmp_path / "photo.jpg")
     editor.add(tmp_path / "photo.jpg", numbered[0])
@@ -208,3 +221,39 @@ def test_the_page_fits_a_phone(visit):
     expect(phone.page.locator("#map .legendtext").first).to_be_visible()
     assert phone.page.evaluate("document.documentElement.scrollWidth") <= 375
     phone.close()
+
+
+def test_a_finished_video_is_restyled_to_its_own_length(editor, finished, tmp_path):
+    editor.add(finished[0], action="restyle")
+    found = [join.name for join in finished[1].transitions]
+    expect(editor.page.locator(".found li b")).to_have_text(found)
+    expect(editor.page.locator(".reel i")).to_have_count(7)
+    expect(editor.clips).to_have_count(8)
+    editor.choose("Vlog")
+    editor.add(editor.download("Download the plan", tmp_path / "plan.json"))
+    editor.type("Length", 0.9)
+    editor.choose("Nature")
+    editor.press("Render the full video")
+    video = editor.download("Download the video", tmp_path / "out.mp4")
+    assert len(read_frames(video)) == len(read_frames(finished[0]))
+
+
+def test_a_learned_style_is_its_visitor_s_alone(editor, visit, finished, clips, tmp_path):
+    editor.add(clips[0], action="imitate")
+    expect(editor.notices).to_contain_text(["clip0.mp4: has no cut or transition"])
+    editor.add(finished[0], action="imitate")
+    expect(editor.page.get_by_role("radio", name="Like holiday")).to_be_checked()
+    expect(editor.page.locator("#map").get_by_text("like holiday (target)")).to_be_visible()
+    chosen = editor.joins.all_inner_texts()
+    assert set(chosen) <= {join.name for join in finished[1].transitions}
+    editor.choose("Anime")
+    editor.choose("Like holiday")
+    assert editor.joins.all_inner_texts() == chosen
+    style = editor.download("Download the style", tmp_path / "style.json")
+
+    other = visit()
+    expect(other.page.get_by_role("radio", name="Like holiday")).to_have_count(0)
+    other.add(style)
+    expect(other.page.get_by_role("radio", name="Like holiday")).to_be_checked()
+    expect(other.joins).to_have_text(chosen)
+    other.close()

@@ -91,6 +91,11 @@ def test_an_edl_marks_the_middle_of_each_transition_in_the_finished_video(files,
     ]
 
 
+def test_hidden_pictures_are_not_exported(files, tmp_path):
+    export(Plan([Clip(files[0], 0, 3, 0.5, 2.5)]), tmp_path / "a.otio")
+    assert played(read_back(tmp_path / "a.otio", 30).tracks[0]) == [(0, 60, 15)]
+
+
 def test_a_rate_with_no_timecode_is_refused(files, tmp_path):
     plan = Plan([Clip(files[0])], output=Output(fps=Fraction(15)))
     with pytest.raises(Error, match="no timecode for 15"):

@@ -9,6 +9,7 @@ from core.plan.timeline import open_shots
 from core.recommend.recommender import recommend_for
 from core.recommend.settings import Settings
 from core.starter.rules import CONTINUES, OPPOSES
+from core.styles.shelf import find_style
 from core.trajectory.atlas import fit_atlas, running_means
 from tests.footage import write_moving
 from vtrans4style import Clip, Error, Join, Output, recommend
@@ -24,17 +25,21 @@ def names(plan):
 def search(model, tmp_path_factory):
     cache = Cache(tmp_path_factory.mktemp("features"))
 
-    def run(paths, pins=None, **settings):
+    def run(paths, pins=None, style=None, **options):
+        settings = Settings(find_style(style, model.manifest), **options)
         clips = [Clip(path) for path in paths]
         shots = open_shots(clips, cache)
         features = extract_all(shots, model.mln.backbone, cache)
-        return recommend_for(clips, shots, features, model, Settings(**settings), Output(), pins)
+        return recommend_for(clips, shots, features, model, settings, Output(), pins)
 
     return run
 
 
 def cosine(model, chosen, style):
-    return running_means(model, chosen)[1][-1] @ model.style_embedding(style).numpy()
+    return (
+        running_means(model, chosen)[1][-1]
+        @ model.style_embedding(find_style(style, model.manifest)).numpy()
+    )
 
 
 def test_the_same_input_gives_the_same_plan(clips, monkeypatch, tmp_path):

@@ -62,7 +62,6 @@ def build_parser() -> argparse.ArgumentParser:
     make = command(commands.make)
     _add_recommending(make)
     _add_rendering(make)
-    make.add_argument("--plan", type=Path, metavar="PLAN.json", help="also save the plan")
 
     recommend = command(commands.recommend)
     _add_recommending(recommend)
@@ -76,6 +75,27 @@ def build_parser() -> argparse.ArgumentParser:
     export.add_argument("plan", type=Path, metavar="PLAN.json")
     _add_output(export, "OUT.otio", "ending in .otio, .xml or .edl")
 
+    detect = command(commands.detect)
+    detect.add_argument("video", type=Path, metavar="VIDEO")
+    detect.add_argument("--json", action="store_true", help="print a list of objects")
+    _add_model(detect)
+
+    restyle = command(commands.restyle)
+    restyle.add_argument("video", type=Path, metavar="VIDEO")
+    _add_styling(restyle)
+    restyle.add_argument(
+        "--tight", action="store_true", help="let the shots close up, which shortens the video"
+    )
+    _add_rendering(restyle)
+    for each in (make, restyle):
+        each.add_argument("--plan", type=Path, metavar="PLAN.json", help="also save the plan")
+
+    learn = command(commands.learn_style)
+    learn.add_argument("name", metavar="NAME")
+    learn.add_argument("clips", nargs="+", type=Path, metavar="VIDEO", help="the references")
+    learn.add_argument("--replace", action="store_true", help="replace a style of the same name")
+    _add_model(learn)
+
     command(commands.transitions)
     _add_model(command(commands.styles))
 
@@ -85,18 +105,35 @@ def build_parser() -> argparse.ArgumentParser:
     demo.add_argument("--examples", type=Path, metavar="DIR", help="a folder of your own examples")
     _add_model(demo)
 
-    build = command(commands.build_starter)
-    build.add_argument(
-        "footage", type=Path, metavar="FOOTAGE", help="a folder of videos and photos"
-    )
-    _add_output(build, "DIR", "a new folder for the model")
+    for run, what in (
+        (commands.build_starter, "a new folder for the model"),
+        (commands.build_detector, "the folder of a model that has no detector"),
+    ):
+        build = command(run)
+        build.add_argument(
+            "footage", type=Path, metavar="FOOTAGE", help="a folder of videos and photos"
+        )
+        _add_output(build, "DIR", what)
     return parser
 
 
 def _add_recommending(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("clips", nargs="+", type=Path, metavar="CLIP", help="videos and photos, in order")
-    add("--style", metavar="NAME", help="see `vtrans4style styles` (default: not steered)")
+    _add_styling(parser)
+    add("--preset", choices=PRESETS, default=Settings.preset, help="`paper` steers for 5,000 steps")
+    add("--size", type=_size, metavar="WxH", help="such as 1280x720 (default: as the clips)")
+    add("--shape", metavar="W:H", help="16:9, 9:16 or 1:1, at the clips' resolution")
+    add("--fps", metavar="N", help="such as 30 or 30000/1001 (default: as the clips)")
+
+
+def _add_styling(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--style",
+        metavar="NAME",
+        help="from `vtrans4style styles`, or a style file (default: not steered)",
+    )
     add(
         "--strength",
         type=float,
@@ -109,10 +146,6 @@ def _add_recommending(parser: argparse.ArgumentParser) -> None:
         default=Settings.variety,
         help="from 0, any repeat, to 1, none within seven joins (default: %(default)s)",
     )
-    add("--preset", choices=PRESETS, default=Settings.preset, help="`paper` steers for 5,000 steps")
-    add("--size", type=_size, metavar="WxH", help="such as 1280x720 (default: as the clips)")
-    add("--shape", metavar="W:H", help="16:9, 9:16 or 1:1, at the clips' resolution")
-    add("--fps", metavar="N", help="such as 30 or 30000/1001 (default: as the clips)")
     _add_model(parser)
 
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import vtrans4style
-from core.errors import PlanError
+from core.errors import InputError
 from core.files import check_destination
 from core.model.manifest import STARTER, read_manifest
 
@@ -21,16 +24,8 @@ if TYPE_CHECKING:
 
 def make(options: Namespace) -> None:
     """recommend transitions for clips, and render the video"""
-    from core.render.video import SUFFIXES
-
-    check_destination(options.output, SUFFIXES, options.clips)
-    if options.plan:
-        check_destination(options.plan, (".json",), options.clips)
-    plan = _recommend(options)
-    _tell_joins(plan)
-    _render(plan, options)
-    if options.plan:
-        vtrans4style.save_plan(plan, options.plan)
+    _check_outputs(options, options.clips)
+    _finish(_recommend(options), options)
 
 
 def recommend(options: Namespace) -> None:
@@ -38,7 +33,7 @@ def recommend(options: Namespace) -> None:
     from core.plan.document import plan_json
 
     if options.output:
-        check_destination(options.output, (".json",), options.clips)
+        check_destination(options.output, (".json",), [*options.clips, Path(options.style or "")])
     plan = _recommend(options)
     if options.output:
         vtrans4style.save_plan(plan, options.output)
@@ -65,6 +60,41 @@ def export(options: Namespace) -> None:
     print(options.output)
 
 
+def detect(options: Namespace) -> None:
+    """list the cuts and transitions of a finished video"""
+    with _bar("Watching", "frame") as progress:
+        found = vtrans4style.detect(options.video, model=options.model, progress=progress)
+    if options.json:
+        print(json.dumps([asdict(each) for each in found], indent=2))
+        return
+    for each in found:
+        print(f"{each.start_s:9.3f} {each.end_s:9.3f}  {each.name:14} {each.confidence:.2f}")
+    if not found:
+        _tell("No cut or transition was found.")
+
+
+def restyle(options: Namespace) -> None:
+    """give a finished video new transitions, keeping its length and its sound"""
+    _check_outputs(options, [options.video])
+    given = {name: getattr(options, name) for name in ("style", "strength", "variety", "model")}
+    with _bar("Watching", "frame") as progress:
+        plan = vtrans4style.restyle(
+            options.video, keep_length=not options.tight, progress=progress, **given
+        )
+    _finish(plan, options)
+
+
+def learn_style(options: Namespace) -> None:
+    """make a named style from the transitions of finished videos"""
+    from core.styles.learned import load_style
+
+    given = {"replace": options.replace, "model": options.model}
+    with _bar("Watching", "step") as progress:
+        path = vtrans4style.learn_style(options.name, options.clips, progress=progress, **given)
+    _tell(load_style(path).description)
+    print(path)
+
+
 def transitions(options: Namespace) -> None:
     """list the transitions"""
     from core.transitions.catalog import CUT, TRANSITIONS
@@ -75,11 +105,15 @@ def transitions(options: Namespace) -> None:
 
 
 def styles(options: Namespace) -> None:
-    """list a model's styles"""
+    """list the model's styles, and those that you have learned"""
+    from core.styles.shelf import all_styles
+
     manifest = read_manifest(options.model or STARTER)
-    for style in manifest.styles:
+    usable, faults = all_styles(manifest)
+    for style in usable:
         print(f"{style.name:11} {style.description}")
-    _tell(manifest.summary)
+    for message in (*faults, manifest.summary):
+        _tell(str(message))
 
 
 def demo(options: Namespace) -> None:
@@ -99,13 +133,36 @@ def build_starter(options: Namespace) -> None:
     print(options.output)
 
 
+def build_detector(options: Namespace) -> None:
+    """train a detector of transitions on a folder of footage, and add it to a model"""
+    from core.starter.detector import DetectorRecipe, build_detector
+
+    build_detector(options.footage, options.output, DetectorRecipe(), progress=True)
+    print(options.output)
+
+
+def _check_outputs(options: Namespace, inputs: list[Path]) -> None:
+    from core.render.video import SUFFIXES
+
+    check_destination(options.output, SUFFIXES, inputs)
+    if options.plan:
+        check_destination(options.plan, (".json",), [*inputs, Path(options.style or "")])
+
+
+def _finish(plan: Plan, options: Namespace) -> None:
+    _tell_joins(plan)
+    _render(plan, options)
+    if options.plan:
+        vtrans4style.save_plan(plan, options.plan)
+
+
 def _recommend(options: Namespace) -> Plan:
     from core.plan.document import read_rate
 
     try:
         fps = None if options.fps is None else read_rate(options.fps)
-    except PlanError as error:
-        raise PlanError(f"--fps: {error}") from error
+    except InputError as error:
+        raise InputError(f"--fps: {error}") from error
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch; clips are already read in parallel
     names = "style", "strength", "variety", "preset", "size", "shape", "model"
     given = {name: getattr(options, name) for name in names}

@@ -1,6 +1,7 @@
 """The files that video editors open: OpenTimelineIO, Final Cut Pro 7 XML and CMX 3600 EDL."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,8 +11,9 @@ from core.cache import Cache
 from core.errors import OutputError
 from core.export.tracks import Tracks
 from core.files import check_destination, replacing
-from core.plan.timeline import Timeline, lay_out
+from core.plan.timeline import Timeline, arrange, lay_out
 from core.plan.values import Plan
+from core.restyle.shots import tight
 
 SUFFIXES = (".otio", ".xml", ".edl")
 _TITLE = "vtrans4style edit"
@@ -42,6 +44,10 @@ def export_text(timeline: Timeline, output: Path, url: Callable[[Path], str]) ->
             f"{output}: this format has no timecode for {float(fps):g} frames a second; "
             "export .otio, or give the plan a rate such as 24, 25, 30 or 60"
         )
+    if any(any(shot.hold) for shot in timeline.shots):
+        # An editor would fill the holds with the very frames that they hide.
+        plan = replace(timeline.plan, clips=tuple(map(tight, timeline.plan.clips)))
+        timeline = arrange(plan, [shot.without_holds() for shot in timeline.shots])
     if suffix == ".edl":
         return _edl(timeline, url)
     tracks = Tracks(timeline, float(fps), url)

@@ -10,7 +10,7 @@ import numpy as np
 from moviepy import AudioClip, CompositeAudioClip, VideoClip
 
 from core.cache import Cache
-from core.errors import PlanError
+from core.errors import InputError
 from core.media.framing import fill, fitted_size
 from core.media.picture import Array, Picture, Size
 from core.media.sound import SAMPLE_RATE
@@ -70,12 +70,12 @@ def join_moviepy(
     """Two MoviePy clips, overlapped by a transition. The result has the size of the first.
 
     Raises:
-        PlanError: if the name is unknown, or a clip is shorter than the transition.
+        InputError: if the name is unknown, or a clip is shorter than the transition.
     """
     overlap = asked_seconds(Join(name, duration_s))
     for clip in (first, second):
         if clip.duration is None or clip.duration < overlap:
-            raise PlanError(f"each clip needs a duration of at least the {overlap:g} s of {name}")
+            raise InputError(f"each clip needs a duration of at least the {overlap:g} s of {name}")
     start, (width, height) = first.duration - overlap, first.size
     size = width + width % 2, height + height % 2
 

@@ -56,8 +56,11 @@ class Measures(NamedTuple):
         return (change > _JUMP) - (change < -_JUMP)
 
     def looks_like(self, other: "Measures") -> bool:
+        return self.unlikeness(other) < _ALIKE
+
+    def unlikeness(self, other: "Measures") -> float:
         tone = abs(self.brightness - other.brightness) + abs(self.contrast - other.contrast) / 2
-        return tone + 2 * (abs(self.blue - other.blue) + abs(self.red - other.red)) < _ALIKE
+        return tone + 2 * (abs(self.blue - other.blue) + abs(self.red - other.red))
 
 
 def edge_size(shape: Size) -> Size:

@@ -29,6 +29,7 @@ class Features(NamedTuple):
 
 
 def extract(shot: Shot, backbone: Backbone, cache: Cache) -> Features:
+    shot = shot.without_holds()
     key = "features", shot.key, shot.length, backbone.identity
     if saved := cache.load(key):
         return Features(**saved)

@@ -18,6 +18,7 @@ class ShotReader:
 
     def __init__(self, shot: Shot, size: Size, fps: Fraction, *, threads: int = 1) -> None:
         source = shot.source
+        self._shot = shot
         self._fps = fps
         # Looking just under half a frame ahead picks the nearest frame despite a jittery clock.
         self._first = shot.start + Fraction(49, 100) / max(fps, source.fps)
@@ -32,7 +33,7 @@ class ShotReader:
 
     def frame(self, index: int) -> Picture:
         """Raises MediaError if the file turns out to be damaged there."""
-        return self._pictures.at(self._first + index / self._fps)
+        return self._pictures.at(self._shot.picture_time(self._first + index / self._fps))
 
     def close(self) -> None:
         self._pictures.close()

@@ -7,6 +7,8 @@ from typing import Literal
 
 from core.media.picture import Size
 
+_SLOWED_S = Fraction(1, 4)  # the most of a shot that goes out of step with its sound
+
 
 @dataclass(frozen=True)
 class Source:
@@ -38,8 +40,30 @@ class Shot:
     source: Source
     start: Fraction
     length: Fraction
+    hold: tuple[Fraction, Fraction] = (Fraction(0), Fraction(0))  # of each end, with no pictures
 
     @property
     def key(self) -> tuple[object, ...]:
         """Identifies its pictures. A photo's camera move spans the shot, so its length counts."""
-        return self.source.digest, self.length if self.source.kind == "photo" else self.start
+        key = self.source.digest, self.length if self.source.kind == "photo" else self.start
+        return (*key, self.length, self.hold) if any(self.hold) else key
+
+    def without_holds(self) -> "Shot":
+        return Shot(self.source, self.start + self.hold[0], self.length - sum(self.hold))
+
+    def picture_time(self, time: Fraction) -> Fraction:
+        """The time in the source whose picture is shown at `time` there.
+
+        It is the same time, except near a hold: there the picture eases to rest.
+        """
+        if not any(self.hold):
+            return time
+        inner, frame = self.without_holds(), 1 / (self.source.fps or Fraction(30))
+        first = inner.start + frame / 2
+        last = max(first, inner.start + inner.length - frame / 2)
+        for way, edge, hold in ((-1, first, self.hold[0]), (1, last, self.hold[1])):
+            slowed = min(hold, _SLOWED_S, (last - first) / 3)
+            if hold and (into := way * (time - edge) + slowed) > 0:
+                rest = max(0.0, float(1 - into / (slowed + hold)))
+                return edge - way * slowed * Fraction(rest ** float(1 + hold / (slowed or hold)))
+        return time

@@ -10,9 +10,10 @@ from torch import nn
 
 from core.errors import ModelError, unknown
 from core.model.backbones import build_backbone
-from core.model.manifest import MANIFEST, Manifest, read_manifest
+from core.model.manifest import MANIFEST, Manifest, Style, read_manifest
 from core.model.mln import MultitaskNetwork
 from core.model.transformer import Decoder, Encoder, Reconstructor
+from core.styles.shelf import AnyStyle
 from core.transitions.catalog import NAMES
 
 WEIGHTS = "weights.safetensors"
@@ -34,8 +35,14 @@ class Model(nn.Module):
         self.style_embeddings = nn.Buffer(torch.zeros(n_styles, size.embedding))
         self.examples = nn.Buffer(torch.zeros(n_classes, EXAMPLES_PER_CLASS, size.embedding))
 
-    def style_embedding(self, name: str) -> torch.Tensor:
-        return self.style_embeddings[self.manifest.styles.index(self.manifest.style(name))]
+    def style_embedding(self, style: AnyStyle) -> torch.Tensor | None:
+        """A learned style's is the mean of its transitions', so one of only cuts has none."""
+        if isinstance(style, Style):
+            return self.style_embeddings[self.manifest.styles.index(style)]
+        habits = style.transitions
+        uses = [habits[name].uses if name in habits else 0 for name in self.manifest.classes]
+        total = self.class_embeddings.new_tensor(uses) @ self.class_embeddings
+        return nn.functional.normalize(total, dim=0) if any(uses) else None
 
 
 def save_model(model: Model, folder: Path) -> None:

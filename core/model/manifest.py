@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from core.errors import ModelError, unknown
+from core.errors import ModelError
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
@@ -38,12 +38,6 @@ class Manifest:
     styles: tuple[Style, ...]
     training: dict[str, Any] = field(default_factory=dict)
     weights_sha256: str = ""
-
-    def style(self, name: str) -> Style:
-        styles = {style.name.casefold(): style for style in self.styles}
-        if found := styles.get(name.strip().casefold()):
-            return found
-        raise ModelError(f"{unknown('style', name, styles)}. The styles are {', '.join(styles)}")
 
     def to_json(self) -> str:
         return json.dumps({"version": FORMAT_VERSION, **asdict(self)}, indent=2) + "\n"

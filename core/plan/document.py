@@ -1,59 +1,44 @@
 """A plan as JSON, which people also write by hand."""
 
 import json
-import math
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from core.errors import PlanError, unknown
+from core.documents import (
+    at,
+    flag,
+    list_of,
+    number,
+    read_json,
+    record,
+    text,
+    versioned,
+    whole,
+    word,
+)
+from core.errors import InputError
 from core.files import check_destination, replacing
-from core.limits import MAX_PLAN_BYTES
 from core.plan.values import Alternative, Clip, Join, Output, Plan
 
 VERSION = 1
-
-T = TypeVar("T")
-Reader = Callable[[Any], T]
 
 
 def load_plan(path: str | Path) -> Plan:
     """Read a plan file. Its clips are not opened yet.
 
     Raises:
-        PlanError: naming the file, the place in it and the cause.
+        InputError: naming the file, the place in it and the cause.
     """
     file = Path(path)
 
     def locate(name: str) -> Path:
         return Path.home() / name[2:] if name.startswith("~/") else file.resolve().parent / name
 
-    with _at(str(file)):
-        return read_plan(file, locate)
-
-
-def read_plan(path: Path, locate: Callable[[str], Path]) -> Plan:
-    """Read a plan whose clips are found by `locate`, which may refuse a name with a PlanError."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_PLAN_BYTES + 1)
-    except OSError as error:
-        raise PlanError(f"cannot be read: {error.strerror}") from error
-    if len(data) > MAX_PLAN_BYTES:
-        raise PlanError(f"is not a plan: it is past the limit of {MAX_PLAN_BYTES // 10**6} MB")
-    try:
-        document = json.loads(data, object_pairs_hook=_without_repeats)
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise PlanError(f"is not valid JSON at {place}: {error.msg}") from error
-    except UnicodeError as error:
-        raise PlanError("is not UTF-8 text; save the plan as UTF-8") from error
-    except (ValueError, RecursionError) as error:
-        raise PlanError("is not a plan") from error
-    return _plan(document, locate)
+    with at(str(file)):
+        return parse_plan(read_json(file, "plan"), locate)
 
 
 def save_plan(plan: Plan, path: str | Path) -> None:
@@ -104,125 +89,48 @@ def plan_json(plan: Plan, name: Callable[[Path], object] = _absolute) -> str:
 def read_rate(value: Any) -> Fraction:
     """A frame rate given as 30, 29.97 or "30000/1001"."""
     if isinstance(value, str) and "/" in value:
-        top, bottom = map(_number, value.split("/", 1))
+        top, bottom = map(number, value.split("/", 1))
         if not bottom:
-            raise PlanError(f"{value!r} divides by zero")
+            raise InputError(f"{value!r} divides by zero")
         return Fraction(top) / Fraction(bottom)
-    return Fraction(str(_number(value)))
+    return Fraction(str(number(value)))
 
 
-def _plan(document: Any, locate: Callable[[str], Path]) -> Plan:
+def parse_plan(document: Any, locate: Callable[[str], Path]) -> Plan:
+    """A plan whose clips are found by `locate`, which may refuse a name with an InputError."""
+
     def path(value: Any) -> Path:
-        name = _text(value)
+        name = text(value)
         with suppress(UnicodeError):  # JSON can hold half a character
             if name.strip() and b"\0" not in name.encode(errors="surrogateescape"):
                 return locate(name)
-        raise PlanError(f"{name!r} is not a file name")
+        raise InputError(f"{name!r} is not a file name")
 
-    def name(value: Any) -> str:
-        return _text(value).strip().lower()
-
-    clip = _object(Clip, ["path"], path=path, start_s=_number, end_s=_number)
-    join = _object(
+    clip = record(
+        Clip,
+        ["path"],
+        path=path,
+        start_s=number,
+        end_s=number,
+        picture_start_s=number,
+        picture_end_s=number,
+    )
+    join = record(
         Join,
         ["name"],
-        name=name,
-        duration_s=_number,
-        shortened_from_s=_number,
-        pinned=_flag,
-        measured=_list(_text),
-        alternatives=_list(_object(Alternative, ["name", "score"], name=name, score=_number)),
+        name=word,
+        duration_s=number,
+        shortened_from_s=number,
+        pinned=flag,
+        measured=list_of(text),
+        alternatives=list_of(record(Alternative, ["name", "score"], name=word, score=number)),
     )
-    plan = _object(
+    plan = record(
         Plan,
         ["clips"],
-        style=_text,
-        output=_object(Output, [], width=_whole, height=_whole, fps=read_rate),
-        clips=_list(clip),
-        transitions=_list(join),
+        style=text,
+        output=record(Output, [], width=whole, height=whole, fps=read_rate),
+        clips=list_of(clip),
+        transitions=list_of(join),
     )
-    # The version comes first: a later one may have keys that this one does not know.
-    if isinstance(document, dict) and (version := document.pop("version", None)) is not None:
-        with _at("version"):
-            if _whole(version) != VERSION:
-                raise PlanError(f"this release reads version {VERSION}, not {version}")
-    return plan(document)
-
-
-@contextmanager
-def _at(place: str) -> Iterator[None]:
-    try:
-        yield
-    except PlanError as error:
-        cause = str(error)
-        raise PlanError(place + ("" if cause.startswith("[") else ": ") + cause) from error
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for key, count in Counter(key for key, _ in pairs).most_common(1):
-        if count > 1:
-            raise PlanError(f"the key {key!r} is given twice in one object")
-    return dict(pairs)
-
-
-def _wrong(expected: str, value: Any) -> PlanError:
-    found = {"list": "a list", "dict": "an object"}.get(type(value).__name__)
-    found = found or json.dumps(value)[:60]
-    return PlanError(f"expected {expected}, not {found}")
-
-
-def _object(build: Callable[..., T], required: list[str], **readers: Reader[Any]) -> Reader[T]:
-    def read(value: Any) -> T:
-        if not isinstance(value, dict):
-            raise _wrong(f'an object such as {{"{(required or list(readers))[0]}": ...}}', value)
-        fields = {}
-        for key, item in value.items():
-            if key not in readers:
-                raise PlanError(unknown("key", key, [*readers, *["version"] * (build is Plan)]))
-            if item is not None:
-                with _at(key):
-                    fields[key] = readers[key](item)
-        for key in required:
-            if key not in fields:
-                raise PlanError(f"the key {key!r} is missing")
-        return build(**fields)
-
-    return read
-
-
-def _list(reader: Reader[T]) -> Reader[tuple[T, ...]]:
-    def read(value: Any) -> tuple[T, ...]:
-        if not isinstance(value, list):
-            raise _wrong("a list in [ ]", value)
-        items = []
-        for index, item in enumerate(value):
-            with _at(f"[{index}]"):
-                items.append(reader(item))
-        return tuple(items)
-
-    return read
-
-
-def _text(value: Any) -> str:
-    if not isinstance(value, str):
-        raise _wrong("text in quotes", value)
-    return value
-
-
-def _flag(value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise _wrong("true or false", value)
-    return value
-
-
-def _number(value: Any) -> float:
-    with suppress(TypeError, ValueError, OverflowError):
-        if not isinstance(value, bool) and math.isfinite(number := float(value)):
-            return number
-    raise _wrong("a number such as 2.5", value)
-
-
-def _whole(value: Any) -> int:
-    if not (number := _number(value)).is_integer():
-        raise _wrong("a whole number", value)
-    return int(number)
+    return versioned(VERSION, plan)(document)

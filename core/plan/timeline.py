@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from core.cache import Cache
-from core.errors import MediaError, PlanError
+from core.errors import InputError, MediaError
 from core.limits import MAX_SECONDS
 from core.media.picture import Size
 from core.media.probe import probe
@@ -66,6 +66,14 @@ class Timeline:
         padded = (0, *self.overlaps, 0)
         return padded[shot], padded[shot + 1]
 
+    def runs_on(self, shot: int) -> bool:
+        """Whether a shot keeps to the same file and the same clock as the one before it."""
+        if not 0 < shot < len(self.shots):
+            return False
+        before, after = self.shots[shot - 1 : shot + 1]
+        drift = after.start - before.start - (self.starts[shot] - self.starts[shot - 1]) / self.fps
+        return before.source.digest == after.source.digest and abs(drift) < 1e-4
+
     def showing(self, frame: int) -> range:
         """The one or two shots in a frame of the video."""
         last = bisect_right(self.starts, frame) - 1
@@ -79,7 +87,7 @@ def open_shots(clips: Sequence[Clip], cache: Cache) -> list[Shot]:
     sources = dict(zip(paths, in_threads(lambda path: probe(path, cache), paths), strict=True))
     shots = [shot_of(clip, sources[clip.path]) for clip in clips]
     if sum(shot.length for shot in shots) > MAX_SECONDS:
-        raise PlanError(f"the clips together are past the limit of {MAX_SECONDS // 3600} hours")
+        raise InputError(f"the clips together are past the limit of {MAX_SECONDS // 3600} hours")
     return shots
 
 
@@ -90,7 +98,20 @@ def shot_of(clip: Clip, source: Source) -> Shot:
         raise MediaError(
             clip.path, f"lasts {float(whole):g} s, so cannot start at {clip.start_s:g}"
         )
-    return Shot(source, start, (whole if clip.end_s is None else Fraction(str(clip.end_s))) - start)
+    end = whole if clip.end_s is None else Fraction(str(clip.end_s))
+    first = max(start, Fraction(str(clip.picture_start_s or 0)))
+    last = end if clip.picture_end_s is None else min(end, Fraction(str(clip.picture_end_s)))
+    if first >= last:
+        raise MediaError(
+            clip.path, f"lasts {float(whole):g} s, so has no picture at {float(first):g}"
+        )
+    return Shot(source, start, end - start, (first - start, end - last))
+
+
+def whole_video(source: Source) -> Shot:
+    if source.kind == "photo":
+        raise MediaError(source.path, "is a photo, not a finished video")
+    return Shot(source, Fraction(0), source.duration)
 
 
 def lay_out(plan: Plan, cache: Cache) -> Timeline:

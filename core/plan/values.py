@@ -6,19 +6,19 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
-from core.errors import PlanError, unknown
+from core.errors import InputError, unknown
 from core.limits import MAX_CLIPS, MAX_FPS, MAX_SECONDS, MAX_SIDE, MIN_FPS, MIN_SIDE
 from core.transitions.catalog import CUT, NAMES
 
 
 def _check_seconds(key: str, value: float | None) -> None:
     if value is not None and not 0 <= value <= MAX_SECONDS:
-        raise PlanError(f"{key} must be from 0 to {MAX_SECONDS} seconds, not {value:g}")
+        raise InputError(f"{key} must be from 0 to {MAX_SECONDS} seconds, not {value:g}")
 
 
 def check_clip_count(count: int) -> None:
     if count > MAX_CLIPS:
-        raise PlanError(f"{count} clips are past the limit of {MAX_CLIPS}")
+        raise InputError(f"{count} clips are past the limit of {MAX_CLIPS}")
 
 
 @dataclass(frozen=True)
@@ -26,15 +26,18 @@ class Clip:
     path: Path
     start_s: float = 0.0
     end_s: float | None = None
+    # No picture outside these is shown. Those just inside are slowed to cover the time.
+    picture_start_s: float | None = None
+    picture_end_s: float | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", Path(self.path))
-        _check_seconds("start_s", self.start_s)
-        _check_seconds("end_s", self.end_s)
-        if self.end_s is not None and self.end_s <= self.start_s:
-            raise PlanError(
-                f"the end ({self.end_s:g} s) must follow the start ({self.start_s:g} s)"
-            )
+        for key in ("start_s", "end_s", "picture_start_s", "picture_end_s"):
+            _check_seconds(key, getattr(self, key))
+        start = max(self.start_s, self.picture_start_s or 0)
+        for end in (self.end_s, self.picture_end_s):
+            if end is not None and end <= start:
+                raise InputError(f"the end ({end:g} s) must follow the start ({start:g} s)")
 
 
 class Alternative(NamedTuple):
@@ -55,11 +58,11 @@ class Join:
 
     def __post_init__(self) -> None:
         if self.name not in (*NAMES, CUT):
-            raise PlanError(unknown("transition", self.name, (*NAMES, CUT)))
+            raise InputError(unknown("transition", self.name, (*NAMES, CUT)))
         _check_seconds("duration_s", self.duration_s)
         _check_seconds("shortened_from_s", self.shortened_from_s)
         if self.duration_s == 0 and self.name != CUT:
-            raise PlanError(
+            raise InputError(
                 f"{self.name} needs a duration_s above 0; leave it out for the usual length"
             )
 
@@ -73,12 +76,12 @@ class Output:
     def __post_init__(self) -> None:
         for key, side in (("width", self.width), ("height", self.height)):
             if side is not None and (side % 2 or not MIN_SIDE <= side <= MAX_SIDE):
-                raise PlanError(
+                raise InputError(
                     f"{key} must be an even number from {MIN_SIDE} to {MAX_SIDE}, not {side}"
                 )
         if self.fps is not None:
             if not MIN_FPS <= self.fps <= MAX_FPS:
-                raise PlanError(f"fps must be from {MIN_FPS} to {MAX_FPS}, not {self.fps}")
+                raise InputError(f"fps must be from {MIN_FPS} to {MAX_FPS}, not {self.fps}")
             object.__setattr__(self, "fps", _meant_rate(Fraction(self.fps)))
 
 
@@ -100,10 +103,10 @@ class Plan:
         object.__setattr__(self, "transitions", tuple(self.transitions))
         count = len(self.clips)
         if not count:
-            raise PlanError("a plan needs at least one clip")
+            raise InputError("a plan needs at least one clip")
         check_clip_count(count)
         if len(self.transitions) != count - 1:
-            raise PlanError(
+            raise InputError(
                 f"there must be one transition between each two clips: {count - 1} in all, "
                 f"not {len(self.transitions)}"
             )

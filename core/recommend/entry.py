@@ -5,7 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from core.cache import Cache
-from core.errors import PlanError, unknown
+from core.errors import InputError, unknown
 from core.media.picture import Size
 from core.model.manifest import STARTER, read_manifest
 from core.parallel import Progress
@@ -13,11 +13,12 @@ from core.plan.format import SHAPES, choose_size
 from core.plan.timeline import open_shots
 from core.plan.values import Clip, Output, Plan, check_clip_count
 from core.recommend.settings import Settings
+from core.styles.shelf import find_style
 
 
 def recommend(
     clips: Iterable[str | Path | Clip],
-    style: str | None = None,
+    style: str | Path | None = None,
     *,
     strength: float = Settings.strength,
     variety: float = Settings.variety,
@@ -30,7 +31,7 @@ def recommend(
 ) -> Plan:
     """Choose a transition for each join of `clips`, which are in order.
 
-    The same input always gives the same plan.
+    `style` is a name, or the path of a style file. The same input always gives the same plan.
 
     Raises:
         Error: if an argument, a clip or the model cannot be used.
@@ -39,20 +40,17 @@ def recommend(
         clips = [clips]
     chosen = [clip if isinstance(clip, Clip) else Clip(Path(clip)) for clip in clips]
     check_clip_count(len(chosen))
-    settings = Settings(style, strength, variety, preset)
     width, height = size or (None, None)
     output = Output(width, height, None if fps is None else Fraction(fps))
     if shape and (size or shape not in SHAPES):
-        raise PlanError(
+        raise InputError(
             "give a size or a shape, not both" if size else unknown("shape", shape, SHAPES)
         )
     folder, cache = Path(model or STARTER), Cache.default()
-    manifest = read_manifest(folder)
-    if style is not None:
-        manifest.style(style)
+    settings = Settings(find_style(style, read_manifest(folder)), strength, variety, preset)
     shots = open_shots(chosen, cache)
     if len(shots) < 2:
-        raise PlanError("a transition needs two clips; give at least two")
+        raise InputError("a transition needs two clips; give at least two")
     output = Output(*choose_size(shots, output, SHAPES.get(shape or "")), output.fps)
 
     from core.features.extract import extract_all

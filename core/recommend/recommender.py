@@ -9,9 +9,12 @@ from core.model.bundle import Model
 from core.plan.format import choose_rate
 from core.plan.timeline import Timeline, arrange
 from core.plan.values import Alternative, Clip, Join, Output, Plan
+from core.recommend.cuts import place_cuts
 from core.recommend.notes import describe_join
 from core.recommend.search import Choices, Search
 from core.recommend.settings import Settings
+from core.styles.learned import LearnedStyle
+from core.styles.shelf import AnyStyle
 from core.transitions.catalog import CUT, TRANSITIONS
 
 _SHORTEST_S, _LONGEST_S = 0.2, 1.0
@@ -36,10 +39,14 @@ def recommend_for(
     """The quick part, once the clips are read. `pins` are joins to keep and to work around."""
     pins, names = pins or {}, model.manifest.classes
     fixed = {at: names.index(pin.name) if pin.name in names else None for at, pin in pins.items()}
-    search = Search(model, features, settings, fixed)
+    style, pull = settings.steering, min(1, settings.strength)
+    cuts = (
+        place_cuts(features, pull * style.cut_share, pins)
+        if isinstance(style, LearnedStyle)
+        else set()
+    )
+    search = Search(model, features, settings, fixed | dict.fromkeys(cuts))
     decoded, choices = search.decode(), search.refine()
-    style = None if settings.style is None else model.manifest.style(settings.style)
-    pace = style.pace ** min(1, settings.strength) if style else 1
     fps = choose_rate(shots, output)
 
     def frames(seconds: float) -> float:
@@ -47,8 +54,12 @@ def recommend_for(
 
     joins = []
     for at, name in enumerate(_names(choices, names)):
-        if not (join := pins.get(at)):
-            usual = frames(min(_LONGEST_S, max(_SHORTEST_S, TRANSITIONS[name].duration_s * pace)))
+        if at in cuts:
+            join = Join(CUT)
+        elif at in pins:
+            join = pins[at]
+        else:
+            usual = frames(_usual_seconds(name, style, pull))
             room = frames(_SHARE * float(min(shots[at].length, shots[at + 1].length)))
             join = Join(name, min(usual, room), usual if room < usual else None)
         ranked = tuple(Alternative(names[kind], round(p, 4)) for kind, p in choices.ranked[at])
@@ -57,9 +68,17 @@ def recommend_for(
 
     # Rounding each clip by itself keeps its frames, and so its cached body, if the order changes.
     whole = [replace(shot, length=max(1, round(shot.length * fps)) / fps) for shot in shots]
-    steered = style.name if style and settings.strength else None
-    plan = Plan(tuple(clips), tuple(joins), steered, output)
+    plan = Plan(tuple(clips), tuple(joins), style.name if style else None, output)
     return Recommendation(arrange(plan, whole), _names(decoded, names))
+
+
+def _usual_seconds(name: str, style: AnyStyle | None, pull: float) -> float:
+    """`pull` runs from 0, for the transition's own length, to 1, for the style's."""
+    own = TRANSITIONS[name].duration_s
+    if isinstance(style, LearnedStyle):
+        habit = style.transitions.get(name)
+        return float(own * ((habit.duration_s or own) / own) ** pull) if habit else own
+    return float(min(_LONGEST_S, max(_SHORTEST_S, own * (style.pace if style else 1) ** pull)))
 
 
 def _names(choices: Choices, names: Sequence[str]) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from core.model.bundle import Model
 from core.recommend.settings import PRESETS, Settings
 from core.recommend.steering import steer
 from core.recommend.variety import overused
+from core.styles.learned import LearnedStyle
 
 _HISTORY = 3  # joins that a window keeps behind the one being decided
 _UNFIT = 0.15  # of the median probability; below this the network has ruled a class out
@@ -53,9 +54,13 @@ class Search:
         self._preset = PRESETS[settings.preset]
         self._pins = pins or {}
         self._embeddings = model.class_embeddings.cpu().numpy()
-        self._style: Tensor | None = None
-        if settings.style is not None and settings.strength > 0:
-            self._style = model.style_embedding(settings.style)
+        style = settings.steering
+        self._style = model.style_embedding(style) if style else None
+        # At full strength, a learned style keeps to the transitions that its reference used.
+        own = (
+            style.transitions if isinstance(style, LearnedStyle) and settings.strength >= 1 else ()
+        )
+        self._foreign = np.array([bool(own) and name not in own for name in model.manifest.classes])
         self._inputs = [self._tensor(np.stack(part))[None] for part in zip(*features, strict=True)]
         self._classes = [self._pins.get(join) for join in range(len(features) - 1)]
         self._views: list[_View] = []
@@ -119,7 +124,7 @@ class Search:
             # A run of like moves may be continued; with no style, for as long as it lasts.
             exempt = view.sure & (variety < 1)
             frequent &= ~(exempt & (self._style is None))
-            barred = 2 * view.unfit + (frequent | adjacent & ~exempt)
+            barred = 4 * view.unfit + 2 * self._foreign + (frequent | adjacent & ~exempt)
         order = np.lexsort((-view.steered, barred))[: self._preset.candidates]
         return [int(kind) for kind in order if barred[kind] == barred.min()]
 

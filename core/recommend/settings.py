@@ -1,8 +1,12 @@
 """What a user can ask of a recommendation."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from core.errors import PlanError, unknown
+from core.errors import InputError, unknown
+
+if TYPE_CHECKING:  # the command line reads this module before it knows that it needs more
+    from core.styles.shelf import AnyStyle
 
 MAX_STRENGTH = 10
 
@@ -24,15 +28,20 @@ PRESETS = {
 
 @dataclass(frozen=True)
 class Settings:
-    style: str | None = None
+    style: "AnyStyle | None" = None
     strength: float = 1.0  # 0 leaves the model unsteered
     variety: float = 0.5  # 0 allows any repeat; 1 allows none within seven joins
     preset: str = "default"
 
+    @property
+    def steering(self) -> "AnyStyle | None":
+        """The style, if it has any strength."""
+        return self.style if self.strength else None
+
     def __post_init__(self) -> None:
         if not 0 <= self.strength <= MAX_STRENGTH:
-            raise PlanError(f"strength must be from 0 to {MAX_STRENGTH}, not {self.strength:g}")
+            raise InputError(f"strength must be from 0 to {MAX_STRENGTH}, not {self.strength:g}")
         if not 0 <= self.variety <= 1:
-            raise PlanError(f"variety must be from 0 to 1, not {self.variety:g}")
+            raise InputError(f"variety must be from 0 to 1, not {self.variety:g}")
         if self.preset not in PRESETS:
-            raise PlanError(unknown("preset", self.preset, PRESETS))
+            raise InputError(unknown("preset", self.preset, PRESETS))

@@ -31,7 +31,11 @@ def mix(timeline: Timeline) -> Iterator[Array]:
         first, (head, tail) = timeline.starts[number], timeline.edges(number)
         last = first + timeline.lengths[number]
         start, alone, shared, end = map(sample, (first, first + head, last - tail, last))
-        reader = SoundReader(shot)
+        runs_on = timeline.runs_on(number)
+        if runs_on and outgoing:  # both sides have the same sound, so there is nothing to fade
+            reader, alone = outgoing, start
+        else:
+            reader = SoundReader(shot)
         for at in range(start, alone, _BLOCK):
             assert outgoing
             size = min(_BLOCK, alone - at)
@@ -42,9 +46,9 @@ def mix(timeline: Timeline) -> Iterator[Array]:
         for at in range(alone, shared, _BLOCK):
             block = reader.read(min(_BLOCK, shared - at))
             places = np.arange(at, at + block.shape[1])
-            if not head and at < start + _DECLICK:
+            if not (head or runs_on) and at < start + _DECLICK:
                 block *= np.minimum(1, (places - start) / _DECLICK)
-            if not tail and places[-1] > end - _DECLICK:
+            if not (tail or timeline.runs_on(number + 1)) and places[-1] > end - _DECLICK:
                 block *= np.minimum(1, (end - places) / _DECLICK)
             yield block
         outgoing = reader

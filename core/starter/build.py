@@ -44,22 +44,34 @@ class Recipe:
     reconstructor: Schedule = Schedule(epochs=1, batch_size=32, learning_rate=1e-2, weight_decay=0)
 
 
+def device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def open_footage(folder: Path) -> dict[str, Footage]:
+    return split_footage(folder, Cache.default(), partial(print, file=sys.stderr))
+
+
+def work_folder(recipe: object, footage: dict[str, Footage]) -> Path:
+    """The same for the same inputs, so that an interrupted build finds what it had done."""
+    digests = [(side, source.digest) for side, part in footage.items() for source in part.sources]
+    return home() / "training" / hashlib.sha256(repr((recipe, digests)).encode()).hexdigest()[:16]
+
+
 def build_starter(
     folder: Path, output: Path, recipe: Recipe, *, progress: bool = False
 ) -> Manifest:
     """Train every part and save the model. After an interruption, the same call carries on."""
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise OutputError(f"{output}: already exists; a model is never overwritten")
-    footage = split_footage(folder, Cache.default(), partial(print, file=sys.stderr))
+    footage = open_footage(folder)
     output.mkdir(parents=True, exist_ok=True)  # fail now, if it cannot be made
     styles = authored_styles()
-    digests = [(side, source.digest) for side, part in footage.items() for source in part.sources]
-    inputs = repr((recipe, digests, styles)).encode()
-    work = home() / "training" / hashlib.sha256(inputs).hexdigest()[:16]
+    work = work_folder((recipe, styles), footage)
 
     torch.manual_seed(recipe.seed)
     manifest = Manifest(SUMMARY, SmallBackbone.name, Dimensions(), NAMES, tuple(styles))
-    model = Model(manifest).to("cuda" if torch.cuda.is_available() else "cpu").eval()
+    model = Model(manifest).to(device()).eval()
     stages = _Stages(footage, recipe, work, progress)
     curves = stages.train(model)
     scores = {
@@ -67,7 +79,7 @@ def build_starter(
     }
     training = {
         "recipe": asdict(recipe),
-        "device": f"{model.class_embeddings.device.type}, {cores()} cores",
+        "device": f"{device()}, {cores()} cores",
         "footage": {
             side: {"files": len(part.sources), "groups": sorted(set(part.groups))}
             for side, part in footage.items()

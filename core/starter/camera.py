@@ -27,15 +27,19 @@ _CUT = 45  # mean change of luma between frames
 
 
 def read_scene(
-    source: Source, random: np.random.Generator, seconds: float, side: int
+    source: Source,
+    random: np.random.Generator,
+    seconds: float,
+    side: int,
+    fps: Fraction = EDGE_FPS,
 ) -> list[Picture]:
-    """A random stretch at `EDGE_FPS`, at most `side` on its short side, ending at any cut."""
+    """A random stretch, at most `side` on its short side, ending at any cut."""
     start = Fraction(int(random.uniform(0, max(0, source.duration - seconds)) * 100), 100)
     scale = min(1, side / min(source.size))
     size = even(source.size[0] * scale, source.size[1] * scale)
-    with closing(ShotReader(Shot(source, start, Fraction(1)), size, EDGE_FPS)) as reader:
+    with closing(ShotReader(Shot(source, start, Fraction(1)), size, fps)) as reader:
         frames = [reader.frame(0)]
-        for index in range(1, int(min(seconds, float(source.duration)) * EDGE_FPS)):
+        for index in range(1, int(min(seconds, float(source.duration)) * fps)):
             picture = reader.frame(index)
             if cv2.absdiff(picture.y, frames[-1].y).mean() > _CUT:
                 break
@@ -96,29 +100,49 @@ def film(
     middle = (times[0] + times[-1]) / 2
     offsets = (times - middle)[:, None] * move
     offsets[:, :2] += random.normal(0, random.choice([0, 0, 0.0015]), (len(times), 2))
-    # The window must stay inside the scene for the whole move.
-    reach = np.exp(-offsets[:, 2]).max() + 2 * np.abs(offsets[:, :2]).max(axis=0)
-    room = np.array(scene[0].size) / (np.array(size) * reach)
-    scale = room.min() * random.uniform(0.7, 1)  # scene pixels to a window pixel
-    slack = np.array(scene[0].size) - np.array(size) * reach * scale
-    centre = np.array(scene[0].size) / 2 + slack * random.uniform(-0.5, 0.5, 2)
-    shrink = 2 ** max(0, round(math.log2(scale)))
-    small = even(scene[0].size[0] / shrink, scene[0].size[1] / shrink)
     first = int(random.integers(max(1, len(scene) - int(times[-1] * EDGE_FPS))))
+    frames = [scene[min(len(scene) - 1, first + round(time * EDGE_FPS))] for time in times]
+    return shoot(frames, offsets, size, grade, random)
+
+
+def shoot(
+    frames: list[Picture],
+    offsets: Array,
+    size: Size,
+    grade: Grade,
+    random: np.random.Generator,
+    *,
+    closest: float = 0.7,
+    shutter: float = 0,
+) -> list[Picture]:
+    """Each frame through a window at its offset: widths right, heights down and log of zoom.
+
+    The window is at least `closest` of the largest that stays inside the scene throughout.
+    `shutter` is the share of a frame's time for which a move blurs it.
+    """
+    whole = np.array(frames[0].size)
+    reach = np.exp(-offsets[:, 2]).max() + 2 * np.abs(offsets[:, :2]).max(axis=0)
+    scale = (whole / (size * reach)).min() * random.uniform(closest, 1)  # to a window's pixel
+    centre = whole / 2 + (whole - size * reach * scale) * random.uniform(-0.5, 0.5, 2)
+    shrink = 2 ** max(0, round(math.log2(scale)))
+    small = even(*whole / shrink)
     flip = np.array([-1 if grade.mirrored else 1, 1])
+    smears = np.abs(np.diff(offsets[:, :2], axis=0, prepend=offsets[:1, :2])) * size * shutter
 
     pictures = []
-    for time, offset in zip(times, offsets, strict=True):
-        source = scene[min(len(scene) - 1, first + round(time * EDGE_FPS))].resized(small)
+    for frame, offset, smear in zip(frames, offsets, smears, strict=True):
         step = flip * scale * math.exp(-offset[2]) / shrink
         origin = (centre - flip * offset[:2] * size * scale) / shrink - step * size / 2
         planes = []
-        for plane, divisor in zip(source, (1, 2, 2), strict=True):
+        for plane, divisor in zip(frame.resized(small), (1, 2, 2), strict=True):
             matrix = np.column_stack([np.diag(step), origin / divisor + (step - 1) / 2])
             shape = size[0] // divisor, size[1] // divisor
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            seen = cv2.warpAffine(
+                plane, matrix, shape, flags=flags, borderMode=cv2.BORDER_REPLICATE
+            )
             planes.append(
-                cv2.warpAffine(plane, matrix, shape, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+                cv2.blur(seen, [int(s / divisor) | 1 for s in smear]) if shutter else seen
             )
         pictures.append(grade.apply(Picture(*planes)))
     return pictures

@@ -23,7 +23,6 @@ from core.starter.footage import Footage
 from core.starter.styles import authored_styles
 from core.transitions.catalog import NAMES, TRANSITIONS, progress
 
-BATCH = 300
 _SCENES = 16  # decoded for each batch
 
 Maker = Callable[[Footage, np.random.Generator, int], Array]
@@ -68,7 +67,7 @@ def render_transitions(
             transition.draw(a, b, float(progress(number, n_frames) ** easing))
             for a, b, number in zip(*sides, shown, strict=True)
         ]
-        frames = thumbnails(_compressed(drawn, int(random.integers(16, 33))), side)
+        frames = thumbnails(compressed(drawn, int(random.integers(16, 33))), side)
         records[index] = frames[order], kind, style
     return records
 
@@ -89,7 +88,7 @@ def film_shots(footage: Footage, random: np.random.Generator, count: int, *, sid
     return np.array(list(zip(frames, measured, strict=True)), fields)
 
 
-def _compressed(pictures: list[Picture], crf: int) -> list[Picture]:
+def compressed(pictures: list[Picture], crf: int) -> list[Picture]:
     piece = encode(pictures, Encoding(pictures[0].size, Fraction(30), crf=crf), headers=True)
     decoder = av.CodecContext.create("h264", "r")
     decoder.thread_count = 1
@@ -97,11 +96,18 @@ def _compressed(pictures: list[Picture], crf: int) -> list[Picture]:
 
 
 def synthesise(
-    make: Maker, footage: Footage, count: int, folder: Path, *, seed: int, progress: bool = False
+    make: Maker,
+    footage: Footage,
+    count: int,
+    folder: Path,
+    *,
+    seed: int,
+    batch: int = 300,
+    progress: bool = False,
 ) -> list[Array]:
     """Memory-mapped batches of records. Those already in `folder` are not made again."""
     folder.mkdir(parents=True, exist_ok=True)
-    sizes = {folder / f"{start}.npy": min(BATCH, count - start) for start in range(0, count, BATCH)}
+    sizes = {folder / f"{start}.npy": min(batch, count - start) for start in range(0, count, batch)}
     missing = [(path, size) for path, size in sizes.items() if not path.exists()]
     pool = ProcessPoolExecutor(min(cores(), 16), get_context("spawn"))
     try:

@@ -59,28 +59,34 @@ function uploadOne(file, label) {
   });
 }
 
-async function uploadAll(chosen) {
+async function uploadAll(chosen, action) {
   const most = Number(drop.dataset.maxClips);
   const files = [];
+  const room = Number(drop.dataset.maxTotal);
   let clips = 0;
+  let bytes = 0;
   for (const [index, file] of chosen.slice(0, 2 * most + 1).entries()) {
-    const fits = /\.json$/i.test(file.name) || ++clips <= most;
-    const fault = `was left out: an edit here may have at most ${most} clips`;
-    const label = `Uploading ${index + 1} of ${chosen.length}`;
-    files.push(fits ? await uploadOne(file, label) : { name: file.name, fault });
+    let fault;
+    if (!/\.json$/i.test(file.name) && clips >= most) fault = `an edit here may have at most ${most} clips`;
+    if (bytes + file.size > room) fault = `your files together may take at most ${Math.round(room / 1e6)} MB`;
+    const sent = fault
+      ? { name: file.name, fault: `was left out: ${fault}` }
+      : await uploadOne(file, `Uploading ${index + 1} of ${chosen.length}`);
+    if (sent.ticket) [clips, bytes] = [clips + !/\.json$/i.test(file.name), bytes + file.size];
+    files.push(sent);
   }
   tell("Reading the clips…");
-  send({ action: "add", files });
+  send({ action, files });
 }
 
 let uploads = Promise.resolve();
-function addFiles(list) {
+function addFiles(list, action) {
   const chosen = [...list];
-  if (chosen.length) uploads = uploads.then(() => uploadAll(chosen));
+  if (chosen.length) uploads = uploads.then(() => uploadAll(chosen, action));
 }
 
-on("change", ".drop input", (input) => {
-  addFiles(input.files);
+on("change", "input[data-action]", (input) => {
+  addFiles(input.files, input.dataset.action);
   input.value = "";
 });
 
@@ -102,7 +108,7 @@ on("drop", "html", (_, event) => {
   event.preventDefault();
   document.querySelector(".target")?.classList.remove("target");
   const clip = event.target.closest(".clip");
-  if (!dragged) addFiles(event.dataTransfer.files);
+  if (!dragged) addFiles(event.dataTransfer.files, "add");
   else if (clip) send({ action: "move", id: dragged, to: Number(clip.dataset.at) });
 });
 

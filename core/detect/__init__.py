@@ -1,0 +1,1 @@
+"""Finding the cuts and transitions in a finished video."""

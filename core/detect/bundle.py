@@ -1,0 +1,75 @@
+"""A whole detector, and the file that stores it beside a model."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+from torch import nn
+
+from core.detect.network import Scorer
+from core.errors import ModelError
+from core.files import replacing
+from core.model.backbones import Backbone
+from core.model.bundle import load_model
+from core.model.manifest import STARTER
+from core.transitions.catalog import NAMES
+
+FILE = "detector.safetensors"
+FORMAT_VERSION = "1"
+
+
+class Detector(nn.Module):
+    """The scorer finds joins. The namer reads the MLN's features of one, and says which it is.
+
+    The MLN's own head knows only our effects with exact ends, so the namer is trained apart.
+    Its classes are NAMES, and then one for none of them.
+    """
+
+    identity = ""  # of the weights, once they are loaded
+
+    def __init__(self, backbone: Backbone) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.scorer = Scorer()
+        self.namer = nn.Sequential(
+            nn.BatchNorm1d(backbone.width, affine=False),
+            nn.Linear(backbone.width, 384),
+            nn.GELU(),
+            nn.Dropout(0.3),
+            nn.Linear(384, len(NAMES) + 1),
+        )
+
+    def own_parts(self) -> nn.Module:
+        """The backbone is stored by the model."""
+        return nn.ModuleDict({"scorer": self.scorer, "namer": self.namer})
+
+
+def save_detector(detector: Detector, folder: Path, training: dict[str, Any]) -> None:
+    weights = {k: v.cpu().contiguous() for k, v in detector.own_parts().state_dict().items()}
+    notes = {
+        "version": FORMAT_VERSION,
+        "backbone": detector.backbone.identity,
+        "training": json.dumps(training),
+    }
+    with replacing(folder / FILE) as scratch:
+        scratch.write_bytes(safetensors.torch.save(weights, notes))
+
+
+def load_detector(folder: Path) -> Detector:
+    """A model folder's own detector, if it has one, and otherwise the starter's."""
+    path = folder / FILE if (folder / FILE).exists() else STARTER / FILE
+    detector = Detector(load_model(path.parent).mln.backbone)
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            notes = file.metadata() or {}
+        if (version := notes.get("version")) != FORMAT_VERSION:
+            raise ModelError(f"{path}: has format version {version}; upgrade vtrans4style")
+        if notes.get("backbone") != detector.backbone.identity:
+            raise ModelError(f"{path}: belongs to another model; remove it, or build it again")
+        detector.own_parts().load_state_dict(safetensors.torch.load_file(path))
+    except (safetensors.SafetensorError, RuntimeError) as error:
+        raise ModelError(f"{path}: is damaged, or is not a detector") from error
+    detector.identity = hashlib.sha256(path.read_bytes()).hexdigest()
+    return detector.eval().requires_grad_(False)

@@ -1,0 +1,63 @@
+"""Finding a video's joins, and naming each by the features of the multitask network."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import astuple
+from fractions import Fraction
+
+import numpy as np
+import torch
+
+from core.cache import Cache
+from core.detect.bundle import Detector
+from core.detect.findings import OTHER, Detection
+from core.detect.scan import Scored, looks, score
+from core.detect.spans import Span, find_spans, stretches
+from core.features.edges import N_FRAMES, thumbnails
+from core.media.source import Source
+from core.parallel import Progress
+from core.plan.format import choose_rate
+from core.plan.timeline import whole_video
+from core.plan.values import Output
+from core.transitions.catalog import CUT, NAMES
+
+_NEAR = 0.5  # probability
+
+
+def find_joins(
+    source: Source, detector: Detector, cache: Cache, progress: Progress | None = None
+) -> list[Detection]:
+    key = "joins", source.digest, detector.identity
+    if saved := cache.load(key):
+        return [Detection(*fields) for fields in json.loads(saved["json"].item())]
+    shot = whole_video(source)
+    fps = choose_rate([shot], Output())
+    found = [
+        _describe(frames, span, fps, detector)
+        for frames in stretches(score(looks(shot, fps, progress), detector.scorer))
+        for span in find_spans(frames)
+    ]
+    cache.save(key, {"json": json.dumps([astuple(each) for each in found]).encode()})
+    return found
+
+
+def _describe(frames: Sequence[Scored], span: Span, fps: Fraction, detector: Detector) -> Detection:
+    if span.start == span.end:
+        first = end = frames[span.start].look.jump
+        name = nearest = CUT
+    else:
+        first, end = frames[span.start - 1].look.number + 1, frames[span.end].look.number
+        name, nearest = _name(frames[span.start : span.end], detector)
+    start_s, end_s = (round(float(number / fps), 6) for number in (first, end))
+    return Detection(name, start_s, end_s, round(span.confidence, 3), nearest)
+
+
+@torch.no_grad()
+def _name(frames: Sequence[Scored], detector: Detector) -> tuple[str, str]:
+    """Its name, which may be OTHER, and the nearest of our kinds."""
+    places = np.linspace(0, len(frames) - 1, N_FRAMES).round().astype(int)
+    pixels = thumbnails([frames[at].look.picture for at in places], detector.backbone.side)
+    features = torch.from_numpy(detector.backbone.describe(pixels[None]))
+    odds = detector.namer(features.to(next(detector.parameters()).device))[0].softmax(0)
+    nearest = int(odds[: len(NAMES)].argmax())
+    return NAMES[nearest] if odds[nearest] >= _NEAR else OTHER, NAMES[nearest]

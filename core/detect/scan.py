@@ -1,0 +1,72 @@
+"""Scoring a video's frames as a stream."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from fractions import Fraction
+from itertools import islice
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+
+from core.detect.cues import SQUARE, Cues
+from core.detect.network import CUT_ROW, GRADUAL_ROW, Scorer
+from core.features.edges import edge_size
+from core.media.picture import Array, Picture
+from core.media.reader import ShotReader
+from core.media.source import Shot
+from core.parallel import Progress, cores
+
+_FASTEST = 36  # frames a second that the detector is shown; it learned at about 30
+_CHUNK, _CONTEXT = 256, 64  # frames scored at a time, and frames seen on either side of those
+
+
+class Look(NamedTuple):
+    number: int  # of the frame in the video
+    jump: int  # the frame, since the look before, that differs most from the one before it
+    picture: Picture
+    cues: Array
+
+
+class Scored(NamedTuple):
+    look: Look
+    cut: float  # the probability of one since the look before
+    gradual: float  # the probability that it is part of a transition
+
+
+def looks(shot: Shot, fps: Fraction, progress: Progress | None) -> Iterator[Look]:
+    """Every frame or, of a fast video, every second one."""
+    count, step = max(1, round(shot.length * fps)), -(-fps // _FASTEST)
+    cues, previous, changes = Cues(), None, {}
+    with closing(ShotReader(shot, edge_size(shot.source.size), fps, threads=cores())) as reader:
+        for number in range(count):
+            picture = reader.frame(number).resized(SQUARE)
+            changes[number] = cv2.norm(picture.y, (previous or picture).y, cv2.NORM_L1)
+            if number % step == 0:
+                yield Look(
+                    number, max(changes, key=changes.__getitem__), picture, cues.next(picture)
+                )
+                changes.clear()
+            previous = picture
+            if progress:
+                progress(number + 1, count)
+
+
+def score(stream: Iterable[Look], scorer: Scorer) -> Iterator[Scored]:
+    """Holds only one chunk, whatever the video's length."""
+    stream, device = iter(stream), next(scorer.parameters()).device
+    held: list[Look] = []
+    done = 0  # of those held
+    while True:
+        wanted = done + _CHUNK + _CONTEXT
+        held += islice(stream, wanted - len(held))
+        if len(held) == done:
+            return
+        end = done + _CHUNK if len(held) == wanted else len(held)
+        with torch.no_grad():
+            cues = torch.from_numpy(np.stack([look.cues for look in held])).to(device)
+            odds = scorer(cues[None])[0, [CUT_ROW, GRADUAL_ROW], done:end].sigmoid()
+        yield from map(Scored, held[done:end], *odds.tolist())
+        done = min(end, _CONTEXT)
+        del held[: end - done]

@@ -1,0 +1,135 @@
+"""Reading JSON that people also write by hand. A fault is named with its place in the file."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar
+
+from core.errors import InputError, unknown
+from core.limits import MAX_DOCUMENT_BYTES
+
+T = TypeVar("T")
+Reader = Callable[[Any], T]
+
+
+def read_json(path: Path, kind: str) -> Any:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_DOCUMENT_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}") from error
+    if len(data) > MAX_DOCUMENT_BYTES:
+        raise InputError(
+            f"is not a {kind}: it is past the limit of {MAX_DOCUMENT_BYTES // 10**6} MB"
+        )
+    try:
+        return json.loads(data, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"is not valid JSON at {place}: {error.msg}") from error
+    except UnicodeError as error:
+        raise InputError(f"is not UTF-8 text; save the {kind} as UTF-8") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"is not a {kind}") from error
+
+
+def versioned(known: int, reader: Reader[T]) -> Reader[T]:
+    """The version comes first: a later one may have keys that this one does not know."""
+
+    def read(value: Any) -> T:
+        if isinstance(value, dict):
+            for key in get_close_matches("version", value.keys() - {"version"}, 1, 0.8):
+                raise InputError(unknown("key", key, ["version"]))
+            with at("version"):
+                if (version := value.pop("version", None)) is not None and whole(version) != known:
+                    raise InputError(f"this release reads version {known}, not {version}")
+        return reader(value)
+
+    return read
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        cause = str(error)
+        raise InputError(place + ("" if cause.startswith("[") else ": ") + cause) from error
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).most_common(1):
+        if count > 1:
+            raise InputError(f"the key {key!r} is given twice in one object")
+    return dict(pairs)
+
+
+def _wrong(expected: str, value: Any) -> InputError:
+    found = {"list": "a list", "dict": "an object"}.get(type(value).__name__)
+    found = found or json.dumps(value)[:60]
+    return InputError(f"expected {expected}, not {found}")
+
+
+def record(build: Callable[..., T], required: list[str], **readers: Reader[Any]) -> Reader[T]:
+    def read(value: Any) -> T:
+        if not isinstance(value, dict):
+            raise _wrong(f'an object such as {{"{(required or list(readers))[0]}": ...}}', value)
+        fields = {}
+        for key, item in value.items():
+            if key not in readers:
+                raise InputError(unknown("key", key, readers))
+            if item is not None:
+                with at(key):
+                    fields[key] = readers[key](item)
+        for key in required:
+            if key not in fields:
+                raise InputError(f"the key {key!r} is missing")
+        return build(**fields)
+
+    return read
+
+
+def list_of(reader: Reader[T]) -> Reader[tuple[T, ...]]:
+    def read(value: Any) -> tuple[T, ...]:
+        if not isinstance(value, list):
+            raise _wrong("a list in [ ]", value)
+        items = []
+        for index, item in enumerate(value):
+            with at(f"[{index}]"):
+                items.append(reader(item))
+        return tuple(items)
+
+    return read
+
+
+def text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise _wrong("text in quotes", value)
+    return value
+
+
+def flag(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise _wrong("true or false", value)
+    return value
+
+
+def number(value: Any) -> float:
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(value, bool) and math.isfinite(result := float(value)):
+            return result
+    raise _wrong("a number such as 2.5", value)
+
+
+def whole(value: Any) -> int:
+    if not (result := number(value)).is_integer():
+        raise _wrong("a whole number", value)
+    return int(result)
+
+
+def word(value: Any) -> str:
+    return text(value).strip().lower()

@@ -1,0 +1,107 @@
+"""A finished video as clips, and a plan for them that keeps the video's own clock.
+
+the video    ########xxxxxx########     x: an old transition
+clips        [----------][---------]    they meet in the middle of it
+pictures     [------]        [-----]    and show none of it
+`unbroken`   [------------]             each runs on under the new transition,
+                       [-----------]    its last pictures slowed to fill the time
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+from pathlib import Path
+
+from core.detect.findings import Detection
+from core.errors import MediaError
+from core.media.source import Source
+from core.plan.format import choose_rate
+from core.plan.timeline import Timeline, arrange, shot_of, whole_video
+from core.plan.values import Clip, Join, Output, Plan
+from core.transitions.catalog import CUT
+
+_MARGIN = 0.15  # of a transition's length, since its faint first and last frames can be missed
+_MARGIN_S = 0.06
+_COVER = 0.6  # a new transition lasts at least this share of the gap, so that no shot seems to stop
+_LONGEST_S = 1.5
+_SHORTEST_S = 0.14  # any less looks like a fault, so it becomes a cut
+
+
+def split(name: Path, source: Source, joins: Sequence[Detection]) -> list[Clip]:
+    """The shots of a video, as clips called `name` that follow each other without a gap."""
+    shot = whole_video(source)
+    fps = choose_rate([shot], Output())
+    count = round(shot.length * fps)
+    pictures, first = [], 0
+    for join in joins:
+        frames = join.frames(fps)
+        margin = round(_MARGIN * len(frames) + _MARGIN_S * fps) if frames else 1
+        pictures.append(range(first, frames.start - margin))
+        first = frames.stop + margin
+    pictures = [frames for frames in (*pictures, range(first, count)) if frames]
+    if len(pictures) < 2:
+        raise MediaError(source.path, "has no cut or transition, so there is nothing to restyle")
+    meets = [(a.stop + b.start) // 2 for a, b in pairwise(pictures)]
+    return [
+        Clip(name, *(_seconds(frame, fps) for frame in (start, end, shown.start, shown.stop)))
+        for start, end, shown in zip([0, *meets], [*meets, count], pictures, strict=True)
+    ]
+
+
+def tight(clip: Clip) -> Clip:
+    """Only the part of a clip that has pictures."""
+    start = max(clip.start_s, clip.picture_start_s or 0)
+    ends = [end for end in (clip.end_s, clip.picture_end_s) if end is not None]
+    return Clip(clip.path, start, min(ends, default=None))
+
+
+def suit_gaps(timeline: Timeline) -> Timeline:
+    """Fit the recommended lengths to the old transitions and to the shortest shots."""
+    clips, joins = timeline.plan.clips, []
+    for before, join, after in zip(clips, timeline.plan.transitions, clips[1:], strict=False):
+        if join.duration_s and not join.pinned:
+            if join.shortened_from_s and join.duration_s < _SHORTEST_S:
+                join = Join(
+                    CUT, None, join.shortened_from_s, False, join.measured, join.alternatives
+                )
+            elif _meet(before, after):
+                gap = tight(after).start_s - (tight(before).end_s or 0)
+                least = _seconds(round(min(_COVER * gap, _LONGEST_S) * timeline.fps), timeline.fps)
+                join = replace(join, duration_s=max(join.duration_s or 0, least))
+        joins.append(join)
+    return arrange(replace(timeline.plan, transitions=tuple(joins)), timeline.shots)
+
+
+def unbroken(timeline: Timeline) -> Timeline:
+    """Where two clips meet in their file, lengthen them by as much as their transition takes."""
+    clips, fps = list(timeline.plan.clips), timeline.fps
+    for at, overlap in enumerate(timeline.overlaps):
+        before, after = clips[at : at + 2]
+        if _meet(*timeline.plan.clips[at : at + 2]):
+            middle = round(after.start_s * fps)
+            clips[at] = replace(before, end_s=_seconds(middle + overlap - overlap // 2, fps))
+            clips[at + 1] = replace(after, start_s=_seconds(middle - overlap // 2, fps))
+    shots = [shot_of(clip, shot.source) for clip, shot in zip(clips, timeline.shots, strict=True)]
+    return arrange(replace(timeline.plan, clips=tuple(clips)), shots)
+
+
+def meeting(timeline: Timeline) -> Plan:
+    """The opposite of `unbroken`, so that a saved plan's transitions can be changed again."""
+    clips, fps = list(timeline.plan.clips), timeline.fps
+    for at, overlap in enumerate(timeline.overlaps):
+        before, after = clips[at : at + 2]
+        if timeline.runs_on(at + 1) and None not in (before.picture_end_s, after.picture_start_s):
+            middle = _seconds(round(after.start_s * fps) + overlap // 2, fps)
+            clips[at : at + 2] = replace(before, end_s=middle), replace(after, start_s=middle)
+    return replace(timeline.plan, clips=tuple(clips))
+
+
+def _meet(before: Clip, after: Clip) -> bool:
+    """Whether they are neighbouring shots of one video, as `split` made them."""
+    shots = before.path == after.path and None not in (before.picture_end_s, after.picture_start_s)
+    return shots and abs((before.end_s or 0) - after.start_s) < 1e-4
+
+
+def _seconds(frames: int, fps: Fraction) -> float:
+    return round(float(frames / fps), 6)

@@ -1,0 +1,1 @@
+"""Styles that are learned from reference videos, and how a style is found by name."""

@@ -1,0 +1,77 @@
+"""Training the two parts of a detector."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+from core.detect.bundle import Detector
+from core.detect.network import Scorer
+from core.media.picture import Array
+from core.training.loop import Schedule, fit
+
+_WEIGHTS = 4.0, 1.0  # of cuts and of transitions: a cut is one frame, and a transition many
+
+
+def train_scorer(
+    scorer: Scorer,
+    records: Sequence[Array],
+    schedule: Schedule,
+    checkpoint: Path,
+    *,
+    seed: int,
+    progress: bool = False,
+) -> list[float]:
+    """Each record has `cues` and `labels`. They may be memory-mapped."""
+    device = next(scorer.parameters()).device
+    halved = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()  # twice as fast
+
+    def loss(rows: Tensor) -> Tensor:
+        cues, labels = (
+            torch.from_numpy(np.stack([records[row][field] for row in rows.tolist()])).to(device)
+            for field in ("cues", "labels")
+        )
+        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
+            logits = scorer(_vary(cues)).float()
+        weights = logits.new_tensor(_WEIGHTS)[:, None]
+        return binary_cross_entropy_with_logits(logits, labels.float(), weights)
+
+    return fit(scorer, loss, len(records), schedule, checkpoint, seed=seed, progress=progress)
+
+
+def train_namer(
+    detector: Detector,
+    records: Sequence[Array],
+    schedule: Schedule,
+    checkpoint: Path,
+    *,
+    seed: int,
+    progress: bool = False,
+) -> list[float]:
+    """`records` are batches with `frames` and `kind`. The backbone stays as it is."""
+    device = next(detector.parameters()).device
+    parts = (b["frames"][at : at + 32] for b in records for at in range(0, len(b), 32))
+    features = torch.from_numpy(np.concatenate(list(map(detector.backbone.describe, parts))))
+    kinds = torch.from_numpy(np.concatenate([batch["kind"] for batch in records]))
+
+    def loss(rows: Tensor) -> Tensor:
+        return cross_entropy(detector.namer(features[rows].to(device)), kinds[rows].to(device))
+
+    return fit(detector.namer, loss, len(kinds), schedule, checkpoint, seed=seed, progress=progress)
+
+
+def _vary(cues: Tensor) -> Tensor:
+    """Turn, recolour and sometimes invert each stretch, so that its footage cannot be learned."""
+    cues = cues.flip([axis for axis in (-1, -2) if torch.rand(()) < 0.5]).float() - 128
+    if torch.rand(()) < 0.5:
+        cues = cues.transpose(-1, -2)
+    luma, blue, red, speed, change, magnitude = cues.unbind(2)
+    chance, turn, gain = torch.rand(3, len(cues), 1, 1, 1).to(cues.device)
+    sign = torch.where(chance < 0.15, -1, 1)
+    cos, sin = ((0.5 + gain) * wave(2 * math.pi * turn) for wave in (torch.cos, torch.sin))
+    chroma = cos * blue - sin * red, sin * blue + cos * red
+    return torch.stack([sign * luma, *chroma, speed, sign * change, magnitude], 2) + 128

@@ -1,0 +1,70 @@
+"""The examples in the docs are run, and their links followed."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from PIL import Image
+
+from core.styles.learned import parse_style
+from core.transitions.catalog import TRANSITIONS
+from tests.footage import scenery
+from vtrans4style import load_plan, render
+from vtrans4style.cli import build_parser, main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def text(page):
+    return page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run_and_links_lead_somewhere(page, clips, finished, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for source, name in ((clips[1], "a.mp4"), (clips[4], "b.mov"), (finished[0], "trip.mp4")):
+        shutil.copy(source, name)
+    Image.fromarray(scenery(9, (320, 180))).save("c.jpg")
+    Path("plan.json").write_text('{"clips": [{"path": "a.mp4"}]}')
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", text(page), re.DOTALL):
+        if language == "sh":
+            for program, *words in (shlex.split(line, comments=True) for line in code.splitlines()):
+                assert (program, main(words)) == ("vtrans4style", 0)
+        elif (
+            language == "python" and "gradio_client" not in code
+        ):  # the demo's tests make that call
+            exec(code, {})
+        elif language == "json" and '"clips"' in code:
+            Path("plan.json").write_text(code)
+            render(load_plan("plan.json"), "out.mp4")
+        elif language == "json":
+            parse_style(json.loads(code))
+    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text(page)):
+        target = page.parent / file if file else page
+        assert target.is_file()
+        if heading:
+            titles = re.findall(r"^#+ (.*)", text(target), re.MULTILINE)
+            assert heading in [title.lower().replace("`", "").replace(" ", "-") for title in titles]
+
+
+def test_every_command_and_transition_is_listed():
+    for name in re.findall(r"^    (\w[\w-]+)", build_parser().format_help(), re.MULTILINE):
+        assert f"`{name}" in text(ROOT / "docs/commands.md")
+    for each in TRANSITIONS.values():
+        row = f"| `{each.name}` | {each.duration_s} | {each.description} |"
+        assert row in text(ROOT / "docs/transitions.md")
+
+
+def test_the_space_asks_for_a_gradio_that_the_product_accepts():
+    front = dict(
+        re.findall(r'^(\w+): "?(.*?)"?$', text(ROOT / "README.md").split("---")[1], re.MULTILINE)
+    )
+    wanted = map(Requirement, text(ROOT / "requirements.txt").split())
+    gradio = next(each for each in wanted if each.name == "gradio")
+    assert front["sdk_version"] in gradio.specifier
+    assert (front["sdk"], (ROOT / front["app_file"]).is_file()) == ("gradio", True)
