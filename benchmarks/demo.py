@@ -71,6 +71,20 @@ def one_visit(browser: Any, url: str, clips: Sequence[Path]) -> Iterator[tuple[s
     editor.close()
 
 
+def time_page(folder: Path, clips: Sequence[Path], rounds: int) -> None:
+    times: dict[str, list[float]] = {}
+    with demo(folder / "page") as server, chromium() as browser:
+        list(one_visit(browser, server.url, clips))  # warms the app
+        for _ in range(rounds):
+            for entry in folder.glob("page/demo/cache/*"):
+                entry.unlink(missing_ok=True)
+            for name, seconds in one_visit(browser, server.url, clips):
+                times.setdefault(name, []).append(seconds)
+    print("| Step | Median s | Slowest s |\n| --- | ---: | ---: |")
+    for name, each in times.items():
+        print(f"| {name} | {statistics.median(each):.2f} | {max(each):.2f} |", flush=True)
+
+
 def make(client: Client, clips: Sequence[Path], style: str) -> None:
     """One call, checked against its own plan."""
     video, saved = client.predict([handle_file(clip) for clip in clips], style, api_name="/make")
@@ -117,17 +131,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         clips = make_clips(options.footage, folder, count=8)
-        times: dict[str, list[float]] = {}
-        with demo(folder / "page") as server, chromium() as browser:
-            list(one_visit(browser, server.url, clips))  # warms the app
-            for _ in range(options.rounds):
-                for entry in folder.glob("page/demo/cache/*"):
-                    entry.unlink(missing_ok=True)
-                for name, seconds in one_visit(browser, server.url, clips):
-                    times.setdefault(name, []).append(seconds)
-        print("| Step | Median s | Slowest s |\n| --- | ---: | ---: |")
-        for name, each in times.items():
-            print(f"| {name} | {statistics.median(each):.2f} | {max(each):.2f} |", flush=True)
+        if options.rounds:
+            time_page(folder, clips, options.rounds)
         if options.renders:
             load(folder / "load", clips, options.renders)
 

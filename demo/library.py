@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
+from unicodedata import normalize
 
 from core.documents import read_json
 from core.errors import Error, InputError, MediaError, OutputError
@@ -27,7 +28,7 @@ class Upload(NamedTuple):
 
 def plain_name(text: str) -> str:
     """The last part of a path from any system."""
-    name = PurePosixPath(text.replace("\\", "/")).name[-_MAX_NAME:]
+    name = PurePosixPath(normalize("NFC", text).replace("\\", "/")).name[-_MAX_NAME:]
     return "".join(c if c.isprintable() else " " for c in name).strip(" .") or "clip"
 
 

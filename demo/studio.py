@@ -21,6 +21,7 @@ from core.plan.timeline import Timeline, shot_of
 from core.plan.values import Clip
 from core.render.excerpts import write_join
 from core.render.video import choose_encoding, render_timeline
+from core.styles.learned import folded
 from core.styles.shelf import AnyStyle, all_styles
 from core.trajectory.atlas import fit_atlas
 from demo.edit import Item, Planner
@@ -109,7 +110,7 @@ class Studio:
 
 def named(name: str, styles: Mapping[str, AnyStyle]) -> AnyStyle | None:
     """Only among `styles`: a visitor's word is never taken for the path of a style file."""
-    if (wanted := name.strip().lower()) and wanted not in styles:
+    if (wanted := folded(name)) and wanted not in styles:
         raise InputError(f"{unknown('style', name, styles)}. The styles are {', '.join(styles)}")
     return styles.get(wanted)
 

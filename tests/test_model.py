@@ -140,8 +140,8 @@ def test_a_starter_is_built_from_any_folder(clips, tmp_path, capsys):
     footage = tmp_path / "footage"
     shutil.copytree(clips[0].parent, footage)
     (footage / "broken.mp4").write_text("not a video")
-    rows = "".join(f"{clip.name},shoot{number // 2}\n" for number, clip in enumerate(clips))
-    (footage / "manifest.csv").write_text(f"file,group\n{rows}")
+    rows = "".join(f"{clip.name};shoot{number // 2}\n" for number, clip in enumerate(clips))
+    (footage / "manifest.csv").write_text(f"File;Group\n{rows}")
     brief = Schedule(1, 32, 1e-3)
     recipe = replace(Recipe(0, 60, 10, 12, 40), embedding=brief, recommender=brief)
     manifest = build_starter(footage, tmp_path / "model", recipe)

@@ -99,7 +99,7 @@ def test_nothing_is_overwritten_or_learned_from_nothing(finished, clips, home):
 def test_a_style_survives_its_file(mix):
     style = LearnedStyle("été 2", tuple(Habit(name, *rest) for name, rest in mix.items()))
     assert parse_style(json.loads(style.to_json())) == style
-    assert replace(style, name=" ÉTÉ 2") == style
+    assert replace(style, name=" E\u0301TÉ 2") == style
 
 
 @pytest.mark.parametrize(

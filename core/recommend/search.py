@@ -19,6 +19,7 @@ from core.styles.learned import LearnedStyle
 _HISTORY = 3  # joins that a window keeps behind the one being decided
 _UNFIT = 0.15  # of the median probability; below this the network has ruled a class out
 _SURE = 0.7  # a probability above which the footage calls for one class
+_LISTED = 5  # alternatives
 _STYLE_WEIGHT = 10.0
 _TEMPERATURE = 0.15  # turns utilities, which are on the scale of a cosine, into shares
 
@@ -130,8 +131,10 @@ class Search:
 
     def _choose(self, join: int, candidates: list[int], utility: Array) -> None:
         shares = np.exp((utility - utility.max()) / _TEMPERATURE)
-        order = np.argsort(-utility.round(9), kind="stable")
-        self._ranked[join] = tuple((candidates[i], float(shares[i] / shares.sum())) for i in order)
+        order = np.argsort(-utility.round(9), kind="stable")[:_LISTED]
+        self._ranked[join] = tuple(
+            (candidates[i], float(shares[i] / shares[order].sum())) for i in order
+        )
         if join not in self._pins:
             self._classes[join] = candidates[order[0]]
 

@@ -21,7 +21,7 @@ class Preset:
 
 
 PRESETS = {
-    "default": Preset(steps=4, learning_rate=1.0, normalised=True, guarded=True),
+    "default": Preset(steps=4, learning_rate=2.5, normalised=True, guarded=True, candidates=8),
     "paper": Preset(steps=5000, learning_rate=0.1, normalised=False, guarded=False),
 }
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def split_footage(folder: Path, cache: Cache, note: Callable[[str], None]) -> di
     members: dict[str, list[Source]] = {}
     seen = set()
     for path in sorted(folder.rglob("*")):
-        name = path.relative_to(folder).as_posix()
+        name = _name(path, folder)
         row = rows.get(name, {})
         if (
             path.is_dir()
@@ -77,16 +78,24 @@ def split_footage(folder: Path, cache: Cache, note: Callable[[str], None]) -> di
 def _manifest(path: Path) -> dict[str, dict[str, str]]:
     if not path.exists():
         return {}
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        reader = csv.DictReader(file, restval="", skipinitialspace=True)
-        reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or ()]
-        if not {"file", "group"} <= set(reader.fieldnames):
-            raise ModelError(f"{path}: its first line must name the columns file,group with commas")
-        rows = {
-            row["file"].strip().replace("\\", "/"): row for row in reader if row["file"].strip()
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines() or [""]
+    delimiter = max(",;\t", key=lines[0].count)  # spreadsheets use all three
+    reader = csv.DictReader(lines, restval="", skipinitialspace=True, delimiter=delimiter)
+    reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or ()]
+    if not {"file", "group"} <= set(reader.fieldnames):
+        raise ModelError(f"{path}: its first line must name the columns file and group")
+    rows = {
+        normalize("NFC", row["file"].strip().replace("\\", "/")): {
+            "group": row["group"].strip(),
+            "kind": row.get("kind", "").strip().lower(),
         }
-    for name, row in rows.items():
-        if not (path.parent / name).is_file():
-            raise ModelError(f"{path}: lists {name!r}, which is not in the folder")
-        row.update({key: row.get(key, "").strip() for key in ("group", "kind")})
+        for row in reader
+        if row["file"].strip()
+    }
+    for name in rows.keys() - {_name(file, path.parent) for file in path.parent.rglob("*")}:
+        raise ModelError(f"{path}: lists {name!r}, which is not in the folder")
     return rows
+
+
+def _name(path: Path, folder: Path) -> str:
+    return normalize("NFC", path.relative_to(folder).as_posix())

@@ -4,7 +4,7 @@ It names transitions and holds no vector, so any model can work out its embeddin
 """
 
 import json
-import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ from core.errors import InputError, unknown
 from core.transitions.catalog import CUT, NAMES
 
 VERSION = 1
-_NAME = re.compile(r"\w[\w -]{0,39}")
+_MAX_NAME = 40
 _SHORTEST_S, _LONGEST_S = 0.05, 10
 
 
@@ -69,9 +69,16 @@ class LearnedStyle:
         return f'{{\n  "version": {VERSION},\n  "name": {name},\n  "mix": [{lines}\n  ]\n}}\n'
 
 
+def folded(name: str) -> str:
+    """The form in which names are compared."""
+    return unicodedata.normalize("NFC", name.strip().lower())
+
+
 def clean_name(name: str) -> str:
-    """Names are also file names, and their case does not matter."""
-    if not _NAME.fullmatch(cleaned := name.strip().lower()):
+    """Names are also file names."""
+    cleaned = folded(name)
+    plain = all(c in " _-" or unicodedata.category(c)[0] in "LMN" for c in cleaned)
+    if not plain or not 0 < len(cleaned) <= _MAX_NAME:
         raise InputError(
             f"a style's name is up to 40 letters, digits, spaces, _ and -, not {name!r}"
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 from core.errors import InputError, unknown
 from core.files import home
 from core.model.manifest import Manifest, Style
-from core.styles.learned import LearnedStyle, clean_name, load_style
+from core.styles.learned import LearnedStyle, clean_name, folded, load_style
 
 AnyStyle = Style | LearnedStyle
 
@@ -17,7 +17,7 @@ def style_path(name: str) -> Path:
 
 def learned_paths() -> dict[str, Path]:
     """By name. There, a style goes by the name of its file."""
-    return {path.stem.strip().lower(): path for path in sorted(home().glob("styles/[!.]*.json"))}
+    return {folded(path.stem): path for path in sorted(home().glob("styles/[!.]*.json"))}
 
 
 def find_style(name: str | Path | None, manifest: Manifest) -> AnyStyle | None:
@@ -26,7 +26,7 @@ def find_style(name: str | Path | None, manifest: Manifest) -> AnyStyle | None:
         return None
     if str(name).lower().endswith(".json"):
         return load_style(Path(name))
-    wanted, learned = str(name).strip().lower(), learned_paths()
+    wanted, learned = folded(str(name)), learned_paths()
     styles = {style.name.lower(): style for style in manifest.styles}
     if wanted in styles:
         return styles[wanted]
