@@ -23,7 +23,7 @@ def test_a_restyled_video_keeps_its_length_and_sound(finished, tmp_path, cache):
     before, after = read_frames(finished[0]), read_frames(video)
     assert len(after) == len(before)
     difference = (read_sound(video) - read_sound(finished[0])).reshape(-1, 1024)
-    assert difference.std(axis=1).max() < 0.01  # of a sound whose own is 0.14
+    assert difference[1:-1].std(axis=1).max() < 0.01  # of 0.14; the very ends are faded
 
     old, plan = lay_out(finished[1], cache), load_plan(saved)
     for shot, clip in enumerate(plan.clips):
@@ -31,7 +31,7 @@ def test_a_restyled_video_keeps_its_length_and_sound(finished, tmp_path, cache):
         first, end = old.starts[shot] + head, old.starts[shot] + old.lengths[shot] - tail
         assert first <= round(30 * clip.picture_start_s) < round(30 * clip.picture_end_s) <= end
         middle = (first + end) // 2
-        assert np.abs(np.int16(after[middle]) - before[middle]).mean() < 3
+        assert np.abs(np.int16(after[middle]) - before[middle]).mean() < 5  # encoded twice
     assert [each.name for each in detect(video)] == [join.name for join in plan.transitions]
     render(plan, tmp_path / "again.mp4")
     assert (tmp_path / "again.mp4").read_bytes() == video.read_bytes()
