@@ -7,8 +7,7 @@ from typing import Any
 
 from core.errors import Error, MediaError
 from core.parallel import Progress, in_threads
-from core.plan.format import choose_rate
-from core.plan.timeline import whole_video
+from core.plan.timeline import own_rate
 from core.plan.values import Output
 from core.recommend.settings import Settings
 from core.restyle.shots import split
@@ -76,7 +75,7 @@ class Intake:
         found = Found(reading.name, reading.source, tuple(self._studio.find_joins(reading.source)))
         if reading.to_restyle:
             # Its shots meet on its own frames, whatever clips are added later.
-            output = Output(fps=choose_rate([whole_video(found.source)], Output()))
+            output = Output(fps=own_rate(found.source))
             shots, settings = self._shots(found), visitor.edit.settings
             visitor.recommend(Edit(shots, settings, output=output, found=found))
         elif found.joins:

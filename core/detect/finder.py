@@ -16,9 +16,7 @@ from core.detect.spans import Span, find_spans, stretches
 from core.features.edges import N_FRAMES, thumbnails
 from core.media.source import Source
 from core.parallel import Progress
-from core.plan.format import choose_rate
-from core.plan.timeline import whole_video
-from core.plan.values import Output
+from core.plan.timeline import own_rate, whole_video
 from core.transitions.catalog import CUT, NAMES
 
 _NEAR = 0.5  # probability
@@ -30,8 +28,7 @@ def find_joins(
     key = "joins", source.digest, detector.identity
     if saved := cache.load(key):
         return [Detection(*fields) for fields in json.loads(saved["json"].item())]
-    shot = whole_video(source)
-    fps = choose_rate([shot], Output())
+    shot, fps = whole_video(source), own_rate(source)
     found = [
         _describe(frames, span, fps, detector)
         for frames in stretches(score(looks(shot, fps, progress), detector.scorer))

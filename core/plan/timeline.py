@@ -114,6 +114,11 @@ def whole_video(source: Source) -> Shot:
     return Shot(source, Fraction(0), source.duration)
 
 
+def own_rate(source: Source) -> Fraction:
+    """The rate at which a finished video is read, split and restyled. All three must agree."""
+    return choose_rate([whole_video(source)], Output())
+
+
 def lay_out(plan: Plan, cache: Cache) -> Timeline:
     return arrange(plan, open_shots(plan.clips, cache))
 

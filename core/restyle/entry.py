@@ -34,6 +34,7 @@ def restyle(
         Error: if an argument, the video or the model cannot be used, or the video is one shot.
     """
     path, cache = Path(video), Cache.default()
+    # Bad options are refused before the video is watched.
     Settings(find_style(style, read_manifest(Path(model or STARTER))), strength, variety)
     joins = detect(path, model=model, progress=progress)
     clips = split(path, probe(path, cache), joins)

@@ -16,9 +16,8 @@ from pathlib import Path
 from core.detect.findings import Detection
 from core.errors import MediaError
 from core.media.source import Source
-from core.plan.format import choose_rate
-from core.plan.timeline import Timeline, arrange, shot_of, whole_video
-from core.plan.values import Clip, Join, Output, Plan
+from core.plan.timeline import Timeline, arrange, own_rate, shot_of
+from core.plan.values import Clip, Join, Plan
 from core.transitions.catalog import CUT
 
 _MARGIN = 0.15  # of a transition's length, since its faint first and last frames can be missed
@@ -30,9 +29,8 @@ _SHORTEST_S = 0.14  # any less looks like a fault, so it becomes a cut
 
 def split(name: Path, source: Source, joins: Sequence[Detection]) -> list[Clip]:
     """The shots of a video, as clips called `name` that follow each other without a gap."""
-    shot = whole_video(source)
-    fps = choose_rate([shot], Output())
-    count = round(shot.length * fps)
+    fps = own_rate(source)
+    count = round(source.duration * fps)
     pictures, first = [], 0
     for join in joins:
         frames = join.frames(fps)
