@@ -1,1 +1,1 @@
-"""The place of the private labelling app. It holds nothing yet."""
+"""The private app: labelling, the lead's console and the pages for study raters."""

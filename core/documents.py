@@ -10,22 +10,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from core.errors import InputError, unknown
+from core.files import read_limited
 from core.limits import MAX_DOCUMENT_BYTES
 
 T = TypeVar("T")
 Reader = Callable[[Any], T]
 
 
-def read_json(path: Path, kind: str) -> Any:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_DOCUMENT_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}") from error
-    if len(data) > MAX_DOCUMENT_BYTES:
-        raise InputError(
-            f"is not a {kind}: it is past the limit of {MAX_DOCUMENT_BYTES // 10**6} MB"
-        )
+def read_json(path: Path, kind: str, limit: int = MAX_DOCUMENT_BYTES) -> Any:
+    data = read_limited(path, kind, limit)
     try:
         return json.loads(data, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:

@@ -33,6 +33,10 @@ class OutputError(Error):
     """A result cannot be written where it was asked for."""
 
 
+class StoreError(Error):
+    """The store cannot be opened, read or written."""
+
+
 def unknown(kind: str, word: str, valid: Iterable[str]) -> str:
     """Say that `word` is not known, and name the nearest valid one."""
     nearest = get_close_matches(word.lower(), list(valid), n=1, cutoff=0)

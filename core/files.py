@@ -2,11 +2,12 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from core.errors import OutputError
+from core.errors import InputError, OutputError
 
 PARTIAL = ".partial"
 
@@ -22,12 +23,55 @@ def home() -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` if the block succeeds, and vanishes if not."""
-    scratch = path.with_name(f".{secrets.token_hex(8)}{PARTIAL}")
+    scratch = _scratch(path)
     try:
         yield scratch
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def read_limited(path: Path, kind: str, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}") from error
+    if len(data) > limit:
+        raise InputError(f"is not a {kind}: it is past the limit of {limit // 10**6} MB")
+    return data
+
+
+def check_new_folder(path: Path, kind: str) -> None:
+    """Refuse, before the work is done, a folder that holds something or cannot be made."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise OutputError(f"{path}: already exists; a {kind} is never overwritten")
+    nearest = next(each for each in (path, *path.absolute().parents) if each.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise OutputError(f"{path}: cannot be made, because {nearest} is not a writable folder")
+
+
+@contextmanager
+def new_folder(path: Path, kind: str) -> Iterator[Path]:
+    """Like `replacing`, for a folder that must be new or empty."""
+    check_new_folder(path, kind)
+    path = path.resolve()
+    scratch = _scratch(path)
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+        if path.exists():  # it may be a mount, or someone's working folder
+            check_new_folder(path, kind)
+            for each in sorted(scratch.iterdir()):
+                shutil.move(each, path)
+        else:
+            scratch.rename(path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _scratch(path: Path) -> Path:
+    return path.with_name(f".{secrets.token_hex(8)}{PARTIAL}")
 
 
 def check_destination(path: Path, suffixes: tuple[str, ...], inputs: Iterable[Path] = ()) -> None:

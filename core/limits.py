@@ -6,4 +6,5 @@ MAX_VIDEO_PIXELS = 8192 * 4320
 MAX_PHOTO_PIXELS = 250_000_000
 MIN_SIDE, MAX_SIDE = 16, 8192  # of the output
 MIN_FPS, MAX_FPS = 1, 240  # of the output
-MAX_DOCUMENT_BYTES = 10_000_000  # of a plan or a style
+MAX_DOCUMENT_BYTES = 10_000_000  # of a plan, a style or a study
+MAX_TABLE_BYTES = 200_000_000  # of a file of labels, or a dataset's annotations

@@ -1,1 +1,1 @@
-"""The place of the label store. It holds nothing yet."""
+"""The store: its schema, its migrations and its queries. Queries take an open connection."""

@@ -17,7 +17,7 @@ from core.plan.format import SHAPES, choose_rate, choose_size, scaled
 from core.plan.timeline import Timeline, arrange
 from core.plan.values import Clip, Join, Output, Plan
 from core.recommend.recommender import Recommendation, recommend_for
-from core.recommend.settings import Settings
+from core.recommend.settings import AUTOTRANSITION, Settings
 from core.restyle.shots import suit_gaps, unbroken
 from core.styles.learned import LearnedStyle
 from core.styles.shelf import AnyStyle
@@ -55,6 +55,7 @@ class Edit:
     recommended: tuple[str, ...] = ()  # the transitions before the visitor changed any
     steered: tuple[str, ...] = ()  # and before the refinement
     unsteered: tuple[str, ...] = ()
+    retrieved: tuple[str, ...] = ()  # AutoTransition's, if the model holds it
 
     @cached_property
     def timeline(self) -> Timeline | None:
@@ -128,6 +129,7 @@ class Planner:
             recommended=_names(draft),
             steered=styled.decoded,
             unsteered=_names(plain.timeline),
+            retrieved=self._retrieved(edit),
         )
 
     def reshape(self, edit: Edit, shape: str | None) -> Edit:
@@ -162,6 +164,11 @@ class Planner:
         shots = [item.shot for item in edit.items]
         loaded = replace(plan, transitions=joins, output=self._output(edit))
         return replace(edit, draft=arrange(loaded, shots))
+
+    def _retrieved(self, edit: Edit) -> tuple[str, ...]:
+        if not self._model.autotransition:
+            return ()
+        return _names(self._search(edit, Settings(method=AUTOTRANSITION), {}).timeline)
 
     def _search(self, edit: Edit, settings: Settings, pins: dict[int, Join]) -> Recommendation:
         items = edit.items

@@ -7,23 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import plotly.graph_objects as go
 
+from core.charts import ACCENT, AMBER, GREEN, GREY, LAYOUT, PINK, TEAL
 from core.media.picture import Array
 from core.model.bundle import Model
 from core.styles.shelf import AnyStyle
 from core.trajectory.atlas import Atlas, running_means
 from demo.edit import Edit
 
-_GREY, _TARGET = "#8a8fa3", "#e0407b"
-_LAYOUT = {
-    "template": "none",
-    "paper_bgcolor": "rgba(0,0,0,0)",
-    "plot_bgcolor": "rgba(0,0,0,0)",
-    "font": {"family": "system-ui, sans-serif", "color": _GREY},
-    "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0},
-    "hoverlabel": {"bgcolor": "#22242e", "font": {"color": "white"}},
-    "height": 460,
-    "dragmode": False,  # so that a finger can scroll the page
-}
+_LAYOUT = LAYOUT | {"height": 460}
 
 
 class Stage(NamedTuple):
@@ -36,13 +27,13 @@ class Stage(NamedTuple):
 
 def stages(model: Model, edit: Edit) -> list[Stage]:
     chosen = tuple(join.name for join in edit.joins)
-    drawn = []
+    drawn = [("AutoTransition", GREEN, "dashdot", edit.retrieved)] if edit.retrieved else []
     if edit.style or chosen != edit.unsteered:
-        drawn.append(("Unsteered", "#1b9aaa", "dot", edit.unsteered))
+        drawn.append(("Unsteered", TEAL, "dot", edit.unsteered))
     if edit.style:
-        drawn.append(("Steered", "#d98a00", "dash", edit.steered))
+        drawn.append(("Steered", AMBER, "dash", edit.steered))
     label = "Refined" if edit.style else "Unsteered"
-    drawn.append((label if chosen == edit.recommended else "Your edit", "#7c5cff", "solid", chosen))
+    drawn.append((label if chosen == edit.recommended else "Your edit", ACCENT, "solid", chosen))
     result = []
     for label, colour, dash, names in drawn:
         joins, means = running_means(model, names)
@@ -86,21 +77,21 @@ def map_figure(model: Model, atlas: Atlas, edit: Edit, offered: Iterable[AnyStyl
     classes = list(model.manifest.classes)
     vectors = {style: model.style_embedding(style) for style in offered}
     styles = {s: vector.cpu().numpy() for s, vector in vectors.items() if vector is not None}
-    places = atlas.place(np.array(list(styles.values())))
+    places = atlas.place(np.reshape(list(styles.values()), (-1, model.class_embeddings.shape[1])))
     target = [style == edit.style for style in styles]
     quiet = {"mode": "markers", "showlegend": False}
     ground = [
         _points(
             atlas.examples.reshape(-1, 2),
             [name for name in classes for _ in atlas.examples[0]],
-            marker={"size": 4, "color": _GREY, "opacity": 0.25},
+            marker={"size": 4, "color": GREY, "opacity": 0.25},
             **quiet,
         ),
         _points(
             atlas.classes,
             _uncrowded(classes, atlas, places),
             hovertext=classes,
-            marker={"size": 6, "color": _GREY},
+            marker={"size": 6, "color": GREY},
             **{**quiet, "mode": "markers+text"},
             textposition="bottom center",
             textfont={"size": 10},
@@ -112,13 +103,13 @@ def map_figure(model: Model, atlas: Atlas, edit: Edit, offered: Iterable[AnyStyl
         marker={
             "symbol": ["star" if is_target else "star-open" for is_target in target],
             "size": [20 if is_target else 12 for is_target in target],
-            "color": _TARGET,
+            "color": PINK,
             "opacity": 1,
-            "line": {"width": 1, "color": _TARGET},
+            "line": {"width": 1, "color": PINK},
         },
         **{**quiet, "mode": "markers+text"},
         textposition="top center",
-        textfont={"size": 12, "color": _TARGET, "weight": 600},
+        textfont={"size": 12, "color": PINK, "weight": 600},
     )
     paths = [(stage, atlas.place(stage.means).round(2)) for stage in stages(model, edit)]
 
@@ -140,9 +131,9 @@ def map_figure(model: Model, atlas: Atlas, edit: Edit, offered: Iterable[AnyStyl
         "steps": steps,
         "active": count - 1,
         "currentvalue": {"prefix": "Up to join "},
-        "bgcolor": _GREY,
-        "bordercolor": _GREY,
-        "tickcolor": _GREY,
+        "bgcolor": GREY,
+        "bordercolor": GREY,
+        "tickcolor": GREY,
         "pad": {"l": 10, "r": 10},
     }
     lines = [

@@ -1,4 +1,4 @@
-"""The demo as a real process, and its page in a real browser."""
+"""The apps as real processes, and the demo's page in a real browser."""
 
 import os
 import re
@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -16,24 +16,29 @@ from playwright.sync_api import expect, sync_playwright
 class Server(NamedTuple):
     url: str
     pid: int
+    output: IO[str]
+
+
+def demo(home, *options, **limits):
+    variables = {f"VTRANS4STYLE_DEMO_{name.upper()}": str(value) for name, value in limits.items()}
+    return running(home, "demo", "--no-browser", *options, **variables)
 
 
 @contextmanager
-def demo(home, *options, **limits):
+def running(home, *words, port=None, **variables):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    variables = {f"VTRANS4STYLE_DEMO_{name.upper()}": str(value) for name, value in limits.items()}
+        port = port or probe.getsockname()[1]
     process = subprocess.Popen(
-        [sys.executable, "-m", "vtrans4style", "demo", "--no-browser", f"--port={port}", *options],
+        [sys.executable, "-m", "vtrans4style", *words, f"--port={port}"],
         env={**os.environ, "VTRANS4STYLE_HOME": str(home), **variables},
         stdout=subprocess.PIPE,
         text=True,
     )
     try:
         address = re.search(r"http://\S+/", process.stdout.readline())
-        assert address, "the demo did not start"
-        yield Server(address[0], process.pid)
+        assert address, "the server did not start"
+        yield Server(address[0], process.pid, process.stdout)
     finally:
         process.send_signal(signal.SIGTERM)
         try:

@@ -15,7 +15,7 @@ from core.media.picture import Picture
 from core.model.manifest import STARTER
 from core.plan.timeline import lay_out
 from core.starter.detector import DetectorRecipe, build_detector
-from core.training.loop import Schedule
+from core.training.schedule import Schedule
 from tests.awkward_media import ffmpeg
 from tests.footage import command, read_frames, scenery, write_video
 from vtrans4style import Error, detect

@@ -11,10 +11,13 @@ from core.errors import ModelError, OutputError
 from core.model.bundle import WEIGHTS, Model, load_model, save_model
 from core.model.manifest import MANIFEST, STARTER
 from core.model.mln import prototype
+from core.model.senses import Inputs
 from core.starter.build import Recipe, build_starter
-from core.training.loop import Schedule, fit
+from core.starter.edits import RuledEdits
+from core.training.loop import Run
 from core.training.losses import NO_LABEL, multitask_loss, triplet_loss
-from core.training.sequence import Edits, train_recommender
+from core.training.schedule import Schedule
+from core.training.sequence import train_recommender
 from vtrans4style import recommend
 
 
@@ -24,7 +27,8 @@ def seeded():
 
 
 def features(model, n_clips):
-    return torch.randn(1, n_clips, 2, 9) / 10, torch.rand(1, n_clips, 2, model.mln.backbone.width)
+    shapes = (9,), (model.mln.backbone.width,), (0,), (0, 0)
+    return Inputs(*(torch.randn(1, n_clips, 2, *shape) / 10 for shape in shapes))
 
 
 def test_only_labelled_rows_train_the_style_head():
@@ -50,32 +54,37 @@ def test_a_prototype_ignores_an_outlier():
 
 
 def test_the_decoder_cannot_see_later_choices(model):
-    _, z = model.encoder(*features(model, 6))
+    _, z = model.encoder(features(model, 6))
     first, second = (model.class_embeddings[None, kinds] for kinds in ([1, 2, 3, 4], [1, 2, 9, 9]))
     same = (model.decoder(z, first) - model.decoder(z, second)).abs().amax(-1)[0] < 1e-5
     assert same.tolist() == [True, True, True, False, False]
 
 
 def test_padding_changes_nothing(model):
-    measured, learned = features(model, 8)
+    inputs = features(model, 8)
     history, padding = model.class_embeddings[None, [5, 6]], torch.arange(8)[None] >= 4
-    alone = model.decoder(model.encoder(measured[:, :4], learned[:, :4])[1], history)
-    padded = model.decoder(model.encoder(measured, learned, padding)[1], history, padding)
+    alone = model.decoder(model.encoder(inputs.window(0, 4))[1], history)
+    padded = model.decoder(model.encoder(inputs, padding)[1], history, padding)
     assert torch.allclose(alone, padded, atol=1e-4)
+    alone, padded = model.autotransition(inputs.window(0, 4)), model.autotransition(inputs, padding)
+    assert torch.allclose(alone, padded[:, :3], atol=1e-4)
 
 
 def test_a_planted_rule_is_learned(model, tmp_path):
     """The transition depends on whether the incoming shot is bright."""
     fresh = Model(model.manifest)
     fresh.class_embeddings.copy_(model.class_embeddings)
-    measured, learned = (part[0] for part in features(model, 60))
+    inputs = features(model, 60)
+    measured, learned = inputs.measured[0], inputs.learned[0]
     bright = torch.arange(60) % 2
     measured[:, 0, 4] = 0.2 + 0.5 * bright
     shots = torch.randint(50, (400, 4))
     classes = 11 * bright[shots[:, 1:]]
-    edits = Edits(measured, learned, shots, classes, nn.functional.one_hot(classes, 30).float())
-    train_recommender(fresh, edits, Schedule(6, 32, 3e-3), tmp_path / "state.pt", seed=0)
-    _, z = fresh.encoder(measured[None, 52:56], learned[None, 52:56])
+    edits = RuledEdits(
+        measured, learned, shots, classes, nn.functional.one_hot(classes, 30).float()
+    )
+    train_recommender(fresh, edits, None, Schedule(6, 32, 3e-3), Run(tmp_path))
+    _, z = fresh.encoder(inputs.window(52, 4))
     decoded = fresh.decoder(z, fresh.class_embeddings[None, [11, 0]])[0]
     assert (decoded @ fresh.class_embeddings.T).argmax(1).tolist() == [11, 0, 11]
 
@@ -93,7 +102,7 @@ def test_resumed_training_ends_with_the_same_weights(tmp_path):
                 raise KeyboardInterrupt
             return (network(inputs[rows]) - targets[rows]).square().mean()
 
-        fit(network, loss, 40, Schedule(4, 10, 0.1), tmp_path / name, seed=0)
+        Run(tmp_path).fit(name, network, Schedule(4, 10, 0.1), (loss, 40))
         return network[1].weight, len(calls)
 
     with pytest.raises(KeyboardInterrupt):
@@ -101,6 +110,30 @@ def test_resumed_training_ends_with_the_same_weights(tmp_path):
     (resumed, steps), (whole, _) = train("stopped"), train("whole")
     assert steps == 8
     assert torch.equal(resumed, whole)
+
+
+def test_training_stops_when_validation_does_not_improve_and_keeps_the_best(tmp_path):
+    network, run = nn.Linear(1, 1, bias=False), Run(tmp_path)
+    nn.init.zeros_(network.weight)
+
+    def toward(target):
+        return lambda rows: (network.weight - target).abs().sum(), 1
+
+    run.fit("stage", network, Schedule(50, 1, 0.1, 0, 2, "constant"), toward(9), toward(0.3))
+    assert len(run.curves["stage"]["validation"]) == 5
+    assert network.weight.item() == pytest.approx(0.3, abs=1e-3)
+
+
+def test_a_model_of_format_1_recommends_as_before(model, clips, tmp_path):
+    old = Model(replace(model.manifest, autotransition=None))
+    old.load_state_dict(model.state_dict(), strict=False)
+    save_model(old, tmp_path)
+    saved = json.loads((tmp_path / MANIFEST).read_text())
+    kept = "summary", "backbone", "dimensions", "classes", "styles", "training", "weights_sha256"
+    (tmp_path / MANIFEST).write_text(json.dumps({"version": 1} | {k: saved[k] for k in kept}))
+    assert recommend(clips[:4], "vlog", model=tmp_path) == recommend(clips[:4], "vlog")
+    with pytest.raises(ModelError, match="without AutoTransition"):
+        recommend(clips[:4], method="autotransition", model=tmp_path)
 
 
 def test_a_saved_model_loads_the_same(model, tmp_path):

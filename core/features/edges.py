@@ -1,6 +1,6 @@
 """A shot's edges: its first and last moments, which are what a transition touches."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from fractions import Fraction
 from typing import NamedTuple
@@ -22,6 +22,8 @@ ZOOM = 0.015
 _CALM = 0.012
 _JUMP = 0.22
 _ALIKE = 0.1
+
+Edges = tuple[list[Picture], list[Picture]]
 
 
 class Measures(NamedTuple):
@@ -63,23 +65,35 @@ class Measures(NamedTuple):
         return tone + 2 * (abs(self.blue - other.blue) + abs(self.red - other.red))
 
 
-def edge_size(shape: Size) -> Size:
-    scale = (_AREA / (shape[0] * shape[1])) ** 0.5
+def edge_size(shape: Size, side: int = 0) -> Size:
+    """The size at which an edge is measured, or a larger one if a backbone takes `side` pixels."""
+    scale = max(
+        (_AREA / (shape[0] * shape[1])) ** 0.5, min(side / min(shape), 4 * side / max(shape))
+    )
     return even(max(16, shape[0] * scale), max(16, shape[1] * scale))
 
 
-def read_edges(shot: Shot) -> tuple[list[Picture], list[Picture]]:
-    """The head and the tail, `N_FRAMES` each, in the shot's own shape. Short shots hold an end."""
-    count = max(1, int(shot.length * EDGE_FPS))
-    with closing(ShotReader(shot, edge_size(shot.source.size), EDGE_FPS)) as reader:
-        head = [min(index, count - 1) for index in range(N_FRAMES)]
-        tail = [max(index, 0) for index in range(count - N_FRAMES, count)]
-        pictures = {index: reader.frame(index) for index in sorted({*head, *tail})}
+def edges_of(length: Fraction, frame: Callable[[int], Picture]) -> Edges:
+    """The head and the tail, `N_FRAMES` each, given a shot's frames at `EDGE_FPS`.
+
+    A short shot holds an end.
+    """
+    count = max(1, int(length * EDGE_FPS))
+    head = [min(index, count - 1) for index in range(N_FRAMES)]
+    tail = [max(index, 0) for index in range(count - N_FRAMES, count)]
+    pictures = {index: frame(index) for index in sorted({*head, *tail})}
     return [pictures[index] for index in head], [pictures[index] for index in tail]
+
+
+def read_edges(shot: Shot, side: int = 0) -> Edges:
+    with closing(ShotReader(shot, edge_size(shot.source.size, side), EDGE_FPS)) as reader:
+        return edges_of(shot.length, reader.frame)
 
 
 def measure(edge: Sequence[Picture]) -> Measures:
     sampled = edge[::3]
+    if (size := edge[0].size)[0] * size[1] > 1.2 * _AREA:
+        sampled = [picture.resized(edge_size(size)) for picture in sampled]
     greys = [np.ascontiguousarray(picture.y) for picture in sampled]
     luma = (np.array(greys, np.float32) - 16) / 219
     blue, red = ((np.array([p[i] for p in sampled], np.float32) - 128) / 224 for i in (1, 2))

@@ -6,11 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from core.cache import Cache
-from core.features.edges import Measures, measure, read_edges, thumbnails
+from core.features.edges import Edges, Measures, measure, read_edges, thumbnails
+from core.features.looks import look
+from core.features.sound import hear_edges
 from core.media.picture import Array
 from core.media.source import Shot
 from core.model.backbones import Backbone
 from core.parallel import Progress, in_threads
+
+UNHEARD = np.zeros((2, 0, 0), np.float32)
+
+
+class Senses(NamedTuple):
+    backbone: Backbone
+    hears: bool
 
 
 class Features(NamedTuple):
@@ -18,6 +27,8 @@ class Features(NamedTuple):
 
     measured: Array  # float32 (2, len(Measures))
     learned: Array  # float32 (2, backbone width)
+    look: Array  # float32 (2, looks.WIDTH)
+    sound: Array  # float32 (2, bands, steps), or UNHEARD
 
     @property
     def head(self) -> Measures:
@@ -28,25 +39,32 @@ class Features(NamedTuple):
         return Measures(*self.measured[1].tolist())
 
 
-def extract(shot: Shot, backbone: Backbone, cache: Cache) -> Features:
-    shot = shot.without_holds()
-    key = "features", shot.key, shot.length, backbone.identity
+def observe(edges: Edges, side: int) -> tuple[Array, Array, Array]:
+    """The measures and the look of a shot's edges, and their frames for a backbone."""
+    return (
+        np.array([measure(edge) for edge in edges], np.float32),
+        np.stack([look(edge) for edge in edges]),
+        np.stack([thumbnails(edge, side) for edge in edges]),
+    )
+
+
+def extract(shot: Shot, senses: Senses, cache: Cache) -> Features:
+    shot, backbone = shot.without_holds(), senses.backbone
+    key = "features", shot.key, shot.length, backbone.identity, senses.hears
     if saved := cache.load(key):
         return Features(**saved)
-    edges = read_edges(shot)
-    features = Features(
-        np.array([measure(edge) for edge in edges], np.float32),
-        backbone.describe(np.stack([thumbnails(edge, backbone.side) for edge in edges])),
-    )
+    measured, looks, frames = observe(read_edges(shot, backbone.side), backbone.side)
+    sound = hear_edges(shot) if senses.hears else UNHEARD
+    features = Features(measured, backbone.describe(frames), looks, sound)
     cache.save(key, features._asdict())
     return features
 
 
 def extract_all(
-    shots: Sequence[Shot], backbone: Backbone, cache: Cache, progress: Progress | None = None
+    shots: Sequence[Shot], senses: Senses, cache: Cache, progress: Progress | None = None
 ) -> list[Features]:
     features = []
-    for each in in_threads(lambda shot: extract(shot, backbone, cache), shots):
+    for each in in_threads(lambda shot: extract(shot, senses, cache), shots):
         features.append(each)
         if progress:
             progress(len(features), len(shots))

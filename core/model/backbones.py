@@ -2,7 +2,7 @@
 
 import hashlib
 from functools import cached_property
-from typing import ClassVar
+from typing import Self
 
 import numpy as np
 import torch
@@ -11,20 +11,31 @@ from torch import Tensor, nn
 from core.errors import ModelError, unknown
 from core.media.picture import Array
 
+TIMM = "timm:"
+
 
 class Backbone(nn.Module):
     """`forward` maps uint8 (batch, 16, side, side, RGB) to float (batch, width)."""
 
-    name: ClassVar[str]
-    side: ClassVar[int]
-    width: ClassVar[int]
+    name: str
+    side: int
+    width: int
+    _tuning = False
+
+    def for_tuning(self) -> None:
+        """Keep the statistics that it has learned, which a few small batches would spoil."""
+        self._tuning = True
+        self.requires_grad_(True)
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(mode and not self._tuning)
 
     @cached_property
     def identity(self) -> str:
         """Names these exact weights. Read it only once training is over."""
         digest = hashlib.sha256()
         for tensor in self.state_dict().values():
-            digest.update(tensor.cpu().numpy().tobytes())
+            digest.update(tensor.cpu().contiguous().numpy().tobytes())
         return f"{self.name}:{digest.hexdigest()}"
 
     def describe(self, frames: Array) -> Array:
@@ -78,7 +89,14 @@ class SmallBackbone(Backbone):
 
 
 def build_backbone(name: str) -> Backbone:
-    kinds = {kind.name: kind for kind in (SmallBackbone,)}
-    if name not in kinds:
-        raise ModelError(unknown("backbone", name, kinds))
-    return kinds[name]()
+    """With random weights."""
+    if name == SmallBackbone.name:
+        return SmallBackbone()
+    from core.model.published import PUBLISHED, ImageModel
+
+    if name.startswith(TIMM):
+        return ImageModel(name)
+    if name not in PUBLISHED:
+        names = [SmallBackbone.name, *PUBLISHED, f"{TIMM}{name}"]
+        raise ModelError(unknown("backbone", name, names))
+    return PUBLISHED[name]()

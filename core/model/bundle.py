@@ -9,6 +9,8 @@ import torch
 from torch import nn
 
 from core.errors import ModelError, unknown
+from core.features.extract import Senses
+from core.model.autotransition import AutoTransition
 from core.model.backbones import build_backbone
 from core.model.manifest import MANIFEST, Manifest, Style, read_manifest
 from core.model.mln import MultitaskNetwork
@@ -27,13 +29,33 @@ class Model(nn.Module):
         size, n_classes, n_styles = manifest.dimensions, len(manifest.classes), len(manifest.styles)
         backbone = build_backbone(manifest.backbone)
         self.mln = MultitaskNetwork(backbone, size.embedding, n_classes, n_styles)
-        self.encoder = Encoder(size, backbone.width)
+        own = manifest.shot_backbone
+        self.shot_backbone = build_backbone(own) if own else None
+        width = (self.shot_backbone or backbone).width
+        self.encoder = Encoder(size, width, manifest.senses)
         self.decoder = Decoder(size, n_classes)
         self.reconstructor = Reconstructor(size)
+        rival = manifest.autotransition
+        self.autotransition = (
+            AutoTransition(rival, width, n_classes, manifest.senses) if rival else None
+        )
         # Unit vectors, in the manifest's order. The examples show how each class is spread.
         self.class_embeddings = nn.Buffer(torch.zeros(n_classes, size.embedding))
         self.style_embeddings = nn.Buffer(torch.zeros(n_styles, size.embedding))
         self.examples = nn.Buffer(torch.zeros(n_classes, EXAMPLES_PER_CLASS, size.embedding))
+
+    @property
+    def device(self) -> torch.device:
+        return self.class_embeddings.device
+
+    @property
+    def senses(self) -> Senses:
+        """How it reads a clip."""
+        return Senses(self.shot_backbone or self.mln.backbone, "sound" in self.manifest.senses)
+
+    def embed(self, classes: torch.Tensor) -> torch.Tensor:
+        """A cut or any other join outside the classes is -1, and has a zero vector."""
+        return self.class_embeddings[classes] * (classes >= 0)[..., None]
 
     def style_embedding(self, style: AnyStyle) -> torch.Tensor | None:
         """A learned style's is the mean of its transitions', so one of only cuts has none."""

@@ -7,8 +7,9 @@ from typing import Any
 
 from core.errors import ModelError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 lacked the keys from `senses` on, whose defaults describe it
 MANIFEST = "model.json"
+RECORD = "videos.jsonl"  # beside a trained model: every video and label that it was given
 STARTER = Path(__file__).parent / "bundled"
 
 
@@ -38,6 +39,9 @@ class Manifest:
     styles: tuple[Style, ...]
     training: dict[str, Any] = field(default_factory=dict)
     weights_sha256: str = ""
+    senses: tuple[str, ...] = ()  # what it reads of a clip beside measures: "look", "sound"
+    shot_backbone: str | None = None  # the one that reads clips, if it is not the MLN's
+    autotransition: Dimensions | None = None  # if the model holds that recommender too
 
     def to_json(self) -> str:
         return json.dumps({"version": FORMAT_VERSION, **asdict(self)}, indent=2) + "\n"
@@ -49,13 +53,16 @@ def read_manifest(folder: Path) -> Manifest:
         raise ModelError(f"{folder}: is not a model folder: it has no {MANIFEST}")
     try:
         saved = json.loads(path.read_bytes())
-        if (version := saved.pop("version")) != FORMAT_VERSION:
+        if (version := saved.pop("version")) not in range(1, FORMAT_VERSION + 1):
             raise ModelError(
                 f"{path}: has format version {version}; upgrade vtrans4style to use it"
             )
         saved["dimensions"] = Dimensions(**saved["dimensions"])
         saved["classes"] = tuple(saved["classes"])
         saved["styles"] = tuple(Style(**style) for style in saved["styles"])
+        saved["senses"] = tuple(saved.get("senses", ()))
+        if saved.get("autotransition"):
+            saved["autotransition"] = Dimensions(**saved["autotransition"])
         return Manifest(**saved)
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise ModelError(f"{path}: is damaged ({error!r})") from error

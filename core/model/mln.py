@@ -15,11 +15,14 @@ class MultitaskNetwork(nn.Module):
         self.backbone = backbone
         self.project = nn.Linear(backbone.width, width)
         self.transition_head = nn.Linear(width, n_classes)
-        self.style_head = nn.Linear(width, n_styles)
+        self.style_head = nn.Linear(width, max(1, n_styles))  # torch has no empty layers
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """From a transition's frames to its unit vector U, class logits and style logits."""
-        unit = normalize(self.project(self.backbone(frames)), dim=-1)
+        return self.from_features(self.backbone(frames))
+
+    def from_features(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        unit = normalize(self.project(features), dim=-1)
         scaled = _LOGIT_SCALE * unit
         return unit, self.transition_head(scaled), self.style_head(scaled)
 

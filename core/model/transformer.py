@@ -8,11 +8,19 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from core.features.edges import PAN, ZOOM, Measures
+from core.features.edges import Measures
 from core.model.manifest import Dimensions
+from core.model.senses import Hearing, Inputs, Sight, noticeable
+
+HISTORY = 3  # joins that a window keeps behind the one being decided
 
 
-def _layer_options(size: Dimensions) -> dict[str, Any]:
+def window_start(join: int, n_clips: int, max_clips: int) -> int:
+    """The first clip of the window in which a join is decided."""
+    return max(0, min(join - HISTORY, n_clips - max_clips))
+
+
+def layer_options(size: Dimensions) -> dict[str, Any]:
     return {
         "d_model": size.width,
         "nhead": size.heads,
@@ -23,12 +31,12 @@ def _layer_options(size: Dimensions) -> dict[str, Any]:
     }
 
 
-def _positions(count: int, width: int) -> nn.Parameter:
+def positions(count: int, width: int) -> nn.Parameter:
     return nn.Parameter(0.1 * torch.randn(count, width))
 
 
 class Encoder(nn.Module):
-    def __init__(self, size: Dimensions, learned_width: int) -> None:
+    def __init__(self, size: Dimensions, learned_width: int, senses: tuple[str, ...]) -> None:
         super().__init__()
         self.measured = nn.Sequential(
             nn.Linear(2 * len(Measures._fields), 2 * size.width),
@@ -40,28 +48,25 @@ class Encoder(nn.Module):
             nn.Dropout(0.3),
             nn.Linear(2 * learned_width, size.width),
         )
-        self.positions = _positions(size.max_clips, size.width)
+        self.sight = Sight(learned_width, size.width // 2) if "look" in senses else None
+        self.hearing = Hearing(size.width // 2) if "sound" in senses else None
+        self.positions = positions(size.max_clips, size.width)
         self.layers = nn.ModuleList(
-            nn.TransformerEncoderLayer(**_layer_options(size)) for _ in range(size.layers)
+            nn.TransformerEncoderLayer(**layer_options(size)) for _ in range(size.layers)
         )
         self.norm = nn.LayerNorm(size.width)
         self.to_z = nn.Linear(size.width, size.width)
 
-    def forward(
-        self, measured: Tensor, learned: Tensor, padding: Tensor | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """Features as (batch, clips, head and tail, width) to h_tfe and z.
+    def forward(self, inputs: Inputs, padding: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """From the clips' features to h_tfe and z.
 
         The paper calls z a vector, but then every join would see the same. Here it keeps a row
         for each clip: both results are (batch, clips, width).
         """
-        # Speeds span orders of magnitude. Each measure is scaled by what a viewer would notice.
-        noticeable = Measures(PAN, PAN, ZOOM, 0.01, 0.25, 0.1, 0.04, 0.04, 0.08)
-        usual = Measures(0, 0, 0, 0, 0.45, 0.2, 0, 0, 0.08)
-        scaled = torch.asinh(
-            (measured - measured.new_tensor(usual)) / measured.new_tensor(noticeable)
-        )
-        hidden = self.measured(scaled.flatten(-2)) + 0.1 * self.learned(learned.flatten(-2))
+        hidden = self.measured(noticeable(inputs.measured).flatten(-2))
+        hidden = hidden + 0.1 * self.learned(inputs.learned.flatten(-2))
+        for sense in filter(None, (self.sight, self.hearing)):
+            hidden = hidden + sense(inputs).flatten(-2)
         hidden = hidden + self.positions[: hidden.shape[1]]
         for layer in self.layers:
             hidden = layer(hidden, src_key_padding_mask=padding)
@@ -76,9 +81,9 @@ class Decoder(nn.Module):
         self.previous = nn.Linear(size.embedding, size.width)
         # An addition to the paper: each step is told which two rows of z it joins.
         self.join = nn.Linear(2 * size.width, size.width)
-        self.positions = _positions(size.max_clips - 1, size.width)
+        self.positions = positions(size.max_clips - 1, size.width)
         self.layers = nn.ModuleList(
-            nn.TransformerDecoderLayer(**_layer_options(size)) for _ in range(size.layers)
+            nn.TransformerDecoderLayer(**layer_options(size)) for _ in range(size.layers)
         )
         self.norm = nn.LayerNorm(size.width)
         self.to_embedding = nn.Linear(size.width, size.embedding)

@@ -23,6 +23,7 @@ def recommend(
     strength: float = Settings.strength,
     variety: float = Settings.variety,
     preset: str = Settings.preset,
+    method: str = Settings.method,
     size: Size | None = None,
     shape: str | None = None,
     fps: float | Fraction | None = None,
@@ -47,7 +48,7 @@ def recommend(
             "give a size or a shape, not both" if size else unknown("shape", shape, SHAPES)
         )
     folder, cache = Path(model or STARTER), Cache.default()
-    settings = Settings(find_style(style, read_manifest(folder)), strength, variety, preset)
+    settings = Settings(find_style(style, read_manifest(folder)), strength, variety, preset, method)
     shots = open_shots(chosen, cache)
     if len(shots) < 2:
         raise InputError("a transition needs two clips; give at least two")
@@ -58,5 +59,5 @@ def recommend(
     from core.recommend.recommender import recommend_for
 
     loaded = load_model(folder)
-    features = extract_all(shots, loaded.mln.backbone, cache, progress)
+    features = extract_all(shots, loaded.senses, cache, progress)
     return recommend_for(chosen, shots, features, loaded, settings, output).timeline.plan

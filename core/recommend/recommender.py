@@ -11,8 +11,9 @@ from core.plan.timeline import Timeline, arrange
 from core.plan.values import Alternative, Clip, Join, Output, Plan
 from core.recommend.cuts import place_cuts
 from core.recommend.notes import describe_join
+from core.recommend.retrieval import retrieve
 from core.recommend.search import Choices, Search
-from core.recommend.settings import Settings
+from core.recommend.settings import AUTOTRANSITION, Settings
 from core.styles.learned import LearnedStyle
 from core.styles.shelf import AnyStyle
 from core.transitions.catalog import CUT, TRANSITIONS
@@ -45,8 +46,11 @@ def recommend_for(
         if isinstance(style, LearnedStyle)
         else set()
     )
-    search = Search(model, features, settings, fixed | dict.fromkeys(cuts))
-    decoded, choices = search.decode(), search.refine()
+    if settings.method == AUTOTRANSITION:
+        decoded = choices = retrieve(model, features)
+    else:
+        search = Search(model, features, settings, fixed | dict.fromkeys(cuts))
+        decoded, choices = search.decode(), search.refine()
     fps = choose_rate(shots, output)
 
     def frames(seconds: float) -> float:

@@ -11,12 +11,13 @@ from torch.nn.functional import normalize
 from core.features.extract import Features
 from core.media.picture import Array
 from core.model.bundle import Model
+from core.model.senses import Inputs
+from core.model.transformer import window_start
 from core.recommend.settings import PRESETS, Settings
 from core.recommend.steering import steer
 from core.recommend.variety import overused
 from core.styles.learned import LearnedStyle
 
-_HISTORY = 3  # joins that a window keeps behind the one being decided
 _UNFIT = 0.15  # of the median probability; below this the network has ruled a class out
 _SURE = 0.7  # a probability above which the footage calls for one class
 _LISTED = 5  # alternatives
@@ -38,6 +39,13 @@ class _View:
     steered: Array
     unfit: Array
     sure: Array
+
+
+def shortlist(candidates: Sequence[int], utility: Array) -> tuple[tuple[int, float], ...]:
+    """The best few classes, each with its share of the preference among them."""
+    shares = np.exp((utility - utility.max()) / _TEMPERATURE)
+    order = np.argsort(-utility.round(9), kind="stable")[:_LISTED]
+    return tuple((candidates[i], float(shares[i] / shares[order].sum())) for i in order)
 
 
 class Search:
@@ -62,7 +70,7 @@ class Search:
             style.transitions if isinstance(style, LearnedStyle) and settings.strength >= 1 else ()
         )
         self._foreign = np.array([bool(own) and name not in own for name in model.manifest.classes])
-        self._inputs = [self._tensor(np.stack(part))[None] for part in zip(*features, strict=True)]
+        self._inputs = Inputs.of(features, model.device)
         self._classes = [self._pins.get(join) for join in range(len(features) - 1)]
         self._views: list[_View] = []
         self._ranked: list[tuple[tuple[int, float], ...]] = []
@@ -73,9 +81,9 @@ class Search:
         model, width = self._model, self._model.manifest.dimensions.max_clips
         first = None
         for join in range(len(self._classes)):
-            start = max(0, min(join - _HISTORY, len(self._classes) + 1 - width))
+            start = window_start(join, len(self._classes) + 1, width)
             if first != (first := start):
-                hidden, z = model.encoder(*(x[:, first : first + width] for x in self._inputs))
+                hidden, z = model.encoder(self._inputs.window(first, width))
                 steered_z = z
             history = self._tensor(self._embed(self._classes[first:join]))[None]
             decoded = steered = model.decoder(z, history)[0, -1]
@@ -130,13 +138,9 @@ class Search:
         return [int(kind) for kind in order if barred[kind] == barred.min()]
 
     def _choose(self, join: int, candidates: list[int], utility: Array) -> None:
-        shares = np.exp((utility - utility.max()) / _TEMPERATURE)
-        order = np.argsort(-utility.round(9), kind="stable")[:_LISTED]
-        self._ranked[join] = tuple(
-            (candidates[i], float(shares[i] / shares[order].sum())) for i in order
-        )
+        self._ranked[join] = shortlist(candidates, utility)
         if join not in self._pins:
-            self._classes[join] = candidates[order[0]]
+            self._classes[join] = self._ranked[join][0][0]
 
     def _others(self, join: int) -> Array:
         """The sum of the embeddings at every other decided join."""

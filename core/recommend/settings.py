@@ -9,6 +9,7 @@ if TYPE_CHECKING:  # the command line reads this module before it knows that it 
     from core.styles.shelf import AnyStyle
 
 MAX_STRENGTH = 10
+VTRANS4STYLE, AUTOTRANSITION = METHODS = "vtrans4style", "autotransition"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Settings:
     strength: float = 1.0  # 0 leaves the model unsteered
     variety: float = 0.5  # 0 allows any repeat; 1 allows none within seven joins
     preset: str = "default"
+    method: str = VTRANS4STYLE
 
     @property
     def steering(self) -> "AnyStyle | None":
@@ -45,3 +47,7 @@ class Settings:
             raise InputError(f"variety must be from 0 to 1, not {self.variety:g}")
         if self.preset not in PRESETS:
             raise InputError(unknown("preset", self.preset, PRESETS))
+        if self.method not in METHODS:
+            raise InputError(unknown("method", self.method, METHODS))
+        if self.method == AUTOTRANSITION and self.steering:
+            raise InputError("AutoTransition cannot be steered; leave out the style")

@@ -11,19 +11,25 @@ import numpy as np
 import torch
 
 from core.cache import Cache
-from core.errors import OutputError
-from core.files import home
+from core.files import check_new_folder, home
 from core.model.backbones import SmallBackbone
 from core.model.bundle import Model, save_model
 from core.model.manifest import Dimensions, Manifest
 from core.parallel import cores
-from core.starter.edits import make_edits
+from core.starter.edits import RuledEdits, make_edits
 from core.starter.footage import Footage, split_footage
 from core.starter.styles import authored_styles
 from core.starter.synthesis import film_shots, render_transitions, synthesise
-from core.training.embedding import Examples, score_embeddings, train_embeddings
-from core.training.loop import Schedule
-from core.training.sequence import Edits, train_recommender, train_reconstructor
+from core.training.embedding import (
+    Examples,
+    classifier_embeddings,
+    score_embeddings,
+    take_embeddings,
+    train_mln,
+)
+from core.training.loop import Curves, Run
+from core.training.schedule import Schedule
+from core.training.sequence import train_autotransition, train_recommender, train_reconstructor
 from core.transitions.catalog import NAMES
 
 SUMMARY = (
@@ -42,6 +48,8 @@ class Recipe:
     embedding: Schedule = Schedule(epochs=8, batch_size=32, learning_rate=2e-3)
     recommender: Schedule = Schedule(epochs=8, batch_size=128, learning_rate=3e-3)
     reconstructor: Schedule = Schedule(epochs=1, batch_size=32, learning_rate=1e-2, weight_decay=0)
+    classifier: Schedule = Schedule(epochs=20, batch_size=128, learning_rate=3e-3)
+    autotransition: Schedule = Schedule(epochs=3, batch_size=128, learning_rate=1e-3)
 
 
 def device() -> str:
@@ -62,15 +70,14 @@ def build_starter(
     folder: Path, output: Path, recipe: Recipe, *, progress: bool = False
 ) -> Manifest:
     """Train every part and save the model. After an interruption, the same call carries on."""
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise OutputError(f"{output}: already exists; a model is never overwritten")
+    check_new_folder(output, "model")
     footage = open_footage(folder)
-    output.mkdir(parents=True, exist_ok=True)  # fail now, if it cannot be made
     styles = authored_styles()
     work = work_folder((recipe, styles), footage)
 
     torch.manual_seed(recipe.seed)
-    manifest = Manifest(SUMMARY, SmallBackbone.name, Dimensions(), NAMES, tuple(styles))
+    size = Dimensions()
+    manifest = Manifest(SUMMARY, SmallBackbone.name, size, NAMES, (*styles,), autotransition=size)
     model = Model(manifest).to(device()).eval()
     stages = _Stages(footage, recipe, work, progress)
     curves = stages.train(model)
@@ -106,23 +113,19 @@ class _Stages:
     work: Path
     progress: bool
 
-    def train(self, model: Model) -> dict[str, list[float]]:
-        recipe, work, seed, show = self.recipe, self.work, self.recipe.seed, self.progress
+    def train(self, model: Model) -> dict[str, Curves]:
+        recipe, run = self.recipe, Run(self.work, self.recipe.seed, self.progress)
         examples = self.examples("train")
-        curves = {
-            "embedding": train_embeddings(
-                model, examples, recipe.embedding, work / "embedding.pt", seed=seed, progress=show
-            )
-        }
+        train_mln(model, examples, None, recipe.embedding, run)
+        take_embeddings(model, examples)
         edits = self.edits(model)
-        for name, train, schedule in (
-            ("recommender", train_recommender, recipe.recommender),
-            ("reconstructor", train_reconstructor, recipe.reconstructor),
-        ):
-            curves[name] = train(
-                model, edits, schedule, work / f"{name}.pt", seed=seed, progress=show
-            )
-        return curves
+        train_recommender(model, edits, None, recipe.recommender, run)
+        train_reconstructor(model, edits, None, recipe.reconstructor, run)
+        assert model.autotransition
+        embeddings = classifier_embeddings(model, examples, recipe.classifier, run)
+        model.autotransition.class_embeddings.copy_(embeddings)
+        train_autotransition(model, edits, None, recipe.autotransition, run)
+        return run.curves
 
     def examples(self, side: str) -> Examples:
         training = side == "train"
@@ -144,7 +147,7 @@ class _Stages:
             [frames for batch in batches for frames in batch["frames"]], classes, styles
         )
 
-    def edits(self, model: Model) -> Edits:
+    def edits(self, model: Model) -> RuledEdits:
         backbone = model.mln.backbone
         batches = synthesise(
             partial(film_shots, side=backbone.side),

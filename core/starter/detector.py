@@ -16,7 +16,8 @@ from core.starter.sequences import film_sequences
 from core.starter.synthesis import synthesise
 from core.starter.xfade import EFFECTS
 from core.training.detection import train_namer, train_scorer
-from core.training.loop import Schedule
+from core.training.loop import Run
+from core.training.schedule import Schedule
 
 
 @dataclass(frozen=True)
@@ -49,25 +50,15 @@ def build_detector(
     torch.manual_seed(seed)
     detector = Detector(backbone).to(device())
     records = [record for batch in sequences for record in batch]
-    curves = {
-        "scorer": train_scorer(
-            detector.scorer,
-            records,
-            recipe.scorer,
-            work / "scorer.pt",
-            seed=seed,
-            progress=progress,
-        ),
-        "namer": train_namer(
-            detector, transitions, recipe.namer, work / "namer.pt", seed=seed, progress=progress
-        ),
-    }
+    run = Run(work, seed, progress)
+    train_scorer(detector.scorer, records, recipe.scorer, run)
+    train_namer(detector, transitions, recipe.namer, run)
     training = {
         "recipe": asdict(recipe),
         "device": device(),
         "groups": sorted(set(train.groups)),
         "xfade_effects": EFFECTS["train"],
-        "loss_by_epoch": curves,
+        "loss_by_epoch": run.curves,
     }
     save_detector(detector, model, training)
     shutil.rmtree(work)

@@ -1,17 +1,44 @@
 """Edits of filmed shots, with transitions drawn by the rules."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
+from torch import Tensor
 
 from core.features.edges import Measures
 from core.media.picture import Array
+from core.model.senses import Inputs
 from core.starter.rules import odds
 from core.training.losses import NO_LABEL
-from core.training.sequence import Edits
+from core.training.sequence import Batch
 from core.transitions.catalog import NAMES
 
 
-def make_edits(measured: Array, learned: Array, count: int, max_clips: int, seed: int) -> Edits:
+@dataclass(frozen=True)
+class RuledEdits:
+    """Padded with NO_LABEL."""
+
+    measured: Tensor  # (shots, 2, measures)
+    learned: Tensor  # (shots, 2, backbone width)
+    shots: Tensor  # (edits, clips): rows of the two above
+    classes: Tensor  # (edits, clips - 1)
+    odds: Tensor  # (edits, clips - 1, classes): what each was drawn from
+
+    def __len__(self) -> int:
+        return len(self.shots)
+
+    def batch(self, rows: Tensor, device: torch.device) -> Batch:
+        shots, classes = self.shots[rows], self.classes[rows].to(device)
+        measured, learned = (part[shots].to(device) for part in (self.measured, self.learned))
+        inputs = Inputs(measured, learned, measured[..., :0], measured[..., :0])
+        padding = (shots == NO_LABEL).to(device)
+        return Batch(inputs, padding, classes, classes != NO_LABEL, self.odds[rows].to(device))
+
+
+def make_edits(
+    measured: Array, learned: Array, count: int, max_clips: int, seed: int
+) -> RuledEdits:
     random = np.random.default_rng(seed)
     heads, tails = ([Measures(*row) for row in measured[:, end].tolist()] for end in (0, 1))
     by_move: dict[str | None, list[int]] = {}
@@ -32,4 +59,4 @@ def make_edits(measured: Array, learned: Array, count: int, max_clips: int, seed
             chance = odds(tail, heads[following], classes[edit, :join].tolist())
             shots[edit, join + 1], chances[edit, join] = following, chance
             classes[edit, join] = random.choice(len(NAMES), p=chance)
-    return Edits(*map(torch.from_numpy, (measured, learned, shots, classes, chances)))
+    return RuledEdits(*map(torch.from_numpy, (measured, learned, shots, classes, chances)))

@@ -1,6 +1,5 @@
 """A folder of footage, split so that no film or shoot is on two sides."""
 
-import csv
 import hashlib
 from collections import Counter
 from collections.abc import Callable
@@ -11,9 +10,11 @@ from unicodedata import normalize
 import numpy as np
 
 from core.cache import Cache
+from core.documents import at
 from core.errors import MediaError, ModelError
 from core.media.probe import probe
 from core.media.source import Source
+from core.tables import read_table
 
 _MIN_GROUPS = 3
 
@@ -48,7 +49,7 @@ def split_footage(folder: Path, cache: Cache, note: Callable[[str], None]) -> di
         if (
             path.is_dir()
             or path.suffix in (".csv", ".md")
-            or row.get("kind") in ("edited", "music")
+            or row.get("kind", "").lower() in ("edited", "music")
         ):
             continue
         try:
@@ -78,20 +79,12 @@ def split_footage(folder: Path, cache: Cache, note: Callable[[str], None]) -> di
 def _manifest(path: Path) -> dict[str, dict[str, str]]:
     if not path.exists():
         return {}
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines() or [""]
-    delimiter = max(",;\t", key=lines[0].count)  # spreadsheets use all three
-    reader = csv.DictReader(lines, restval="", skipinitialspace=True, delimiter=delimiter)
-    reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or ()]
-    if not {"file", "group"} <= set(reader.fieldnames):
-        raise ModelError(f"{path}: its first line must name the columns file and group")
-    rows = {
-        normalize("NFC", row["file"].strip().replace("\\", "/")): {
-            "group": row["group"].strip(),
-            "kind": row.get("kind", "").strip().lower(),
+    with at(str(path)):
+        rows = {
+            row["file"].replace("\\", "/"): row
+            for _, row in read_table(path, ["file", "group"], ["kind"])
+            if row["file"]
         }
-        for row in reader
-        if row["file"].strip()
-    }
     for name in rows.keys() - {_name(file, path.parent) for file in path.parent.rglob("*")}:
         raise ModelError(f"{path}: lists {name!r}, which is not in the folder")
     return rows

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -12,20 +11,13 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from core.detect.bundle import Detector
 from core.detect.network import Scorer
 from core.media.picture import Array
-from core.training.loop import Schedule, fit
+from core.training.loop import Run
+from core.training.schedule import Schedule
 
 _WEIGHTS = 4.0, 1.0  # of cuts and of transitions: a cut is one frame, and a transition many
 
 
-def train_scorer(
-    scorer: Scorer,
-    records: Sequence[Array],
-    schedule: Schedule,
-    checkpoint: Path,
-    *,
-    seed: int,
-    progress: bool = False,
-) -> list[float]:
+def train_scorer(scorer: Scorer, records: Sequence[Array], schedule: Schedule, run: Run) -> None:
     """Each record has `cues` and `labels`. They may be memory-mapped."""
     device = next(scorer.parameters()).device
     halved = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()  # twice as fast
@@ -40,18 +32,10 @@ def train_scorer(
         weights = logits.new_tensor(_WEIGHTS)[:, None]
         return binary_cross_entropy_with_logits(logits, labels.float(), weights)
 
-    return fit(scorer, loss, len(records), schedule, checkpoint, seed=seed, progress=progress)
+    run.fit("scorer", scorer, schedule, (loss, len(records)))
 
 
-def train_namer(
-    detector: Detector,
-    records: Sequence[Array],
-    schedule: Schedule,
-    checkpoint: Path,
-    *,
-    seed: int,
-    progress: bool = False,
-) -> list[float]:
+def train_namer(detector: Detector, records: Sequence[Array], schedule: Schedule, run: Run) -> None:
     """`records` are batches with `frames` and `kind`. The backbone stays as it is."""
     device = next(detector.parameters()).device
     parts = (b["frames"][at : at + 32] for b in records for at in range(0, len(b), 32))
@@ -61,7 +45,7 @@ def train_namer(
     def loss(rows: Tensor) -> Tensor:
         return cross_entropy(detector.namer(features[rows].to(device)), kinds[rows].to(device))
 
-    return fit(detector.namer, loss, len(kinds), schedule, checkpoint, seed=seed, progress=progress)
+    run.fit("namer", detector.namer, schedule, (loss, len(kinds)))
 
 
 def _vary(cues: Tensor) -> Tensor:

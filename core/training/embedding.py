@@ -2,70 +2,105 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 
 from core.errors import ModelError
 from core.media.picture import Array
 from core.model.bundle import EXAMPLES_PER_CLASS, Model
-from core.model.mln import prototype
-from core.training.loop import Schedule, fit
+from core.model.mln import MultitaskNetwork, prototype
+from core.training.loop import Loss, Run
 from core.training.losses import multitask_loss
+from core.training.schedule import Schedule
+
+LEAST_EXAMPLES = 16  # of each class; a corpus with fewer is topped up
+_MOST_PER_GROUP = 300  # examples of a class or a style that its embedding is the mean of
+_PIXELS = 64 * 48**2  # a frame, summed over one batch
 
 
 @dataclass(frozen=True)
 class Examples:
     """Transitions as they look in a finished video."""
 
-    frames: Sequence[Array]  # each uint8 (16, side, side, RGB); they may be memory-mapped
+    frames: Sequence[Array]  # each uint8 (16, side, side, RGB); they may be read on demand
     classes: Tensor
     styles: Tensor  # NO_LABEL where the style is not known
+
+    def __len__(self) -> int:
+        return len(self.classes)
 
     def batch(self, rows: Tensor, device: torch.device) -> Tensor:
         return torch.from_numpy(np.stack([self.frames[row] for row in rows.tolist()])).to(device)
 
 
-def train_embeddings(
+def train_mln(
     model: Model,
-    examples: Examples,
+    train: Examples,
+    validation: Examples | None,
     schedule: Schedule,
-    checkpoint: Path,
+    run: Run,
     *,
-    seed: int,
-    progress: bool = False,
-) -> list[float]:
-    device = model.class_embeddings.device
-    manifest = model.manifest
-    for names, labels in (
-        (manifest.classes, examples.classes),
-        ([style.name for style in manifest.styles], examples.styles),
-    ):
-        if missing := [name for index, name in enumerate(names) if index not in labels]:
-            raise ModelError(f"there is no training example of {', '.join(missing)}")
+    anchored: bool = False,
+) -> None:
+    """If `anchored`, each class is also held near the embedding that the model has for it."""
+
+    def on(examples: Examples) -> tuple[Loss, int]:
+        def loss(rows: Tensor) -> Tensor:
+            units, class_logits, style_logits = model.mln(examples.batch(rows, model.device))
+            classes, styles = (
+                x[rows].to(model.device) for x in (examples.classes, examples.styles)
+            )
+            drift = 1 - (units * model.class_embeddings[classes]).sum(1).mean()
+            total: Tensor = multitask_loss(class_logits, style_logits, classes, styles)
+            return total + drift if anchored else total
+
+        return loss, len(examples)
+
+    run.fit("embedding", model.mln, schedule, on(train), on(validation) if validation else None)
+
+
+def take_embeddings(model: Model, examples: Examples) -> None:
+    """Set the embedding of every class, and of each style that has an example."""
+    names = model.manifest.classes
+    if missing := [name for index, name in enumerate(names) if index not in examples.classes]:
+        raise ModelError(f"there is no training example of {', '.join(missing)}")
+    for index in range(len(names)):
+        units = predict(model, examples, _some(examples.classes == index))[1]
+        model.class_embeddings[index] = prototype(units)
+        model.examples[index] = units[torch.linspace(0, len(units) - 1, EXAMPLES_PER_CLASS).long()]
+    for index in range(len(model.manifest.styles)):
+        if len(rows := _some(examples.styles == index, 10 * _MOST_PER_GROUP)):
+            model.style_embeddings[index] = prototype(predict(model, examples, rows)[1])
+
+
+def classifier_embeddings(model: Model, examples: Examples, schedule: Schedule, run: Run) -> Tensor:
+    """AutoTransition's class embeddings: from a classifier that is told nothing of styles.
+
+    It reads the MLN's backbone, so that the two methods are compared on the same features.
+    """
+    count, backbone = len(model.manifest.classes), model.mln.backbone
+    rows = torch.cat([_some(examples.classes == index) for index in range(count)])
+    features = predict(model, examples, rows)[0].to(model.device)
+    classes = examples.classes[rows].to(model.device)
+    torch.manual_seed(run.seed)
+    network = MultitaskNetwork(backbone, model.manifest.dimensions.embedding, count, 0)
+    network.to(model.device)
 
     def loss(rows: Tensor) -> Tensor:
-        _, class_logits, style_logits = model.mln(examples.batch(rows, device))
-        labels = examples.classes[rows].to(device), examples.styles[rows].to(device)
-        return multitask_loss(class_logits, style_logits, *labels)
+        return cross_entropy(network.from_features(features[rows])[1], classes[rows])
 
-    count = len(examples.frames)
-    curve = fit(model.mln, loss, count, schedule, checkpoint, seed=seed, progress=progress)
-    units = _predict(model, examples)[0]
-    for index in range(len(manifest.classes)):
-        own = units[examples.classes == index]
-        model.class_embeddings[index] = prototype(own)
-        model.examples[index] = own[torch.arange(EXAMPLES_PER_CLASS) % len(own)]
-    for index in range(len(manifest.styles)):
-        model.style_embeddings[index] = prototype(units[examples.styles == index])
-    return curve
+    heads = nn.ModuleList([network.project, network.transition_head])
+    run.fit("classifier", heads, schedule, (loss, len(rows)))
+    units = network.from_features(features)[0].detach()
+    return torch.stack([prototype(units[classes == index]) for index in range(count)])
 
 
 def score_embeddings(model: Model, examples: Examples) -> dict[str, float]:
     """How often each head names its label."""
-    _, class_logits, style_logits = _predict(model, examples)
+    _, _, class_logits, style_logits = predict(model, examples, torch.arange(len(examples)))
     hits = class_logits.argsort(1, descending=True) == examples.classes[:, None]
     labelled = examples.styles >= 0
     shares = {
@@ -74,12 +109,20 @@ def score_embeddings(model: Model, examples: Examples) -> dict[str, float]:
         "style_recall_at_1": (style_logits.argmax(1) == examples.styles)[labelled],
     }
     return {"examples": len(hits)} | {
-        k: round(v.float().mean().item(), 4) for k, v in shares.items()
+        k: round(v.float().mean().item(), 4) for k, v in shares.items() if len(v)
     }
 
 
 @torch.no_grad()
-def _predict(model: Model, examples: Examples) -> list[Tensor]:
-    batches = torch.split(torch.arange(len(examples.frames)), 64)
-    outputs = [model.mln(examples.batch(rows, model.class_embeddings.device)) for rows in batches]
-    return [torch.cat(parts).cpu() for parts in zip(*outputs, strict=True)]
+def predict(model: Model, examples: Examples, rows: Tensor) -> list[Tensor]:
+    """The backbone's features, the unit vectors, the class logits and the style logits."""
+    outputs = []
+    for part in torch.split(rows, max(1, _PIXELS // model.mln.backbone.side**2)):
+        features = model.mln.backbone(examples.batch(part, model.device))
+        outputs.append([each.cpu() for each in (features, *model.mln.from_features(features))])
+    return [torch.cat(parts) for parts in zip(*outputs, strict=True)]
+
+
+def _some(chosen: Tensor, most: int = _MOST_PER_GROUP) -> Tensor:
+    rows = chosen.nonzero()[:, 0]
+    return rows[torch.linspace(0, len(rows) - 1, most).long()] if len(rows) > most else rows

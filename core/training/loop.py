@@ -1,69 +1,141 @@
-"""The one training loop."""
+"""The one training loop. Under `torchrun`, Accelerate shares its work between the processes."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 import torch
+from accelerate import Accelerator
 from torch import Tensor, nn
 from tqdm import tqdm
 
 from core.files import replacing
+from core.parallel import in_threads
+from core.training.schedule import Schedule
+
+T = TypeVar("T")
+Loss = Callable[[Tensor], Tensor]  # of the examples at these indices
+Curves = dict[str, list[float]]  # of the loss by epoch, in `train` and in `validation`
+
+
+class _Objective(nn.Module):
+    """Gradients are shared only for what is computed inside a module's `forward`."""
+
+    def __init__(self, network: nn.Module, loss: Loss) -> None:
+        super().__init__()
+        self.network = network
+        self.forward = loss
 
 
 @dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    batch_size: int
-    learning_rate: float
-    weight_decay: float = 0.05
+class Run:
+    """Several stages of training. Their checkpoints in `folder` let a killed run carry on."""
 
+    folder: Path
+    seed: int = 0
+    progress: bool = False
+    curves: dict[str, Curves] = field(default_factory=dict)
 
-def fit(
-    network: nn.Module,
-    loss: Callable[[Tensor], Tensor],
-    n_examples: int,
-    schedule: Schedule,
-    checkpoint: Path,
-    *,
-    seed: int,
-    progress: bool = False,
-) -> list[float]:
-    """Minimise `loss`, a function of example indices, and return each epoch's mean.
+    @cached_property
+    def team(self) -> Accelerator:
+        from accelerate import DistributedDataParallelKwargs
 
-    The checkpoint is written after every epoch. A run that resumes from it ends with the same
-    weights as one that was never stopped.
-    """
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=schedule.weight_decay)
-    curve: list[float] = []
-    if checkpoint.exists():
-        saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
-        network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
-        curve = saved["curve"]
-    per_epoch = math.ceil(n_examples / schedule.batch_size)
-    total, step = per_epoch * schedule.epochs, per_epoch * len(curve)
-    network.train()
-    with tqdm(desc=checkpoint.stem, total=total, initial=step, disable=not progress) as bar:
-        for epoch in range(len(curve), schedule.epochs):
-            torch.manual_seed(seed * 1000 + epoch)
-            losses = []
-            for rows in torch.randperm(n_examples).tensor_split(per_epoch):
-                step += 1
-                warm_up, decay = 20 * step / total, (1 + math.cos(math.pi * step / total)) / 2
-                optimiser.param_groups[0]["lr"] = schedule.learning_rate * min(warm_up, decay)
-                optimiser.zero_grad()
-                value = loss(rows)
-                torch.autograd.backward(value)
-                nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-                optimiser.step()
-                losses.append(value.item())
+        unused = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
+        return Accelerator(cpu=not torch.cuda.is_available(), kwargs_handlers=[unused])
+
+    def share(self, label: str, work: Callable[[T], object], items: Sequence[T]) -> None:
+        """Do `work`, which leaves its results on disk, once for each item across all processes."""
+        mine = items[self.team.process_index :: self.team.num_processes]
+        with self._bar(label, len(mine)) as bar:
+            for _ in in_threads(work, mine):
                 bar.update()
-            curve.append(round(sum(losses) / len(losses), 4))
-            bar.set_postfix(loss=curve[-1])
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+        self.team.wait_for_everyone()
+
+    def fit(
+        self,
+        stage: str,
+        network: nn.Module,
+        schedule: Schedule,
+        train: tuple[Loss, int],
+        validation: tuple[Loss, int] | None = None,
+    ) -> None:
+        """Minimise a loss, given with its number of examples.
+
+        A run that resumes ends with the same weights as one that was never stopped.
+        """
+        team, (loss, count), checkpoint = self.team, train, self.folder / f"{stage}.pt"
+        schedule = schedule.suited(count)
+        trainable = [each for each in network.parameters() if each.requires_grad]
+        optimiser = torch.optim.AdamW(trainable, weight_decay=schedule.weight_decay, fused=True)
+        curves: Curves = {"train": [], "validation": []}
+        best = None
+        if checkpoint.exists():
+            saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+            network.load_state_dict(saved["network"])
+            optimiser.load_state_dict(saved["optimiser"])
+            curves, best = saved["curves"], saved["best"]
+        objective, stepper = team.prepare(_Objective(network, loss), optimiser)
+        steps, done = math.ceil(count / schedule.batch_size), len(curves["train"])
+        with self._bar(stage, steps * schedule.epochs, steps * done) as bar:
+            for epoch in range(done, schedule.epochs):
+                if _has_stalled(curves["validation"], schedule.patience):
+                    break
+                torch.manual_seed(self.seed * 1000 + epoch)
+                network.train()
+                total = 0.0
+                for step, rows in enumerate(torch.randperm(count).tensor_split(steps), 1):
+                    optimiser.param_groups[0]["lr"] = schedule.rate(epoch + step / steps)
+                    stepper.zero_grad()
+                    team.backward(value := objective(self._part(rows)))
+                    team.clip_grad_norm_(trainable, 2.0)
+                    stepper.step()
+                    total += value.item() / steps
+                    bar.update()
+                network.eval()
+                curves["train"].append(self._mean(total))
+                if validation and validation[1]:
+                    score = self._score(*validation, 4 * schedule.batch_size)
+                    if schedule.patience and score < min(curves["validation"], default=math.inf):
+                        best = deepcopy(network.state_dict())
+                    curves["validation"].append(score)
+                bar.set_postfix({name: each[-1] for name, each in curves.items() if each}, False)
+                state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+                self._save(checkpoint, state | {"curves": curves, "best": best})
+        if best:
+            network.load_state_dict(best)
+        network.eval()
+        team.free_memory()
+        self.curves[stage] = curves
+
+    def _part(self, rows: Tensor) -> Tensor:
+        """This process's share of a batch. It is never empty, since every process takes a step."""
+        return rows[self.team.process_index % len(rows) :: self.team.num_processes]
+
+    def _mean(self, value: float) -> float:
+        """Over the processes, so that they all decide alike when to stop."""
+        shared = self.team.reduce(torch.tensor(value, device=self.team.device), "mean")
+        return round(float(shared), 5)
+
+    @torch.no_grad()
+    def _score(self, loss: Loss, count: int, batch_size: int) -> float:
+        batches = torch.split(self._part(torch.arange(count)), batch_size)
+        total = sum(loss(rows).item() * len(rows) for rows in batches)
+        return self._mean(total / sum(map(len, batches)))
+
+    def _save(self, checkpoint: Path, state: dict[str, Any]) -> None:
+        if self.team.is_main_process:
+            self.folder.mkdir(parents=True, exist_ok=True)
             with replacing(checkpoint) as scratch:
-                torch.save({**state, "curve": curve}, scratch)
-    network.eval()
-    return curve
+                torch.save(state, scratch)
+
+    def _bar(self, label: str, total: int, done: int = 0) -> "tqdm[Any]":
+        shown = self.progress and self.team.is_main_process and done < total
+        return tqdm(desc=label, total=total, initial=done, disable=not shown, mininterval=1)
+
+
+def _has_stalled(losses: list[float], patience: int | None) -> bool:
+    return bool(losses and patience and len(losses) - losses.index(min(losses)) > patience)

@@ -1,10 +1,11 @@
-"""The paper's training losses."""
+"""The papers' training losses."""
 
 from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize, one_hot
 
 NO_LABEL = -1
 MARGIN = 0.5
+_RETRIEVAL_MARGIN = 0.3
 
 
 def multitask_loss(
@@ -25,3 +26,10 @@ def triplet_loss(decoded: Tensor, classes: Tensor, embeddings: Tensor) -> Tensor
     shortfall = (similarity - similarity.gather(1, classes[:, None]) + MARGIN).relu()
     negatives = 1 - one_hot(classes, len(embeddings))
     return (shortfall * negatives).sum(1).mean() / (len(embeddings) - 1)
+
+
+def retrieval_loss(scores: Tensor, classes: Tensor) -> Tensor:
+    """AutoTransition's, for (joins, classes) scores: the mean over the triplets that violate."""
+    shortfall = (scores - scores.gather(1, classes[:, None]) + _RETRIEVAL_MARGIN).relu()
+    shortfall = shortfall * (1 - one_hot(classes, scores.shape[1]))
+    return shortfall.sum() / (shortfall > 0).sum().clamp(min=1)

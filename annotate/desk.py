@@ -1,0 +1,126 @@
+"""The annotator's page. One request stores what they did and returns what comes next.
+
+Nothing that it returns shows a file's name, another person's vote, the model's guess, or which
+videos are gold.
+"""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, HTTPException, Path, Response
+from fastapi.responses import FileResponse, JSONResponse
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection
+
+from annotate.access import Asker, TheStore
+from annotate.pages import page
+from core.errors import InputError
+from db import votes
+from db.assignments import assigned, hand_out
+from db.overview import count_left
+from db.people import Person, change_person
+from db.project import MAX_TEXT, list_styles, read_settings
+from db.qualification import read_round
+from db.rulings import get_video
+from db.standings import WITHDRAWN
+from db.videos import CORRECTIONS, correct, marks_of
+
+router = APIRouter()
+_UNDOABLE = 10  # answers, after a reload
+_LONGEST_S = 600  # any longer on one video is a break
+Id = Annotated[int, Field(ge=0, lt=2**31)]
+Key = Annotated[str, Field(pattern=r"^[\w-]{8,64}$")]
+
+
+class Event(BaseModel):
+    key: Key  # an undo has that of the answer which it withdraws
+    kind: votes.Kind | Literal["undo", "correct"]
+    video: Id
+    style: Id | None = None
+    note: str = ""
+    seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0
+    mark: Id = 0
+    name: str = ""
+
+
+class Events(BaseModel):
+    events: Annotated[list[Event], Field(max_length=100)] = []
+
+
+@router.get("/")
+def desk_page(person: Asker) -> Response:
+    return page("desk", person=person, corrections=CORRECTIONS, max_note=MAX_TEXT)
+
+
+@router.post("/desk")
+def exchange(store: TheStore, person: Asker, sent: Events) -> Response:
+    """The answer is sent only once the events are on disk."""
+    refused = []
+    with store.writing() as db:
+        for event in sent.events:
+            try:
+                _apply(db, person, event)
+            except InputError as error:
+                refused.append(str(error))
+        state = _state(db, person)
+    return JSONResponse(state | {"refused": refused})
+
+
+@router.get("/videos/{video_id}")
+def video_file(
+    store: TheStore, person: Asker, video_id: Annotated[int, Path(lt=2**31)]
+) -> Response:
+    with store.reading() as db:
+        video = get_video(db, video_id) if person.is_lead else assigned(db, person, video_id)
+    hidden = not video or (video.standing in WITHDRAWN and not person.is_lead)
+    if hidden or not video or not (path := store.media / video.path).is_file():
+        raise HTTPException(404)
+    return FileResponse(
+        path, media_type="video/mp4", headers={"Cache-Control": "private, no-cache"}
+    )
+
+
+def _apply(db: Connection, person: Person, event: Event) -> None:
+    """Each check comes before any change, so a refused event leaves nothing behind."""
+    if not (video := assigned(db, person, event.video)):
+        raise InputError("that video was not assigned to you")
+    if event.kind == "undo":
+        votes.undo(db, person, video, event.key)
+    elif event.kind == "correct":
+        correct(db, event.key, person.id, video.id, event.mark, event.name)
+    else:
+        seconds = min(event.seconds, _LONGEST_S)
+        answer = votes.Answer(event.key, event.kind, event.style, event.note, seconds)
+        votes.cast(db, person, video, answer)
+
+
+def _state(db: Connection, person: Person) -> dict[str, Any]:
+    settings = read_settings(db)
+    trial = read_round(db, person, settings.pass_percent)
+    if trial.state == "passed" and not person.qualified:
+        change_person(db, person, qualified=True)
+    qualifying = trial.state in ("under way", "failed")
+    waiting = hand_out(db, person, settings, qualifying=qualifying)
+    answered = [v for v in votes.latest(db, person, _UNDOABLE) if v.purpose != "qualification"]
+    marks = marks_of(db, [video.id for video in (*waiting, *answered)])
+
+    def task(video: Any) -> dict[str, Any]:
+        listed = [
+            {"id": m.id, "name": m.name, "start": m.start_s, "end": m.end_s}
+            for m in marks[video.id]
+        ]
+        return {"id": video.id, "seconds": video.duration_s, "marks": listed}
+
+    return {
+        "styles": [style._asdict() for style in list_styles(db)],
+        "tasks": list(map(task, waiting)),
+        "answered": [{"key": v.key, "note": v.note, "task": task(v)} for v in answered],
+        "done": votes.count_answers(db, person),
+        "left": count_left(db, person, settings),
+        "round": {
+            "state": trial.state,
+            "total": trial.total,
+            "right": trial.n_right,
+            "passPercent": settings.pass_percent,
+            "feedback": {a.id: {"right": a.right, "note": a.note} for a in trial.answers},
+        },
+    }

@@ -1,0 +1,1 @@
+"""The lead's console, with one module for each tab."""

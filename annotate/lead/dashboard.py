@@ -1,0 +1,143 @@
+"""Progress, pace and agreement."""
+
+import math
+import time
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import gradio as gr
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from annotate.lead import agreement
+from annotate.lead.console import Console
+from annotate.pages import html
+from core.charts import ACCENT, AMBER, GREY, PINK, TEAL, chart, plain, share_map
+from core.transitions.catalog import NAMES
+from db import overview
+from db.people import Person, everyone
+from db.project import list_styles, read_settings
+from db.standings import STANDINGS
+from db.store import Store
+
+_COLOURS = ACCENT, "#a893ff", TEAL, AMBER, "#e6b866", PINK, "#8f3355", GREY
+
+
+class Dashboard(NamedTuple):
+    summary: str
+    progress: go.Figure
+    pace: go.Figure
+    people: go.Figure
+    confusion: go.Figure
+    uses: go.Figure
+
+
+def lay_out(console: Console, tab: gr.Tab) -> None:
+    summary = gr.HTML(elem_id="summary")
+    plots, blank = [], chart("", [])  # with a figure, Plotly loads while the data is gathered
+    for names in (("progress", "pace"), ("people", "confusion"), ("uses",)):
+        with gr.Row():
+            plots += [
+                gr.Plot(blank, show_label=False, min_width=380, elem_id=name) for name in names
+            ]
+
+    def show(lead: Person) -> Dashboard:
+        return build(console.store)
+
+    console.on([console.blocks.load, tab.select], show, [], [summary, *plots])
+
+
+def build(store: Store) -> Dashboard:
+    with store.reading() as db:
+        people, styles = everyone(db), list_styles(db)
+        standings = overview.standing_counts(db, read_settings(db).votes_wanted)
+        columns, rows = overview.answers(db)
+        known = pd.DataFrame(overview.known_answers(db), columns=["id", "purpose", "right"])
+        uses = pd.DataFrame(overview.style_uses(db), columns=["style", "name", "uses"])
+    answers = pd.DataFrame(list(map(tuple, rows)), columns=columns, dtype=float)
+    answers = answers[~answers.video_id.isin(known.id[known.purpose == "qualification"])]
+    ids, names = [style.id for style in styles], [style.name for style in styles]
+    votes = answers.dropna(subset="style_id")
+    counted = votes[votes.annotator_id.isin([person.id for person in people if person.counted])]
+    counts = agreement.tally(counted, ids)[0]
+    right = votes.video_id.map(known.set_index("id").right)
+    scores = votes.assign(
+        rest=agreement.with_others(*agreement.tally(votes, ids)),
+        gold=(votes.style_id == right).where(right.notna()).astype(float),
+    )
+    timed = answers.dropna(subset="seconds")
+    videos, alpha = {row.standing: row.videos for row in standings}, agreement.alpha(counts)
+    summary = html(
+        "summary",
+        videos=videos,
+        votes=len(counted),
+        lack=sum(row.lack for row in standings),
+        alpha=None if math.isnan(alpha) else alpha,
+        seconds=timed.seconds.median() if len(timed) else None,
+    )
+    table = uses.pivot_table("uses", "style", "name", "sum").reindex(index=ids, columns=NAMES)
+    shares = table.astype(float).div(table.sum(axis=1), axis=0).fillna(0).to_numpy()
+    return Dashboard(
+        summary,
+        _progress(videos),
+        _pace(timed["at"]),
+        _people(people, scores, timed),
+        share_map(
+            "When one chose the row, others chose", agreement.confusion(counts), names, names
+        ),
+        share_map("Transitions in each style's videos", shares, NAMES, names),
+    )
+
+
+def _progress(videos: dict[str, int]) -> go.Figure:
+    counts = [videos.get(name, 0) for name in STANDINGS]
+    bars = {"type": "bar", "orientation": "h", "y": STANDINGS, "x": counts, "text": counts}
+    return chart("Videos", [bars | {"marker_color": _COLOURS}], yaxis={"autorange": "reversed"})
+
+
+def _pace(times: "pd.Series[float]") -> go.Figure:
+    unit, step = ("day", 86400) if times.min() < time.time() - 3 * 86400 else ("hour", 3600)
+    offset = time.localtime().tm_gmtoff
+    starts, counts = np.unique((times + offset) // step * step - offset, return_counts=True)
+    bars = {"x": list(map(datetime.fromtimestamp, starts + step / 2)), "y": counts.tolist()}
+    axis = {"type": "date", "showgrid": False}
+    if len(starts):
+        axis["range"] = [
+            datetime.fromtimestamp(t) for t in (starts[0] - 3 * step, time.time() + step)
+        ]
+    return chart(f"Answers each {unit}", [bars | {"type": "bar", "width": 900 * step}], xaxis=axis)
+
+
+def _people(people: list[Person], scores: pd.DataFrame, timed: pd.DataFrame) -> go.Figure:
+    each = scores.groupby("annotator_id")
+    totals, seconds = each.size(), timed.groupby("annotator_id").seconds.median()
+    active = [person for person in people if person.id in totals.index]
+    ids = [person.id for person in active]
+    labels = [
+        f"{p.name} ({totals[p.id]:,}" + (f", {seconds[p.id]:.1f} s)" if p.id in seconds else ")")
+        for p in active
+    ]
+
+    def dots(column: str, name: str, **marker: Any) -> dict[str, Any]:
+        return {
+            "type": "scatter",
+            "mode": "markers",
+            "name": name,
+            "x": each[column].mean().reindex(ids).tolist(),
+            "y": plain(labels),
+            "customdata": each[column].count().reindex(ids).tolist(),
+            "marker": {"size": 11, **marker},
+            "hovertemplate": f"%{{x:.0%}} {name}, on %{{customdata}} videos<extra></extra>",
+        }
+
+    return chart(
+        "Each annotator (votes, usual time)",
+        [
+            dots("rest", "with the rest", color=ACCENT),
+            dots("gold", "with gold", color=AMBER, symbol="diamond-open", line_width=2),
+        ],
+        xaxis={"range": [-0.04, 1.04], "tickformat": ".0%"},
+        yaxis={"type": "category", "autorange": "reversed", "dtick": 1},
+        height=max(340, 110 + 20 * len(active)),
+    )

@@ -1,0 +1,56 @@
+"""Long work for the lead: a command in a process of its own, so that labelling stays quick."""
+
+import os
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from core.errors import InputError
+
+_TAIL = 20_000  # bytes of the log that are shown
+
+
+class Jobs:
+    """One at a time."""
+
+    def __init__(self, log: Path) -> None:
+        self._log = log
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._title = ""
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def start(self, title: str, *arguments: str | Path) -> None:
+        with self._lock:
+            if self.running:
+                raise InputError(f"{self._title} is still under way; wait for it, or stop it")
+            with self._log.open("wb") as log:
+                self._process = subprocess.Popen(
+                    [sys.executable, "-m", "vtrans4style", *arguments],
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                )
+            self._title = title
+            with suppress(AttributeError, OSError):  # not every system has it
+                os.setpriority(os.PRIO_PROCESS, self._process.pid, 10)
+
+    def stop(self) -> None:
+        if self._process:
+            self._process.terminate()
+            self._process.wait()
+
+    def status(self) -> tuple[str, str]:
+        """A heading, and the log as a terminal would show it."""
+        if not self._process:
+            return "", ""
+        code = self._process.poll()
+        state = {None: "under way", 0: "finished", 130: "stopped"}.get(code, "failed")
+        text = self._log.read_bytes()[-_TAIL:].decode(errors="replace")
+        lines = (line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
+        return f"{self._title}: {state}", "\n".join(filter(str.strip, lines))

@@ -1,0 +1,77 @@
+"""Adding, inviting and retiring annotators."""
+
+from typing import Any
+
+import gradio as gr
+
+from annotate.lead.console import Console, tell
+from annotate.pages import html
+from core.errors import InputError
+from db import people
+from db.people import Person
+from db.project import read_settings
+from db.qualification import read_round, retake
+from db.votes import count_answers
+
+_INVITE, _RETAKE = "Make a link to set a password", "Let them retake the qualification round"
+_CHANGES = {
+    "Pass them through the qualification round": {"qualified": True},
+    "Retire them, and keep their votes": {"retired": True, "counted": True},
+    "Retire them, and set their votes aside": {"retired": True, "counted": False},
+    "Bring them back": {"retired": False, "counted": True},
+    "Make them a lead": {"is_lead": True},
+    "Make them an annotator only": {"is_lead": False},
+}
+_WITH_ORIGIN = "(...values) => [location.origin, ...values.slice(1)]"  # a proxy may hide it from us
+
+
+def lay_out(console: Console, tab: gr.Tab) -> None:
+    origin = gr.Textbox(visible=False)
+    with gr.Row():
+        with gr.Column():
+            name = gr.Textbox(label="New annotator's name", max_lines=1)
+            add = gr.Button("Add the annotator", variant="primary")
+        with gr.Column():
+            with gr.Row():
+                who = gr.Dropdown([], label="Annotator")
+                action = gr.Dropdown([_INVITE, _RETAKE, *_CHANGES], label="Change")
+            apply = gr.Button("Apply")
+    link = gr.HTML(elem_id="invitation")
+    table = gr.HTML(elem_id="team")
+
+    def show(lead: Person, chosen: str | None = None) -> dict[Any, Any]:
+        with console.store.reading() as db:
+            percent = read_settings(db).pass_percent
+            team = [
+                (person, read_round(db, person, percent), count_answers(db, person))
+                for person in people.everyone(db)
+            ]
+        names = [person.name for person, *_ in team]
+        return {table: html("team", team=team), who: gr.Dropdown(names, value=chosen)}
+
+    def change(lead: Person, address: str, chosen: str | None, what: str) -> dict[Any, Any]:
+        if not chosen:
+            raise InputError("choose an annotator")
+        invitation = ""
+        with console.store.writing() as db:
+            person = people.find_person(db, chosen)
+            if what == _INVITE:
+                token = people.issue_token(db, people.INVITATION, person)
+                invitation = html("invitation", name=person.name, link=f"{address}/join/{token}")
+            elif what == _RETAKE:
+                retake(db, person)
+            else:
+                people.change_person(db, person, **_CHANGES[what])
+        if what != _INVITE:
+            tell(f"{person.name} has been changed.")
+        return show(lead, person.name) | {link: invitation}
+
+    def add_person(lead: Person, address: str, new: str) -> dict[Any, Any]:
+        with console.store.writing() as db:
+            person = people.add_person(db, new or "")
+        return change(lead, address, person.name, _INVITE) | {name: ""}
+
+    outputs = [table, who, link, name]
+    console.on([tab.select], show, [], outputs)
+    console.on([add.click, name.submit], add_person, [origin, name], outputs, js=_WITH_ORIGIN)
+    console.on([apply.click], change, [origin, who, action], outputs, js=_WITH_ORIGIN)

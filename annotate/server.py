@@ -1,0 +1,93 @@
+"""Putting the labelling app together.
+
+The lead's console is Gradio. The annotator's desk is a plain page on the same server, because it
+must keep loaded videos ready for the next key press.
+"""
+
+import os
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import gradio as gr
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+
+from annotate import accounts, desk
+from annotate.access import LEAD, Guard
+from annotate.hosting import listening, run
+from annotate.lead import dashboard, setup, team, videos, work
+from annotate.lead.console import Console
+from annotate.lead.jobs import Jobs
+from annotate.pages import STATIC, html, new_app
+from core.errors import StoreError
+from db import people
+from db.store import Store
+
+_USUAL_PORT = 7900
+_TABS = {
+    "Dashboard": dashboard,
+    "Videos and rulings": videos,
+    "Annotators": team,
+    "Styles and settings": setup,
+    "Data and training": work,
+}
+
+
+def serve(host: str, port: int | None, invite: str | None = None) -> None:
+    """Run until interrupted. `invite` names someone who needs a link to set a password."""
+    with ExitStack() as stack:
+        store = stack.enter_context(Store.default())
+        listener, address = stack.enter_context(listening(host, port, _USUAL_PORT))
+        with store.writing() as db:
+            person = people.find_person(db, invite) if invite else None
+            needed = person or not people.has_lead(db)
+            token = needed and people.issue_token(db, people.INVITATION, person)
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="vtrans4style-")))
+        jobs = Jobs(scratch / "job.log")
+        stack.callback(jobs.stop)
+        app = build_app(store, jobs, scratch)
+        print(f"The annotation app is at {address} (Ctrl-C stops it)", flush=True)
+        if token:
+            whose = f"{person.name}'s password" if person else "the first lead's name and password"
+            print(f"Choose {whose} at {address}join/{token}", flush=True)
+        run(app, listener)
+
+
+def build_app(store: Store, jobs: Jobs, scratch: Path) -> FastAPI:
+    os.environ["GRADIO_TEMP_DIR"] = str(scratch)  # the only way to tell Gradio
+    app = new_app()
+    app.state.store, app.state.door = store, accounts.Doorkeeper()
+    app.include_router(accounts.router)
+    app.include_router(desk.router)
+    app.add_middleware(Guard, store)
+    app.add_exception_handler(StoreError, _unavailable)
+    with gr.Blocks(title="vtrans4style: lead", analytics_enabled=False) as blocks:
+        gr.HTML(html("console"))
+        console = Console(store, blocks, jobs, scratch)
+        for title, module in _TABS.items():
+            with gr.Tab(title) as tab:
+                module.lay_out(console, tab)
+    gr.mount_gradio_app(
+        app,
+        blocks.queue(api_open=False),
+        LEAD,
+        theme=gr.themes.Base(
+            primary_hue="violet", neutral_hue="zinc", font=["system-ui"], font_mono=["monospace"]
+        ),
+        css_paths=STATIC / "console.css",
+        blocked_paths=[str(store.folder)],
+        footer_links=[],
+        show_error=False,
+        ssr_mode=False,  # its Node server would stand in front of the guard
+        mcp_server=False,
+        run_history=False,
+        enable_monitoring=False,
+    )
+    return app
+
+
+def _unavailable(request: Request, error: Exception) -> Response:
+    """The page keeps what it sent, and sends it again."""
+    print(f"vtrans4style: {error}", flush=True)
+    return JSONResponse({"detail": "The store cannot be written just now."}, 503)

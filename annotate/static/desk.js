@@ -1,0 +1,150 @@
+// The annotator's page. A key press shows the next video at once, and the outbox does the saving.
+
+import { Outbox, newKey } from "./outbox.js";
+import { Player } from "./player.js";
+
+const $ = (selector) => document.querySelector(selector);
+const STYLE_KEYS = "1234567890qwertyiopa";
+const OTHER_ANSWERS = { u: "unsure", s: "skip", f: "flag" };
+const POLL_MS = 30_000;
+const IDLE_MS = 300_000; // a page left open must not hold its videos for ever
+const MANY = 1000; // the server stops counting here
+
+let state = null; // the server's last word
+let tasks = []; // the first is on screen
+let answered = []; // newest first
+let review = null; // a qualification video that has been answered
+let welcomed = false;
+let shownAt = 0;
+let activeAt = Date.now();
+
+const outbox = new Outbox($("header").dataset.person, receive, (trouble) => {
+  $("#saved").textContent = trouble || (outbox.events.length ? "Saving…" : "All saved");
+  $("#saved").classList.toggle("fault", Boolean(trouble));
+});
+const player = new Player(
+  (task, mark) => outbox.add({ key: newKey(), kind: "correct", video: task.id, mark: mark.id, name: mark.name }),
+  () => say("This video did not load. If it stays so, skip it or flag it."),
+);
+
+function say(text) {
+  $("#last").textContent = text;
+}
+
+function receive(news) {
+  if (JSON.stringify(news.styles) !== JSON.stringify(state?.styles)) listStyles(news.styles);
+  if (!state) welcomed = news.done > 0;
+  state = news;
+  if (news.refused.length) say(`Not stored: ${news.refused[0]}.`);
+  // What is on screen stays there, or a key meant for it would label another video.
+  const unsent = new Set(outbox.events.filter(({ kind }) => kind !== "correct").map(({ video }) => video));
+  const kept = tasks.filter((task, at) => (at === 0 && welcomed && !review) || unsent.has(task.id));
+  const rest = news.tasks.filter(({ id }) => !unsent.has(id) && !kept.some((task) => task.id === id));
+  const place = ({ id }) => (tasks.findIndex((task) => task.id === id) + 1) || Infinity;
+  tasks = [...kept, ...rest.sort((a, b) => place(a) - place(b) || 0)];
+  if (!unsent.size) answered = news.answered;
+  draw();
+  player.retry();
+}
+
+function listStyles(styles) {
+  const part = (tag, textContent, className = "") => Object.assign(document.createElement(tag), { textContent, className });
+  $("#styles").replaceChildren(...styles.map((style, at) => {
+    const button = document.createElement("button");
+    Object.assign(button.dataset, { key: STYLE_KEYS[at], style: style.id, answer: "" });
+    button.append(part("kbd", STYLE_KEYS[at].toUpperCase()), part("b", style.name), part("span", style.definition, "quiet"));
+    return button;
+  }));
+}
+
+// A title, a text and perhaps a button, if something stands in the way of labelling.
+function message() {
+  const { round, styles } = state;
+  const score = `You had ${round.right} of ${round.total} right, and ${round.passPercent}% is needed.`;
+  if (!welcomed) {
+    const test = round.state === "under way" ? `\n\nFirst comes a qualification round of ${round.total} videos, with feedback.` : "";
+    return ["Read the definitions", `Then watch each video and press the key of its style. Flag any that is harmful or offensive.${test}`, "Start"];
+  }
+  if (review) {
+    const feedback = round.feedback[review.task.id];
+    if (!feedback) return outbox.events.length ? ["Checking…", ""] : ["Noted", "", "Next"];
+    const { name } = styles.find(({ id }) => id === feedback.right);
+    const end = round.state === "passed" ? `\n\n${score} You have passed.` : "";
+    return [feedback.right === review.style ? `Right: ${name}` : `The lead's answer is ${name}`, `${feedback.note}${end}`.trim(), "Next"];
+  }
+  if (round.state === "failed") return ["You have not passed", `${score} Your lead can let you try again.`];
+  if (tasks.length || outbox.events.length) return null;
+  if (state.left) return ["Nothing just now", "Others have the last videos open. Any that they leave will appear here."];
+  return ["All done", "No video is waiting for you. Thank you."];
+}
+
+function draw() {
+  const { round } = state;
+  const [title, text, button] = message() ?? [];
+  const task = review?.task ?? (title ? null : tasks[0]);
+  if (task && player.video?.src.split("/").pop() !== String(task.id)) shownAt = performance.now();
+  player.show(task, [...tasks, answered[0]?.task]);
+  $("#message").hidden = !title;
+  $("#message h1").textContent = title;
+  $("#message p").textContent = text;
+  Object.assign($("#message button"), { hidden: !button, textContent: `${button} (Enter)` });
+  for (const each of document.querySelectorAll("[data-answer]")) {
+    each.disabled = Boolean(title) || !task;
+    each.classList.toggle("right", Boolean(review) && Number(each.dataset.style) === round.feedback[task.id]?.right);
+  }
+  $("#undo").disabled = !answered.length || Boolean(review);
+  const testing = ["under way", "failed"].includes(round.state);
+  const done = testing ? Object.keys(round.feedback).length : state.done;
+  const left = testing ? round.total - done : state.left;
+  $("#count").textContent = `${testing ? "Qualification: " : ""}${done} done, ${left}${left < MANY ? "" : "+"} to go`;
+  $("#bar").value = done / (done + left || 1);
+}
+
+function answer(kind, style = null) {
+  const [task, key, note] = [tasks.shift(), newKey(), $("#note").value.toWellFormed()];
+  if (state.round.state === "under way") review = { task, style };
+  else answered.unshift({ key, note, task });
+  $("#note").value = "";
+  say(`Last answer: ${state.styles.find(({ id }) => id === style)?.name ?? kind}`);
+  outbox.add({ key, kind, style, note, video: task.id, seconds: (performance.now() - shownAt) / 1000 });
+}
+
+function undo() {
+  const { key, note, task } = answered.shift();
+  tasks = [task, ...tasks.filter(({ id }) => id !== task.id)];
+  $("#note").value = note;
+  say("Your answer to this video is withdrawn.");
+  outbox.add({ key, kind: "undo", video: task.id });
+}
+
+function press(key) {
+  const button = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+  if (!state || !button || button.disabled || button.closest("[hidden]")) return;
+  if (button.dataset.style) answer("style", Number(button.dataset.style));
+  else if (key in OTHER_ANSWERS) answer(OTHER_ANSWERS[key]);
+  else if (key === "z") undo();
+  else if (key === "m") player.toggleSound();
+  else if (key === " ") player.togglePause();
+  else [welcomed, review] = [true, null];
+  activeAt = Date.now();
+  draw();
+}
+
+document.addEventListener("click", ({ target, detail }) => {
+  const button = target.closest("[data-key]");
+  if (button && detail) button.blur(); // or Enter would press it again
+  if (button) press(button.dataset.key);
+});
+document.addEventListener("keydown", (event) => {
+  const { target, code, repeat, ctrlKey, metaKey, altKey } = event;
+  const key = /^Digit\d$/.test(code) ? code.at(-1) : event.key.length > 1 ? event.key : event.key.toLowerCase();
+  if (target.matches("input, select")) {
+    if (["Enter", "Escape"].includes(key)) target.blur();
+  } else if (!(repeat || ctrlKey || metaKey || altKey) && !(target.matches("button, a") && ["Enter", " "].includes(key))) {
+    if (key === "n") $("#note").focus();
+    if (["n", " "].includes(key)) event.preventDefault();
+    press(key);
+  }
+});
+setInterval(() => (!tasks.length || Date.now() - activeAt < IDLE_MS) && outbox.flush(), POLL_MS);
+outbox.flush();

@@ -1,0 +1,71 @@
+"""The look that every chart shares. It suits a light or a dark page."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import plotly.graph_objects as go
+
+GREY, ACCENT, TEAL, AMBER = "#8a8fa3", "#7c5cff", "#1b9aaa", "#d98a00"
+PINK, GREEN = "#e0407b", "#3f9d48"
+PALETTE = ACCENT, TEAL, AMBER, PINK, GREEN, GREY, "#3b74d6", "#a5643c"
+LAYOUT = {
+    "template": "none",
+    "paper_bgcolor": "rgba(0,0,0,0)",
+    "plot_bgcolor": "rgba(0,0,0,0)",
+    "font": {"family": "system-ui, sans-serif", "color": GREY},
+    "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0},
+    "hoverlabel": {"bgcolor": "#22242e", "font": {"color": "white"}},
+    "dragmode": False,  # so that a finger can scroll the page
+}
+_AXIS = {"automargin": True, "gridcolor": "rgba(138,143,163,0.2)", "zeroline": False}
+
+
+def chart(title: str, traces: Sequence[dict[str, Any]], **layout: Any) -> go.Figure:
+    axes = {name: _AXIS | layout.pop(name, {}) for name in ("xaxis", "yaxis")}
+    usual = {
+        "title": {"text": title, "x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 14}},
+        "title_font_size": 15,
+        "height": 340,
+        "margin": {"l": 20, "r": 16, "t": 68, "b": 20},
+        "colorway": PALETTE,
+    }
+    return go.Figure(list(traces), LAYOUT | usual | axes | layout)
+
+
+def plain(names: Sequence[str]) -> list[str]:
+    """Plotly reads labels as HTML."""
+    return [escape(name, quote=False) for name in names]
+
+
+def share_map(
+    title: str, shares: Any, columns: Sequence[str], rows: Sequence[str], **layout: Any
+) -> go.Figure:
+    """A heat map of (rows, columns) of shares from 0 to 1."""
+    cells = {
+        "type": "heatmap",
+        "z": shares,
+        "x": plain(columns),
+        "y": plain(rows),
+        "zmin": 0,
+        "colorscale": [[0, "#f4f2ff"], [1, "#a48eff"]],
+        "showscale": False,
+        "text": [[f"{each:.0%}" if each >= 0.005 else "" for each in row] for row in shares],
+        "texttemplate": "%{text}",
+        "textfont": {"color": "#22242e"},
+        "hovertemplate": "%{y}, %{x}: %{z:.1%}<extra></extra>",
+        "xgap": 2,
+        "ygap": 2,
+    }
+    names = {"type": "category", "showgrid": False, "dtick": 1}
+    return chart(title, [cells], xaxis=names, yaxis=names | {"autorange": "reversed"}, **layout)
+
+
+def whiskers(values: Sequence[float], intervals: Sequence[Sequence[float]]) -> dict[str, Any]:
+    pairs = list(zip(values, intervals, strict=True))
+    return {
+        "array": [high - value for value, (_, high) in pairs],
+        "arrayminus": [value - low for value, (low, _) in pairs],
+        "color": GREY,
+        "thickness": 1.5,
+    }

@@ -1,0 +1,1 @@
+"""Edited videos as training data, wherever they are stored."""

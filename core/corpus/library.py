@@ -1,0 +1,110 @@
+"""A corpus as a model reads it. All is kept on disk, so memory does not grow with its size."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from core.cache import Cache
+from core.corpus.decoding import Arrays, decode_edit, hear_edit, unpack
+from core.corpus.values import Edit
+from core.errors import MediaError
+from core.features.edges import N_FRAMES
+from core.features.extract import UNHEARD, Features
+from core.files import home
+from core.media.picture import Array
+from core.media.probe import probe
+from core.model.bundle import Model
+from core.training.loop import Run
+from core.transitions.catalog import CUT
+
+_PARTS = "marks", "edges", "seen"
+_IDLE_S = 30 * 86400
+_HELD = 256  # videos whose features are kept in memory
+
+
+def feature_cache() -> Cache:
+    """It has no cap, since an entry that is dropped would be decoded again in every epoch."""
+    return Cache(home() / "features", sys.maxsize, _IDLE_S)
+
+
+class Library:
+    """`decode` and `describe` do the slow work in advance. Anything missing is made on demand."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._sides = model.mln.backbone.side, model.senses.backbone.side
+        self._cache = feature_cache()
+        self.features = lru_cache(_HELD)(self._features)
+
+    def decode(self, edits: Sequence[Edit], run: Run) -> list[Edit]:
+        """Returns those that can be read, and names the others."""
+        parts = (*_PARTS, "sound") if self._model.senses.hears else _PARTS
+
+        def lacking(edit: Edit) -> list[str]:
+            return [part for part in parts if not self._cache.touch(self._key(edit, part))]
+
+        def prepare(edit: Edit) -> None:
+            try:
+                for part in lacking(edit):
+                    self._load(edit, part)
+            except MediaError as error:
+                print(f"skipped {edit.name}: {error}", file=sys.stderr)
+
+        run.share("decoding", prepare, edits)
+        return [edit for edit in edits if not lacking(edit)]
+
+    def describe(self, edits: Sequence[Edit], run: Run) -> None:
+        """Call it once the backbone that reads shots has been trained."""
+        run.share("describing", self.features, edits)
+
+    def mark_frames(self, edit: Edit, mark: int) -> Array:
+        return unpack(self._load(edit, "marks"), mark)
+
+    def edge_frames(self, edit: Edit, shots: Iterable[int]) -> Array:
+        """uint8 (shots, head and tail, 16, side, side, RGB)."""
+        saved = self._load(edit, "edges")
+        frames = np.stack([unpack(saved, shot) for shot in shots])
+        return frames.reshape(len(frames), 2, N_FRAMES, *frames.shape[-3:])
+
+    def shown(self, edit: Edit) -> Array:
+        """Whether each shot has a frame of its own."""
+        return self._load(edit, "seen")["shown"]
+
+    def plain_features(self, edit: Edit) -> Features:
+        """Those of every shot, stacked, with nothing from the backbone."""
+        seen = self._load(edit, "seen")
+        sound = np.stack([UNHEARD] * len(seen["shown"]))
+        if self._model.senses.hears:
+            sound = self._load(edit, "sound")["sound"].astype(np.float32)
+        return Features(seen["measured"], seen["measured"][..., :0], seen["look"], sound)
+
+    def _features(self, edit: Edit) -> Features:
+        backbone = self._model.senses.backbone
+        key = self._key(edit, "features"), backbone.identity, self._model.senses.hears
+        if saved := self._cache.load(key):
+            return Features(**saved)
+        features = self.plain_features(edit)
+        shots = np.array_split(range(len(features.look)), -(-len(features.look) // 8))
+        frames = (np.concatenate(self.edge_frames(edit, part)) for part in shots)
+        learned = np.concatenate(list(map(backbone.describe, frames)))
+        features = features._replace(learned=learned.reshape(-1, 2, backbone.width))
+        self._cache.save(key, features._asdict())
+        return features
+
+    def _key(self, edit: Edit, part: str) -> object:
+        times = [(mark.name == CUT, mark.start_s, mark.end_s) for mark in edit.marks]
+        return part, edit.digest, times, part != "sound" and self._sides
+
+    def _load(self, edit: Edit, part: str) -> Arrays:
+        if saved := self._cache.load(self._key(edit, part)):
+            return saved
+        source = probe(edit.path, self._cache)
+        if part == "sound":
+            made = {part: hear_edit(edit, source)}
+        else:
+            made = dict(zip(_PARTS, decode_edit(edit, source, *self._sides), strict=True))
+        for name, arrays in made.items():
+            self._cache.save(self._key(edit, name), arrays)
+        return made[part]

@@ -1,0 +1,30 @@
+"""A report as one HTML file, which needs no network, with its figures as JSON beside it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import plotly.graph_objects as go
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from core.files import replacing
+
+
+def save_report(template: str, path: Path, results: dict[str, Any], **values: Any) -> None:
+    environment = Environment(
+        loader=PackageLoader("core"), autoescape=True, undefined=StrictUndefined
+    )
+    environment.filters |= {"plot": _plot, "percent": "{:.1%}".format}
+    page = environment.get_template(f"{template}.html")
+    text = page.render(results | values, plotly=Markup(get_plotlyjs()))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for file, content in ((path.with_suffix(".json"), json.dumps(results, indent=2)), (path, text)):
+        with replacing(file) as scratch:
+            scratch.write_text(content, encoding="utf-8")
+
+
+def _plot(figure: go.Figure) -> Markup:
+    config = {"displaylogo": False, "responsive": True}
+    return Markup(figure.to_html(config, include_plotlyjs=False, full_html=False))

@@ -1,0 +1,69 @@
+"""The sizes and schedules that `train` can use."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from core.errors import InputError, unknown
+from core.model.manifest import Dimensions
+from core.training.schedule import Schedule
+
+
+@dataclass(frozen=True)
+class Preset:
+    embedding: Schedule
+    classifier: Schedule
+    recommender: Schedule
+    reconstructor: Schedule
+    autotransition: Schedule
+    # With sizes of its own, a preset starts afresh and fine-tunes its backbone in both stages.
+    sizes: tuple[Dimensions, Dimensions] | None = None  # of V-Trans4Style, and of AutoTransition
+    backbone: str | None = None
+
+
+PRESETS = {
+    "default": Preset(
+        embedding=Schedule(8, 32, 4e-4, patience=2, meant_for=800),
+        classifier=Schedule(15, 128, 1e-2),
+        recommender=Schedule(100, 16, 2e-3, patience=30, sparsity=0.05, meant_for=100),
+        reconstructor=Schedule(10, 32, 3e-3, 0, patience=1, meant_for=100),
+        autotransition=Schedule(60, 16, 1e-3, patience=20, sparsity=0.07, meant_for=100),
+    ),
+    "paper": Preset(
+        embedding=Schedule(30, 64, 1e-3, 0, shape="constant"),
+        classifier=Schedule(30, 64, 1e-3, 0, shape="steps"),
+        recommender=Schedule(60, 16, 1e-5, 0, shape="constant"),
+        reconstructor=Schedule(60, 16, 1e-3, 0, shape="constant"),
+        autotransition=Schedule(30, 16, 1e-5, 0, shape="steps"),
+        sizes=(Dimensions(128, 512, 8, 2, 2048), Dimensions(128, 2048, 8, 2, 2048, max_clips=9)),
+        backbone="slowfast",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    preset: str = "default"
+    start: Path | None = None  # a model's folder; the starter if none
+    backbone: str | None = None
+    weights: Path | None = None  # the backbone's, in place of a download
+    sound: bool = False
+    epochs: int | None = None  # a cap on every stage
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.preset not in PRESETS:
+            raise InputError(unknown("preset", self.preset, PRESETS))
+        preset = PRESETS[self.preset]
+        if self.start and preset.sizes:
+            raise InputError(f"the {self.preset} preset starts afresh, so it takes no --model")
+        if self.weights and (self.backbone or preset.backbone) in (None, "small3d"):
+            raise InputError("--weights needs a published --backbone, such as slowfast")
+        if self.weights and not self.weights.is_file():
+            raise InputError(f"{self.weights}: no such file")
+        if self.epochs is not None and self.epochs < 1:
+            raise InputError("--epochs must be at least 1")
+        if not 0 <= self.seed < 2**31:
+            raise InputError(f"--seed must be from 0 to {2**31 - 1}")
+
+    def capped(self, schedule: Schedule) -> Schedule:
+        return replace(schedule, epochs=min(schedule.epochs, self.epochs or schedule.epochs))

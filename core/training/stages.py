@@ -1,0 +1,134 @@
+"""Training a whole model on a corpus."""
+
+import hashlib
+import json
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from core.corpus.examples import examples_of
+from core.corpus.library import Library, feature_cache
+from core.corpus.values import SIDES, TRAIN, VALIDATION, Corpus, Edit
+from core.corpus.windows import Windows
+from core.errors import ModelError
+from core.evaluate.scores import held_out_scores
+from core.files import home, new_folder
+from core.model.bundle import Model, load_model, save_model
+from core.model.manifest import RECORD, STARTER, Manifest
+from core.training.embedding import (
+    LEAST_EXAMPLES,
+    classifier_embeddings,
+    take_embeddings,
+    train_mln,
+)
+from core.training.loop import Run
+from core.training.presets import PRESETS, Options
+from core.training.sequence import train_autotransition, train_recommender, train_reconstructor
+from core.training.transfer import begin, carry_styles
+
+
+def train_model(
+    corpus: Corpus,
+    output: Path,
+    options: Options,
+    previous: Path | None = None,
+    *,
+    progress: bool = False,
+) -> Manifest | None:
+    """Train, score against the starting model and any `previous` one, and save in a new folder.
+
+    After an interruption, the same call carries on. Of several processes, only one gets a result.
+    """
+    start = load_model(options.start or STARTER)
+    key = repr((corpus, options, PRESETS[options.preset], start.manifest.weights_sha256))
+    work = home() / "training" / hashlib.sha256(key.encode()).hexdigest()[:16]
+    run = Run(work, options.seed, progress)
+    model = begin(corpus, start, options).to(run.team.device)
+    readable = Library(model).decode(corpus.edits, run)
+    skipped, corpus = len(corpus.edits) - len(readable), replace(corpus, edits=tuple(readable))
+    if skipped:  # a style may have lost its only examples
+        model = begin(corpus, start, options).to(run.team.device)
+    _train(model, start, corpus, options, run)
+
+    rivals = {"before": start}
+    if previous and previous.resolve() != (options.start or STARTER).resolve():
+        rivals["previous"] = load_model(previous)
+    scores = {
+        name: held_out_scores(each.to(run.team.device), corpus, run)
+        for name, each in (rivals | {"after": model}).items()
+    }
+    run.team.end_training()
+    if not run.team.is_main_process:
+        return None
+    training = {
+        "options": asdict(options) | {"start": start.manifest.weights_sha256, "weights": None},
+        "schedules": asdict(PRESETS[options.preset]),
+        "device": f"{run.team.device.type}, {run.team.num_processes} process(es)",
+        "videos": {side: len(corpus.side(side)) for side in SIDES},
+        "left_out": {"flagged or excluded": corpus.withdrawn, "unreadable": skipped},
+        "labelled": dict(Counter(edit.style for edit in corpus.side(TRAIN) if edit.style)),
+        "curves": run.curves,
+        "held_out": scores,
+    }
+    model.manifest = replace(model.manifest, summary=_summary(training, options), training=training)
+    with new_folder(output, "model") as scratch:
+        save_model(model, scratch)
+        _write_record(corpus.edits, scratch / RECORD)
+    shutil.rmtree(work)
+    feature_cache().trim()
+    return model.manifest
+
+
+def _train(model: Model, start: Model, corpus: Corpus, options: Options, run: Run) -> None:
+    preset, manifest, library = PRESETS[options.preset], model.manifest, Library(model)
+    sides, afresh = (corpus.side(TRAIN), corpus.side(VALIDATION)), bool(preset.sizes)
+
+    def windows(max_clips: int, tuned: bool = False) -> tuple[Windows, Windows]:
+        eyes = model.shot_backbone if tuned else None
+        train, check = (Windows(library, s, manifest.classes, max_clips, eyes) for s in sides)
+        return train, check
+
+    if not windows(manifest.dimensions.max_clips)[0]:
+        raise ModelError("no training video has one of the 30 transitions between two shots")
+    side = model.mln.backbone.side
+    examples = examples_of(library, sides[0], manifest, side, LEAST_EXAMPLES)
+    checks = examples_of(library, sides[1], manifest, side)
+    train_mln(model, examples, checks, options.capped(preset.embedding), run, anchored=not afresh)
+    take_embeddings(model, examples)
+    if not afresh:
+        carry_styles(model, start, corpus)
+        library.describe(corpus.edits, run)
+    teacher = None if afresh else load_model(STARTER).to(model.device)
+    edits = windows(manifest.dimensions.max_clips, tuned=afresh)
+    train_recommender(model, *edits, options.capped(preset.recommender), run, teacher=teacher)
+    if afresh:
+        library.describe(corpus.edits, run)
+    edits = windows(manifest.dimensions.max_clips)
+    train_reconstructor(model, *edits, options.capped(preset.reconstructor), run)
+
+    assert model.autotransition and manifest.autotransition
+    embeddings = classifier_embeddings(model, examples, options.capped(preset.classifier), run)
+    model.autotransition.class_embeddings.copy_(embeddings)
+    edits = windows(manifest.autotransition.max_clips)
+    train_autotransition(model, *edits, options.capped(preset.autotransition), run)
+
+
+def _summary(training: dict[str, Any], options: Options) -> str:
+    videos, labelled = training["videos"][TRAIN], sum(training["labelled"].values())
+    text = f"This model learned from {videos:,} edited videos, {labelled:,} with a style label."
+    if PRESETS[options.preset].sizes:
+        return text
+    origin = "an earlier model" if options.start else "the starter, which knew model-written rules"
+    return f"{text} It began as {origin}."
+
+
+def _write_record(edits: Sequence[Edit], path: Path) -> None:
+    """Exactly what was used: a line for each video."""
+    with path.open("w", encoding="utf-8") as file:
+        for edit in edits:
+            fields = {"video": edit.name, "sha256": edit.digest, "side": edit.side}
+            labels = {"style": edit.style, "basis": edit.basis, "transitions": edit.marks}
+            print(json.dumps(fields | labels), file=file)

@@ -1,0 +1,68 @@
+"""The store as training data."""
+
+import time
+from collections import Counter
+from pathlib import Path
+
+from sqlalchemy import Connection, bindparam, insert, select, update
+
+from core.corpus.values import TEST, TRAIN, VALIDATION, Corpus, Edit, Mark
+from core.model.manifest import MANIFEST
+from db.project import list_styles
+from db.schema import models, videos
+from db.standings import WITHDRAWN
+from db.store import Store
+from db.videos import FALSE, marks_of
+
+UNTESTED = "not test"  # a dataset's training side, of which some will be kept for validation
+# Each style's videos are dealt in this order, so that its first go to training.
+_DEAL = TRAIN, TRAIN, TRAIN, VALIDATION, TEST, TRAIN, TRAIN, TRAIN, TEST, TRAIN
+_DEAL_UNTESTED = *_DEAL[:4], *[TRAIN] * 6
+
+
+def read_corpus(store: Store, *, deal: bool = True) -> Corpus:
+    """Every video but the flagged and excluded. Those with no side yet are dealt one, for good."""
+    if deal:
+        with store.writing() as db:
+            _deal(db)
+    with store.reading() as db:
+        styles, marks = {style.id: style for style in list_styles(db)}, marks_of(db)
+        rows = db.execute(select(videos).order_by(videos.c.digest)).all()
+    edits = tuple(
+        Edit(
+            row.digest,
+            row.name,
+            store.media / row.path,
+            tuple(Mark(m.name, m.start_s, m.end_s) for m in marks[row.id] if m.name != FALSE),
+            row.side,
+            styles[row.style_id].name if row.style_id else None,
+            row.standing,
+        )
+        for row in rows
+        if row.standing not in WITHDRAWN
+    )
+    definitions = {style.name: style.definition for style in styles.values()}
+    return Corpus(edits, definitions, withdrawn=len(rows) - len(edits))
+
+
+def _deal(db: Connection) -> None:
+    rows = db.execute(select(*videos.c["id", "side", "style_id"]).order_by(videos.c.digest)).all()
+    dealt = Counter(row.style_id for row in rows if row.side not in (None, UNTESTED))
+    sides = []
+    for row in rows:
+        if row.side in (None, UNTESTED):
+            order = _DEAL if row.side is None else _DEAL_UNTESTED
+            sides.append({"video": row.id, "side": order[dealt[row.style_id] % len(order)]})
+            dealt[row.style_id] += 1
+    if sides:
+        db.execute(update(videos).where(videos.c.id == bindparam("video")), sides)
+
+
+def record_model(db: Connection, folder: Path) -> None:
+    db.execute(insert(models).values(folder=str(folder.resolve()), at=time.time()))
+
+
+def trained_models(db: Connection) -> list[Path]:
+    """The folders that are still there, newest first."""
+    folders = map(Path, db.scalars(select(models.c.folder).order_by(models.c.id.desc())))
+    return [folder for folder in dict.fromkeys(folders) if (folder / MANIFEST).is_file()]

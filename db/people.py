@@ -1,0 +1,164 @@
+"""Annotators and leads, and how they prove who they are."""
+
+import hashlib
+import secrets
+import time
+from typing import NamedTuple
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+from sqlalchemy import Connection, Select, delete, insert, select, update
+
+from core.errors import InputError, unknown
+from core.styles.learned import folded
+from db.schema import annotators, assignments, tokens, votes
+from db.standings import settle
+
+LOGIN, INVITATION = "login", "invitation"
+LIFETIME_S = {LOGIN: 30 * 86400, INVITATION: 7 * 86400}
+MIN_PASSWORD, MAX_PASSWORD = 10, 500
+_MAX_NAME = 80
+_HASHER = PasswordHasher()
+
+
+class Person(NamedTuple):
+    id: int
+    name: str
+    is_lead: bool
+    password_hash: str | None
+    retired: bool
+    counted: bool
+    qualified: bool
+
+
+def _people() -> Select[*tuple[object, ...]]:
+    return select(*annotators.c[Person._fields])
+
+
+def everyone(db: Connection) -> list[Person]:
+    return list(map(Person._make, db.execute(_people().order_by(annotators.c.folded))))
+
+
+def called(db: Connection, name: str) -> Person | None:
+    row = db.execute(_people().where(annotators.c.folded == folded_name(name))).first()
+    return Person._make(row) if row else None
+
+
+def find_person(db: Connection, name: str) -> Person:
+    if person := called(db, name):
+        return person
+    raise InputError(unknown("annotator", name, [each.name for each in everyone(db)]))
+
+
+def folded_name(name: str) -> str:
+    return folded(" ".join(name.split()))
+
+
+def add_person(db: Connection, name: str, *, is_lead: bool = False) -> Person:
+    """They cannot log in until they have used an invitation."""
+    name = " ".join(name.split())
+    if not 0 < len(name) <= _MAX_NAME or not name.isprintable():
+        raise InputError(f"an annotator's name is 1 to {_MAX_NAME} printable characters")
+    if called(db, name):
+        raise InputError(f"there is already an annotator called {name}")
+    db.execute(insert(annotators).values(name=name, folded=folded_name(name), is_lead=is_lead))
+    return find_person(db, name)
+
+
+def has_lead(db: Connection) -> bool:
+    return any(p.is_lead and p.password_hash and not p.retired for p in everyone(db))
+
+
+def change_person(db: Connection, person: Person, **values: bool) -> None:
+    """Set `is_lead`, `retired`, `counted` or `qualified`."""
+    had_lead = has_lead(db)
+    db.execute(update(annotators).where(annotators.c.id == person.id).values(values))
+    if had_lead and not has_lead(db):
+        raise InputError(f"{person.name} is the only lead; make another first")
+    if values.get("retired"):
+        db.execute(delete(tokens).where(tokens.c.annotator_id == person.id))
+        release(db, person)
+    if values.get("counted", person.counted) != person.counted:
+        settle(db, db.scalars(select(votes.c.video_id).where(votes.c.annotator_id == person.id)))
+
+
+def release(db: Connection, person: Person) -> None:
+    """Offer the videos that are waiting for someone to the others."""
+    theirs = (assignments.c.state == "open") & (assignments.c.annotator_id == person.id)
+    lapse = update(assignments).where(theirs).values(state="lapsed")
+    settle(db, db.scalars(lapse.returning(assignments.c.video_id)))
+
+
+def hash_password(password: str) -> str:
+    """Slow on purpose, so call it outside a transaction."""
+    if not MIN_PASSWORD <= len(password) <= MAX_PASSWORD:
+        raise InputError(f"a password needs {MIN_PASSWORD} to {MAX_PASSWORD} characters")
+    return _HASHER.hash(password)
+
+
+def password_fits(person: Person | None, password: str) -> bool:
+    """Takes as long for a name that does not exist, so that names cannot be guessed by timing."""
+    if not person or not person.password_hash or person.retired:
+        _HASHER.hash(password)
+        return False
+    try:
+        return _HASHER.verify(person.password_hash, password)
+    except VerificationError:
+        return False
+
+
+def issue_token(db: Connection, purpose: str, person: Person | None) -> str:
+    """Only its hash is stored. An invitation cancels those before it."""
+    token, now, owner = secrets.token_urlsafe(32), time.time(), person.id if person else None
+    if person and person.retired:
+        raise InputError(f"{person.name} is retired")
+    db.execute(delete(tokens).where(tokens.c.expires < now))
+    if purpose == INVITATION:
+        db.execute(delete(tokens).filter_by(purpose=purpose, annotator_id=owner))
+    row = {"purpose": purpose, "annotator_id": owner, "expires": now + LIFETIME_S[purpose]}
+    db.execute(insert(tokens).values(sha256=_digest(token), **row))
+    return token
+
+
+def logged_in(db: Connection, token: str) -> Person | None:
+    query = _people().where(annotators.c.id.in_(_owner(token, LOGIN)), ~annotators.c.retired)
+    row = db.execute(query).first()
+    return Person._make(row) if row else None
+
+
+def log_out(db: Connection, token: str) -> None:
+    if person := logged_in(db, token):
+        release(db, person)
+    db.execute(delete(tokens).where(tokens.c.sha256 == _digest(token)))
+
+
+def invited(db: Connection, token: str) -> Person | None:
+    """Whom an invitation is for: None if it is for the first lead, who is yet to be named."""
+    owners = db.scalars(_owner(token, INVITATION)).all()
+    if not owners or (owners[0] is None and has_lead(db)):
+        raise InputError("this link has been used or has expired; ask the lead for a new one")
+    return next((person for person in everyone(db) if person.id == owners[0]), None)
+
+
+def accept_invitation(db: Connection, token: str, name: str, password_hash: str) -> Person:
+    """Set the password, and end the invitation and any earlier login."""
+    if not (person := invited(db, token)):
+        person = called(db, name) or add_person(db, name)
+        change_person(db, person, is_lead=True, retired=False)
+    row = annotators.c.id == person.id
+    db.execute(update(annotators).where(row).values(password_hash=password_hash))
+    spent = (tokens.c.sha256 == _digest(token)) | (tokens.c.annotator_id == person.id)
+    db.execute(delete(tokens).where(spent))
+    return find_person(db, person.name)
+
+
+def _owner(token: str, purpose: str) -> Select[int]:
+    return select(tokens.c.annotator_id).where(
+        tokens.c.sha256 == _digest(token),
+        tokens.c.purpose == purpose,
+        tokens.c.expires > time.time(),
+    )
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

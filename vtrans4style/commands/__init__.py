@@ -1,0 +1,1 @@
+"""One function for each command, whose docstring is its help. Each imports only what it needs."""

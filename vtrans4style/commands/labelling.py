@@ -1,0 +1,95 @@
+"""The store, and the app that labels it."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from core.errors import Error
+from vtrans4style.commands.terminal import bar, tell
+
+if TYPE_CHECKING:
+    from annotate.data.intake import Tally
+    from db.store import Store
+
+_LISTED = 5  # of a dataset's missing videos, and of its bad records
+
+
+def annotate(options: Namespace) -> None:
+    """run the app in which a team labels the styles of videos"""
+    from annotate.server import serve
+
+    serve(options.host, options.port, options.invite)
+
+
+def data_add(options: Namespace) -> None:
+    """add edited videos, finding their transitions"""
+    from annotate.data.intake import add_videos
+
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch; videos are already read in parallel
+    with _store() as store, bar("Adding", "file") as progress:
+        _tell_tally(add_videos(store, options.clips, options.model, progress))
+
+
+def data_import(options: Namespace) -> None:
+    """add the AutoTransition dataset, with its own transitions and split"""
+    from annotate.data.importing import import_dataset
+
+    with _store() as store, bar("Importing", "video") as progress:
+        done = import_dataset(store, options.annotations, options.videos, options.subset, progress)
+    for fault in (*done.bad_records[:_LISTED], *(f"{p}: missing" for p in done.missing[:_LISTED])):
+        tell(f"skipped {fault}")
+    _tell_tally(done.tally, f", {len(done.missing)} missing, {len(done.bad_records)} bad records")
+    print("Transitions:", ", ".join(f"{count} {kind}" for kind, count in done.marks.items()))
+
+
+def data_rank(options: Namespace) -> None:
+    """work out which videos a model is least sure of, for the app to serve first"""
+    from annotate.data.models import rank_videos
+
+    with _store() as store:
+        print(f"Videos: {rank_videos(store, options.model)} ranked")
+
+
+def labels_import(options: Namespace) -> None:
+    """store the votes in a CSV file: all of them, or none if a row is bad"""
+    from db.label_files import import_labels
+
+    with _store() as store, store.writing() as db:
+        done = import_labels(db, options.file, add_styles=options.add_styles)
+    print(done)
+
+
+def labels_export(options: Namespace) -> None:
+    """write the votes to a CSV file"""
+    from db.label_files import export_labels
+
+    with _store() as store, store.reading() as db:
+        tell(f"Votes: {export_labels(db, options.file, full=options.full)} written")
+    print(options.file)
+
+
+def backup(options: Namespace) -> None:
+    """copy the store and its videos to a new folder; people can go on working"""
+    from db.backup import back_up
+
+    with _store() as store:
+        for path in back_up(store, options.folder):
+            tell(f"{path}: is missing; `data add` its original again")
+    print(options.folder)
+
+
+def _store() -> Store:
+    from db.store import Store
+
+    return Store.default()
+
+
+def _tell_tally(tally: Tally, more: str = "") -> None:
+    for fault in tally.faults:
+        tell(f"skipped {fault}")
+    if not tally.added + tally.known:
+        raise Error("no video could be read" if tally.faults else "there is no video there")
+    counts = f"{tally.added} added, {tally.known} already stored, {len(tally.faults)} unreadable"
+    print(f"Videos: {counts}{more}")

@@ -1,0 +1,97 @@
+"""Training and scoring models."""
+
+import json
+import os
+from argparse import Namespace
+from dataclasses import fields
+
+from core.model.manifest import Manifest
+from core.training.presets import Options
+from vtrans4style.commands.terminal import tell
+
+_SCORES = {
+    "recall_at_1": "Recall@1",
+    "recall_at_5": "Recall@5",
+    "mean_rank": "mean rank",
+    "transitions_named": "transitions named",
+    "styles_named": "styles named",
+}
+
+
+def train(options: Namespace) -> None:
+    """train a model on the videos and labels in the store"""
+    from annotate.data.models import train
+    from db.store import Store
+
+    _share_cores()
+    options.start = options.model
+    chosen = Options(**{field.name: getattr(options, field.name) for field in fields(Options)})
+    with Store.default() as store:
+        manifest, lost = train(store, options.output, chosen)
+    if manifest:
+        tell(f"{manifest.summary} Its styles: {', '.join(s.name for s in manifest.styles)}.")
+        for name in lost:
+            tell(
+                f"It lacks {name}: no training video with that label has a transition. Label more."
+            )
+        _tell_scores(manifest)
+        print(options.output)
+
+
+def evaluate(options: Namespace) -> None:
+    """score a model on the store's test videos, and write a report"""
+    from annotate.data.models import evaluate
+    from db.store import Store
+
+    _share_cores()
+    with Store.default() as store:
+        results, report = evaluate(store, options.model, options.output, quick=options.quick)
+    if not report:  # one of several processes, of which the first reports
+        return
+    if options.json:
+        print(json.dumps(results, indent=2))
+        tell(f"The report is {report}")
+        return
+    tell(f"Free-running, on {results['joins']:,} joins of {results['videos']:,} test videos:")
+    tell(f"{'':16}{'Recall@1':>10}{'Recall@5':>10}{'mean rank':>11}")
+    for name, runs in results["methods"].items():
+        first, five, rank, _ = runs["free_running"].values()
+        tell(f"{name:16}{first:10.1%}{five:10.1%}{rank:11.2f}")
+    print(report)
+
+
+def build_starter(options: Namespace) -> None:
+    """train a starter model on a folder of footage"""
+    from core.starter.build import Recipe, build_starter
+
+    manifest = build_starter(options.footage, options.output, Recipe(), progress=True)
+    for side, scores in manifest.training["mln"].items():
+        tell(f"{side}: {scores['recall_at_1']:.1%} of {scores['examples']} transitions named")
+    print(options.output)
+
+
+def build_detector(options: Namespace) -> None:
+    """train a detector of transitions on a folder of footage, and add it to a model"""
+    from core.starter.detector import DetectorRecipe, build_detector
+
+    build_detector(options.footage, options.output, DetectorRecipe(), progress=True)
+    print(options.output)
+
+
+def _share_cores() -> None:
+    """torch's idle threads spin by default, which is ten times slower on a busy machine."""
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+
+def _tell_scores(manifest: Manifest) -> None:
+    scores = manifest.training["held_out"]
+    if not (after := scores["after"]):
+        tell("No held-out video has a transition yet, so there are no scores. Add more videos.")
+        return
+    tell(f"On {after['joins']:,} joins of {after['videos']:,} held-out videos:")
+    tell(" " * 18 + "".join(f"{name:>10}" for name in scores))
+    for key, label in _SCORES.items():
+        form = "10.2f" if key == "mean_rank" else "10.1%"
+        if key in after:
+            cells = (format(s[key], form) if key in s else " " * 10 for s in scores.values())
+            tell(f"{label:18}{''.join(cells)}")
