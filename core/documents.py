@@ -63,7 +63,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _wrong(expected: str, value: Any) -> InputError:
     found = {"list": "a list", "dict": "an object"}.get(type(value).__name__)
-    found = found or json.dumps(value)[:60]
+    found = found or json.dumps(value, default=str)[:60]
     return InputError(f"expected {expected}, not {found}")
 
 
@@ -103,6 +103,17 @@ def text(value: Any) -> str:
     if not isinstance(value, str):
         raise _wrong("text in quotes", value)
     return value
+
+
+def file_name(locate: Callable[[str], Path]) -> Reader[Path]:
+    def read(value: Any) -> Path:
+        name = text(value)
+        with suppress(UnicodeError):  # JSON can hold half a character
+            if name.strip() and b"\0" not in name.encode(errors="surrogateescape"):
+                return locate(name)
+        raise InputError(f"{name!r} is not a file name")
+
+    return read
 
 
 def flag(value: Any) -> bool:

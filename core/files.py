@@ -1,5 +1,6 @@
 """Where the product keeps things, and how it writes a file without ever leaving half of one."""
 
+import json
 import os
 import secrets
 import shutil
@@ -40,6 +41,16 @@ def read_limited(path: Path, kind: str, limit: int) -> bytes:
     if len(data) > limit:
         raise InputError(f"is not a {kind}: it is past the limit of {limit // 10**6} MB")
     return data
+
+
+def read_text(path: Path, kind: str, limit: int) -> str:
+    data = read_limited(path, kind, limit)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f"is an office document; save the {kind} as UTF-8 text")
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeError as error:
+        raise InputError(f"is not UTF-8 text; save the {kind} as UTF-8") from error
 
 
 def check_new_folder(path: Path, kind: str) -> None:

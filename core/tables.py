@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from core.errors import InputError
-from core.files import read_limited, replacing
+from core.files import read_text, replacing
 from core.limits import MAX_TABLE_BYTES
 
 _DELIMITERS = ",;\t|"
@@ -26,14 +25,7 @@ def read_table(
 
     Titles above the header, empty rows, repeated headers and other columns are passed over.
     """
-    data = read_limited(path, "table", MAX_TABLE_BYTES)
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError("is a workbook; save it as CSV UTF-8")
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeError as error:
-        raise InputError("is not UTF-8 text; save it as CSV UTF-8") from error
-    header, rows = _find_header(text, required)
+    header, rows = _find_header(read_text(path, "CSV file", MAX_TABLE_BYTES), required)
     for name in (*required, *optional):
         if header.count(name) > 1:
             raise InputError(f"has two columns called {name}")

@@ -7,6 +7,7 @@ in place, no longer `current`.
 from typing import Any
 
 from sqlalchemy import (
+    JSON,
     BigInteger,
     Boolean,
     Column,
@@ -196,5 +197,30 @@ models = Table(  # those that were trained from this store
     metadata,
     _id(),
     _needed("folder", Text),
+    _needed("at", Double),
+)
+
+raters = Table(
+    "raters",
+    metadata,
+    _id(),
+    _needed("study", Text),
+    _needed("participant", Text),
+    _needed("slot", Integer),  # in order of consent, from 0; it decides their order and sides
+    _needed("at", Double),
+    Index(None, "study", "participant", unique=True),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    _link("raters", primary_key=True),
+    Column("position", Integer, primary_key=True),
+    _needed("trial", Text),
+    _needed("shown", JSON),  # the videos, in their order on the screen
+    _needed("choice", Integer),  # an index of those
+    _needed("ratings", JSON),
+    _needed("seconds", Double),  # from the item's appearing
+    _needed("deciding_s", Double),  # from the answers' unlocking
     _needed("at", Double),
 )

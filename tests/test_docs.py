@@ -18,6 +18,7 @@ from vtrans4style.cli import build_parser, main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+NAMED = {"csv": "labels.csv", "toml": "study.toml"}  # as the commands after them expect
 
 
 def text(page):
@@ -39,6 +40,8 @@ def test_examples_run_and_links_lead_somewhere(page, clips, finished, tmp_path, 
             language == "python" and "gradio_client" not in code
         ):  # the demo's tests make that call
             exec(code, {})
+        elif language in NAMED:
+            Path(NAMED[language]).write_text(code)
         elif language == "json" and '"clips"' in code:
             Path("plan.json").write_text(code)
             render(load_plan("plan.json"), "out.mp4")

@@ -10,7 +10,7 @@ from typing import Any
 from core.recommend.settings import MAX_STRENGTH, METHODS, PRESETS, Settings
 from core.training import presets
 from vtrans4style import __version__
-from vtrans4style.commands import editing, labelling, training
+from vtrans4style.commands import editing, labelling, studies, training
 
 Run = Callable[[argparse.Namespace], None]
 
@@ -27,6 +27,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_editing(choices)
     _add_labelling(choices)
     _add_training(choices)
+    _add_studies(choices)
     return parser
 
 
@@ -158,6 +159,19 @@ def _add_training(choices: Any) -> None:
             "footage", type=Path, metavar="FOOTAGE", help="a folder of videos and photos"
         )
         _add_output(build, "DIR", what)
+
+
+def _add_studies(choices: Any) -> None:
+    study = _group(choices, "study", "make, run and report a user study")
+    create = _command(study, studies.study_create)
+    create.add_argument("file", type=Path, metavar="STUDY.toml")
+    _add_output(create, "DIR", "a new folder, or that of an interrupted run")
+    _add_model(create)
+    serve, report = (_command(study, run) for run in (studies.study_serve, studies.study_report))
+    for each in (serve, report):
+        each.add_argument("folder", type=Path, metavar="DIR")
+    _add_listening(serve, 8000)
+    report.add_argument("--json", action="store_true", help="print the results")
 
 
 def _add_recommending(parser: argparse.ArgumentParser) -> None:

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Callable
-from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from core.documents import (
     at,
+    file_name,
     flag,
     list_of,
     number,
@@ -34,11 +35,13 @@ def load_plan(path: str | Path) -> Plan:
     """
     file = Path(path)
 
-    def locate(name: str) -> Path:
-        return Path.home() / name[2:] if name.startswith("~/") else file.resolve().parent / name
-
     with at(str(file)):
-        return parse_plan(read_json(file, "plan"), locate)
+        return parse_plan(read_json(file, "plan"), partial(beside, file))
+
+
+def beside(file: Path, name: str) -> Path:
+    """Where a name that is written in `file` leads."""
+    return Path.home() / name[2:] if name.startswith("~/") else file.resolve().parent / name
 
 
 def save_plan(plan: Plan, path: str | Path) -> None:
@@ -99,17 +102,10 @@ def read_rate(value: Any) -> Fraction:
 def parse_plan(document: Any, locate: Callable[[str], Path]) -> Plan:
     """A plan whose clips are found by `locate`, which may refuse a name with an InputError."""
 
-    def path(value: Any) -> Path:
-        name = text(value)
-        with suppress(UnicodeError):  # JSON can hold half a character
-            if name.strip() and b"\0" not in name.encode(errors="surrogateescape"):
-                return locate(name)
-        raise InputError(f"{name!r} is not a file name")
-
     clip = record(
         Clip,
         ["path"],
-        path=path,
+        path=file_name(locate),
         start_s=number,
         end_s=number,
         picture_start_s=number,

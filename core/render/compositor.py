@@ -1,12 +1,14 @@
 """The pictures of a timeline, by frame number."""
 
+from collections.abc import Mapping
+
 from core.cache import Cache
 from core.media.picture import Picture, Size
 from core.media.reader import ShotReader
 from core.media.video import last_keyframe
 from core.plan.timeline import Timeline
 from core.render.segments import EDGE_S
-from core.transitions.catalog import TRANSITIONS, progress
+from core.transitions.catalog import CUT, TRANSITIONS, progress
 
 _FAR_S = 1  # decoding more than this to reach a frame is slower than reading it back from disk
 _CACHE_SHARE = 4  # decoded frames may fill one part in this many of the cache
@@ -26,22 +28,34 @@ class Compositor:
         self._size = size
         self._threads = threads
         self._readers: dict[int, ShotReader] = {}
+        self._keep, self._held = range(0), dict[int, list[Picture]]()
         self._edge = -(-EDGE_S * timeline.fps // 1)
         needed = len(timeline.overlaps) * self._edge * size[0] * size[1] * 3 // 2
         self._cache = cache if cache and needed * _CACHE_SHARE <= cache.max_bytes else None
 
-    def picture(self, frame: int) -> Picture:
-        timeline = self._timeline
-        shots = timeline.showing(frame)
-        for finished in self._readers.keys() - set(shots):
-            self._readers.pop(finished).close()
-        pictures = [self._read(shot, frame - timeline.starts[shot]) for shot in shots]
+    def picture(self, frame: int, transitions: Mapping[int, str] | None = None) -> Picture:
+        """`transitions`, by join, take the place of the timeline's own."""
+        timeline, shots = self._timeline, self._timeline.showing(frame)
+        pictures = self._held.get(frame)
+        if not pictures:
+            for finished in self._readers.keys() - set(shots):
+                self._readers.pop(finished).close()
+            pictures = [self._read(shot, frame - timeline.starts[shot]) for shot in shots]
+        if frame in self._keep:
+            self._held[frame] = pictures
         if len(pictures) == 1:
             return pictures[0]
-        outgoing, incoming = shots
-        along = progress(frame - timeline.starts[incoming], timeline.overlaps[outgoing])
-        draw = TRANSITIONS[timeline.plan.transitions[outgoing].name].draw
-        return draw(pictures[0], pictures[1], along)
+        join = shots[0]
+        name = (transitions or {}).get(join) or timeline.plan.transitions[join].name
+        index, count = frame - timeline.starts[join + 1], timeline.overlaps[join]
+        if name == CUT:  # a study keeps a cut's overlap, so that its versions have one timing
+            return pictures[index >= count // 2]
+        return TRANSITIONS[name].draw(pictures[0], pictures[1], progress(index, count))
+
+    def keep(self, frames: range) -> None:
+        """Hold on to what is decoded for these frames, and no others, to draw them again."""
+        if frames != self._keep:
+            self._keep, self._held = frames, {}
 
     def close(self) -> None:
         while self._readers:

@@ -33,9 +33,9 @@ def plays_in_browsers(source: Source) -> bool:
         )
 
 
-def write_playable(source: Source, path: Path, cache: Cache) -> None:
-    """The file itself if it will do, and otherwise a smaller H.264 version."""
-    if plays_in_browsers(source):
+def write_playable(source: Source, path: Path, cache: Cache, *, copy: bool = True) -> None:
+    """A smaller H.264 version with no metadata or, if it will do, a `copy` of the file."""
+    if copy and plays_in_browsers(source):
         with replacing(path) as scratch:
             shutil.copyfile(source.path, scratch)
     else:

@@ -9,7 +9,8 @@ on the transitions.
     segments      body    |    |window|  |    body
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
 
@@ -24,6 +25,7 @@ _BODY_S = 5  # a long body is divided too: workers can share it, and memory stay
 class Segment:
     frames: range  # of the video
     content: tuple[object, ...]  # equal for segments that show the same pictures
+    transitions: Mapping[int, str] = field(compare=False)  # the name at each join that it shows
 
 
 def divide(timeline: Timeline) -> list[Segment]:
@@ -47,5 +49,6 @@ def _marks(length: int, head: int, tail: int, fps: Fraction) -> list[int]:
 def _segment(timeline: Timeline, frames: range) -> Segment:
     shots = range(timeline.showing(frames[0])[0], timeline.showing(frames[-1])[-1] + 1)
     sources = [(timeline.shots[i].key, frames[0] - timeline.starts[i]) for i in shots]
-    joins = [(timeline.plan.transitions[i].name, timeline.overlaps[i]) for i in shots[:-1]]
-    return Segment(frames, (len(frames), *sources, *joins))
+    names = {i: timeline.plan.transitions[i].name for i in shots[:-1]}
+    joins = [(name, timeline.overlaps[i]) for i, name in names.items()]
+    return Segment(frames, (len(frames), *sources, *joins), names)

@@ -1,7 +1,7 @@
 """Rendering: prepare the pieces, then copy their packets into an MP4."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -50,16 +50,25 @@ def render(
 def render_timeline(
     timeline: Timeline, output: Path, cache: Cache, *, preview: bool, progress: Progress | None
 ) -> None:
-    encoding = choose_encoding(timeline, preview=preview)
-    workers, sound = Workers(timeline, encoding, cache), Soundtrack(timeline, cache)
+    render_versions({output: timeline}, cache, preview=preview, progress=progress)
+
+
+def render_versions(
+    versions: Mapping[Path, Timeline], cache: Cache, *, preview: bool, progress: Progress | None
+) -> None:
+    """Timelines that differ only in the names of their transitions. They get the same sound."""
+    timelines = list(versions.values())
+    encoding = choose_encoding(timelines[0], preview=preview)
+    workers, sound = Workers(timelines, encoding, cache), Soundtrack(timelines[0], cache)
     try:
         workers.prepare(sound, progress or (lambda done, total: None))
-        pictures = (
-            packet
-            for segment in workers.segments
-            for packet in encoder.packets(workers.piece(segment), segment.frames[0])
-        )
-        write_mp4(output, encoding, pictures, sound.packets())
+        for output, segments in zip(versions, workers.segments, strict=True):
+            pictures = (
+                packet
+                for segment in segments
+                for packet in encoder.packets(workers.piece(segment), segment.frames[0])
+            )
+            write_mp4(output, encoding, pictures, sound.packets())
     finally:
         cache.trim()
 

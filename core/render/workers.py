@@ -2,9 +2,10 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from contextlib import closing
+from itertools import chain
 
 from core.cache import Cache
 from core.media.picture import Picture
@@ -16,13 +17,18 @@ from core.render.pieces import Piece
 from core.render.segments import Segment, divide
 from core.render.soundtrack import Soundtrack
 
+_MOST_HELD = 32  # frames
+
 
 class Workers:
-    """Each takes a run of neighbouring segments, so that its decoders seldom have to seek."""
+    """Each takes a run of neighbouring segments, so that its decoders seldom have to seek.
 
-    def __init__(self, timeline: Timeline, encoding: Encoding, cache: Cache) -> None:
-        self.segments = divide(timeline)
-        self._timeline = timeline
+    Several `versions` must differ only in the names of their transitions. They share the decoding.
+    """
+
+    def __init__(self, versions: Sequence[Timeline], encoding: Encoding, cache: Cache) -> None:
+        self.segments = list(map(divide, versions))
+        self._timeline = versions[0]
         self._encoding = encoding
         self._cache = cache
         self._lock = threading.Lock()
@@ -32,8 +38,9 @@ class Workers:
 
     def prepare(self, sound: Soundtrack, progress: Progress) -> None:
         """Put every segment, and the sound, in the cache."""
-        distinct = {segment.content: segment for segment in reversed(self.segments)}
-        missing = [s for s in reversed(distinct.values()) if not self._cache.touch(self._key(s))]
+        in_order = list(chain.from_iterable(zip(*self.segments, strict=True)))
+        distinct = {segment.content: segment for segment in in_order}
+        missing = [s for s in distinct.values() if not self._cache.touch(self._key(s))]
         total = sum(len(segment.frames) for segment in missing)
         count = min(cores(), MAX_WORKERS, len(missing))
         self._runs = [deque(missing), *(deque() for _ in range(count - 1))][:count]
@@ -90,10 +97,12 @@ class Workers:
         def pictures() -> Iterator[Picture]:
             for frame in segment.frames:
                 self._check()
-                yield compositor.picture(frame)
+                yield compositor.picture(frame, segment.transitions)
                 with self._lock:
                     self._n_done += 1
 
+        shared = len(self.segments) > 1 and segment.transitions
+        compositor.keep(segment.frames[:_MOST_HELD] if shared else range(0))
         piece = encode(pictures(), self._encoding, threads)
         self._cache.save(self._key(segment), piece)
         return piece

@@ -19,7 +19,7 @@ OPPOSES = {
 _DRIFT = 0.5  # of a visible speed: even this is not opposed, which leaves room for error
 
 # AutoTransition lists its classes from most to least used, but gives no counts.
-_USUAL = 1 / (np.arange(len(NAMES)) + 8)
+POPULARITY = 1 / (np.arange(len(NAMES)) + 8)
 
 
 def _odds(**weights: float) -> Array:
@@ -48,7 +48,7 @@ def odds(tail: Measures, head: Measures, earlier: Sequence[int]) -> Array:
             rules.append((0.42, _DISSOLVES))
         if earlier:  # stay consistent: use a transition again, most of all the last one
             rules.append((0.22, np.bincount([*earlier, earlier[-1]], minlength=len(NAMES))))
-    rules.append((1.0, _USUAL))
+    rules.append((1.0, POPULARITY))
 
     allowed = np.ones(len(NAMES))  # never oppose the camera's move
     for edge in (tail, head):

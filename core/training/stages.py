@@ -15,6 +15,7 @@ from core.corpus.values import SIDES, TRAIN, VALIDATION, Corpus, Edit
 from core.corpus.windows import Windows
 from core.errors import ModelError
 from core.evaluate.scores import held_out_scores
+from core.evaluate.styles import class_counts
 from core.files import home, new_folder
 from core.model.bundle import Model, load_model, save_model
 from core.model.manifest import RECORD, STARTER, Manifest
@@ -28,6 +29,7 @@ from core.training.loop import Run
 from core.training.presets import PRESETS, Options
 from core.training.sequence import train_autotransition, train_recommender, train_reconstructor
 from core.training.transfer import begin, carry_styles
+from core.transitions.catalog import NAMES
 
 
 def train_model(
@@ -70,6 +72,7 @@ def train_model(
         "videos": {side: len(corpus.side(side)) for side in SIDES},
         "left_out": {"flagged or excluded": corpus.withdrawn, "unreadable": skipped},
         "labelled": dict(Counter(edit.style for edit in corpus.side(TRAIN) if edit.style)),
+        "uses": dict(zip(NAMES, class_counts(corpus.side(TRAIN), model).tolist(), strict=True)),
         "curves": run.curves,
         "held_out": scores,
     }

@@ -1,0 +1,126 @@
+"""From answers to preferences. The rater is the unit, since one person's answers go together."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from core.study.sheet import CHECK, Sheet
+
+ALL = "(all)"  # no style can have this name
+_HASTY = 0.9  # of the videos' running time
+
+
+class Answer(NamedTuple):
+    trial: str
+    shown: Sequence[str]
+    choice: int
+    ratings: Sequence[int]
+    seconds: float
+    deciding_s: float
+    at: float
+
+
+class Rater(NamedTuple):
+    participant: str
+    slot: int
+    at: float  # when they consented
+    answers: Sequence[Answer]
+
+
+def exclusion(rater: Rater, sheet: Sheet, key: Mapping[str, Any]) -> str:
+    """Why a rater is left out, or nothing. No rule looks at what they preferred."""
+    items = sheet.items(rater.slot)
+    if any(a.trial == CHECK and a.shown[a.choice] != key["check"] for a in rater.answers):
+        return "failed the attention check"
+    if len(rater.answers) < len(items):
+        return "did not finish"
+    running = sum(item.trial.seconds * len(item.shown) for item in items)
+    if rater.answers[-1].at - rater.at < _HASTY * running:
+        return "finished sooner than the videos can be played"
+    return ""
+
+
+def analyse(raters: Sequence[Rater], sheet: Sheet, key: Mapping[str, Any]) -> dict[str, Any]:
+    reasons = {rater.participant: exclusion(rater, sheet, key) for rater in raters}
+    kept = [rater for rater in raters if not reasons[rater.participant]]
+    chosen: dict[Any, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    rated: dict[Any, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    firsts, times = defaultdict(list), []
+    for rater in kept:
+        for answer in (each for each in rater.answers if each.trial in key["trials"]):
+            about = key["trials"][answer.trial]
+            group = tuple(about["options"].values())
+            conditions = [about["options"][video] for video in answer.shown]
+            for style in filter(None, (about["style"], ALL)):
+                for place, condition in enumerate(conditions):
+                    chosen[style, group, condition][rater.participant].append(
+                        place == answer.choice
+                    )
+                for condition, rating in zip(conditions, answer.ratings, strict=False):
+                    rated[style, condition][rater.participant].append(rating)
+            firsts[rater.participant].append(answer.choice == 0)
+            times.append(answer.deciding_s)
+
+    def order(cell: tuple[Any, ...]) -> tuple[Any, ...]:
+        return cell[0] == ALL, *cell[:-1], key["conditions"].index(cell[-1])
+
+    preferences = [
+        {"style": style, "condition": condition, "against": [c for c in group if c != condition]}
+        | share(chosen[style, group, condition].values(), 1 / len(group))
+        for style, group, condition in sorted(chosen, key=order)
+        if len(group) > 2 or condition == group[0]  # the other of a pair says nothing new
+    ]
+    for pooled in (False, True):
+        if family := [row for row in preferences if (row["style"] == ALL) == pooled]:
+            adjusted = stats.false_discovery_control([row["p"] for row in family])
+            for row, q in zip(family, adjusted.tolist(), strict=True):
+                row["q"] = q
+    return {
+        "study": sheet.id,
+        "design": sheet.design,
+        "raters": {"began": len(raters), "included": len(kept)},
+        "preferences": preferences,
+        "ratings": [
+            {"style": style, "condition": condition} | _rating(rated[style, condition].values())
+            for style, condition in sorted(rated, key=order)
+        ],
+        "first_place": share(firsts.values(), 1 / len(sheet.trials[0].options)) if kept else None,
+        "median_deciding_s": float(np.median(times)) if times else None,
+        "exclusions": [{"participant": who, "reason": why} for who, why in reasons.items() if why],
+    }
+
+
+def share(by_rater: Iterable[Sequence[float]], chance: float) -> dict[str, Any]:
+    """The mean of the raters' own shares, with a 95% interval and a test against `chance`.
+
+    Where each rater always or never chose it, those are Wilson's and the exact binomial test.
+    Otherwise they are Student's.
+    """
+    answers = list(by_rater)
+    means = np.array([np.mean(each) for each in answers])
+    if np.isin(means, (0, 1)).all():
+        test = stats.binomtest(int(means.sum()), len(means), chance)
+        (low, high), p = test.proportion_ci(method="wilson"), test.pvalue
+    elif np.ptp(means) < 1e-9:  # with no spread between raters, there is nothing to go by
+        low, high, p = 0, 1, 1
+    else:
+        test = stats.ttest_1samp(means, chance)
+        (low, high), p = test.confidence_interval(), test.pvalue
+    return {
+        "share": float(means.mean()),
+        "interval": [float(max(0, low)), float(min(1, high))],
+        "chance": chance,
+        "p": float(p),
+        "raters": len(answers),
+        "answers": sum(map(len, answers)),
+    }
+
+
+def _rating(by_rater: Iterable[Sequence[float]]) -> dict[str, Any]:
+    means = np.array([np.mean(each) for each in by_rater])
+    bounds = stats.ttest_1samp(means, 3).confidence_interval() if np.ptp(means) > 1e-9 else (1, 5)
+    interval = np.clip(bounds, 1, 5).astype(float).tolist()
+    return {"mean": float(means.mean()), "interval": interval, "raters": len(means)}

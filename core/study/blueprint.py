@@ -1,0 +1,143 @@
+"""Everything about a study, worked out before any file is written."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from core.cache import Cache
+from core.errors import InputError
+from core.media.samples import PHOTOS, photo_credit
+from core.media.source import Source
+from core.model.bundle import Model
+from core.plan.timeline import Timeline
+from core.render.playable import write_playable
+from core.study import cards
+from core.study.conditions import choose
+from core.study.design import STYLED, Design
+from core.study.footage import SAMPLES, Material, practice_material, reference_material
+from core.study.sheet import CHECK, PAIRS, PRACTICE, Sheet, Trial
+from core.styles.shelf import AnyStyle
+
+
+@dataclass
+class Blueprint:
+    """Videos are named by their paths in the study's folder."""
+
+    design: Design
+    model: Model
+    cache: Cache
+    sets: Sequence[Material]
+    styles: Sequence[AnyStyle]
+    references: dict[str, list[Source]]  # the researcher's own, by style
+    stimuli: list[dict[str, Timeline]] = field(default_factory=list)  # the versions of each set
+    extras: dict[str, Timeline] = field(default_factory=dict)  # rendered smaller
+    others: dict[str, Callable[[Path], None]] = field(default_factory=dict)  # and what writes each
+    versions: list[dict[str, Any]] = field(default_factory=list)
+    identical: list[dict[str, Any]] = field(default_factory=list)
+    trials: list[tuple[Trial, dict[str, Any]]] = field(default_factory=list)
+
+    def draw_up(self) -> tuple[Sheet, dict[str, Any]]:
+        """The sheet and the key."""
+        design, random = self.design, np.random.default_rng(self.design.seed)
+        for number, material in enumerate(self.sets):
+            self._add_set(material, np.random.default_rng([design.seed, number]))
+        if not self.trials:
+            raise InputError("the conditions gave every set the same transitions; use other clips")
+        trials = [self.trials[place] for place in random.permutation(len(self.trials))]
+        practice = practice_material(design, self.cache)
+        tries = [self._extra(practice.version([name])) for name in ("mix", "cube")]
+        right, wrong = (self._name("extras", CHECK, wanted) for wanted in (True, False))
+        self.others |= {
+            name: partial(cards.write_card, wanted=name == right) for name in (right, wrong)
+        }
+        identity = self._token(trials, design.design, design.trials_per_rater)
+        sheet = Sheet(
+            identity,
+            design.design,
+            design.title,
+            design.consent,
+            design.completion_code or self._token(identity)[:8].upper(),
+            photo_credit([name for name in SAMPLES if self._shows(PHOTOS[name].path)]),
+            min(design.trials_per_rater or len(trials), len(trials)),
+            Trial(PRACTICE, tuple(tries), practice.timing.seconds),
+            Trial(CHECK, tuple(sorted((right, wrong))), cards.SECONDS),
+            tuple(trial for trial, _ in trials),
+        )
+        manifest = self.model.manifest
+        return sheet, {
+            "id": identity,
+            "seed": design.seed,
+            "model": {"sha256": manifest.weights_sha256, "summary": manifest.summary},
+            "conditions": design.conditions,
+            "check": right,
+            "trials": {trial.id: about for trial, about in self.trials},
+            "versions": self.versions,
+            "identical": self.identical,
+        }
+
+    def _add_set(self, material: Material, random: np.random.Generator) -> None:
+        design, videos = self.design, {}
+        made: dict[tuple[str, str | None], str] = {}
+
+        def video(condition: str, style: AnyStyle | None) -> str:
+            style = style if condition in STYLED else None
+            name = style.name if style else None
+            if (condition, name) not in made:
+                names = choose(condition, material, style, self.model, self.cache, random)
+                timeline = material.version(names, name)
+                made[condition, name] = file = self._name(
+                    "stimuli", material.name, timeline.content
+                )
+                videos[file] = timeline
+                about = {"set": material.name, "style": name, "condition": condition}
+                self.versions.append({"video": file, **about, "transitions": names})
+            return made[condition, name]
+
+        first, *rest = design.conditions
+        groups = [(first, each) for each in rest] if design.design == PAIRS else [(first, *rest)]
+        styles: Sequence[AnyStyle | None] = self.styles
+        for style in styles or [None]:
+            for group in groups:
+                files = {video(condition, style): condition for condition in group}
+                about = {"set": material.name, "style": style.name if style else ""}
+                if len(files) < len(group):
+                    self.identical.append(about | {"conditions": group})
+                    continue
+                shown = self._references(material, style) if style else ()
+                generated = bool(style and style.name not in self.references)
+                name = self._token(about, group)[:8]
+                trial = Trial(name, tuple(sorted(files)), material.timing.seconds, shown)
+                self.trials.append((trial, about | {"options": files, "generated": generated}))
+        self.stimuli.append(videos)
+
+    def _references(self, subject: Material, style: AnyStyle) -> tuple[str, ...]:
+        if own := self.references.get(style.name):
+            files = {self._name("references", source.digest): source for source in own}
+            for name, source in files.items():
+                self.others[name] = partial(write_playable, source, cache=self.cache, copy=False)
+            return tuple(files)
+        random = np.random.default_rng(self.design.seed)
+        edits = reference_material(subject, self.sets, self.design, self.cache)
+        chosen = (choose("refined", each, style, self.model, self.cache, random) for each in edits)
+        versions = (each.version(names) for each, names in zip(edits, chosen, strict=True))
+        return tuple(self._extra(version, "references") for version in versions)
+
+    def _extra(self, timeline: Timeline, folder: str = "extras") -> str:
+        self.extras[name := self._name(folder, timeline.content)] = timeline
+        return name
+
+    def _shows(self, path: Path) -> bool:
+        return any(clip.path == path for each in self.extras.values() for clip in each.plan.clips)
+
+    def _name(self, folder: str, *about: object) -> str:
+        return f"{folder}/{self._token(*about)}.mp4"
+
+    def _token(self, *about: object) -> str:
+        """The same for the same study, and not to be worked out without its seed and its clips."""
+        secret = self.design.seed, self.sets[0].timing.content
+        return hashlib.sha256(repr((secret, about)).encode()).hexdigest()[:16]

@@ -1,0 +1,120 @@
+"""Making a study's folder. The file and its clips are checked before torch is loaded."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from core.cache import Cache
+from core.documents import at
+from core.errors import InputError, OutputError, unknown
+from core.files import PARTIAL, check_new_folder, replacing
+from core.media.probe import probe
+from core.model.manifest import STARTER, read_manifest
+from core.parallel import Progress
+from core.plan.document import save_plan
+from core.plan.timeline import Timeline, whole_video
+from core.render.video import render_versions
+from core.study.design import load_design
+from core.study.footage import as_plan, open_set, reference_material
+from core.study.sheet import KEY, SHEET, Sheet, balanced_orders, read_part, study_json
+from core.styles.shelf import find_style
+from core.tables import write_table
+
+if TYPE_CHECKING:
+    from core.study.blueprint import Blueprint
+
+_FILE_TIME = 1_000_000_000  # the same for every video, or the order of making would give it away
+
+
+def create_study(
+    file: Path, folder: Path, model: Path | None = None, progress: Progress | None = None
+) -> tuple[Sheet, dict[str, Any]]:
+    """The sheet and the key. Given the folder of an interrupted run, it carries on."""
+    design, cache, model = load_design(file), Cache.default(), model or STARTER
+    manifest = read_manifest(model)
+    if not (resuming := (folder / KEY).exists()):
+        check_new_folder(folder, "study")
+    with at(str(file)):
+        styles = [style for name in design.styles if (style := find_style(name, manifest))]
+        for name in design.references.keys() - (names := [style.name for style in styles]):
+            raise InputError(f"references: {unknown('style', name, names)}")
+        sets = [
+            open_set(*each, design, cache) for each in zip(design.names, design.sets, strict=True)
+        ]
+        if design.reference_clips:
+            reference_material(sets[0], sets, design, cache)
+    references = {
+        name: [whole_video(probe(path, cache)).source for path in paths]
+        for name, paths in design.references.items()
+        if paths
+    }
+
+    from core.model.bundle import load_model
+    from core.study.blueprint import Blueprint
+
+    blueprint = Blueprint(design, load_model(model), cache, sets, styles, references)
+    with at(str(file)):
+        sheet, key = blueprint.draw_up()
+    if resuming and read_part(folder, KEY).get("id") != sheet.id:
+        raise OutputError(f"{folder}: holds another study; a study is never overwritten")
+    for inner in {Path("key/plans"), *(Path(video).parent for video in sheet.videos())}:
+        (folder / inner).mkdir(parents=True, exist_ok=True)
+    _write(folder / KEY, key)
+    _render(blueprint, folder, progress or (lambda done, total: None))
+    _write_tables(sheet, key, folder)
+    _write(folder / SHEET, vars(sheet))  # last, since it marks the study as whole
+    return sheet, key
+
+
+def _write(path: Path, value: Mapping[str, Any]) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(study_json(value), encoding="utf-8")
+
+
+def _render(blueprint: "Blueprint", folder: Path, progress: Progress) -> None:
+    batches: list[tuple[Mapping[str, Timeline], bool]] = [
+        (each, False) for each in blueprint.stimuli
+    ]
+    batches += [({name: timeline}, True) for name, timeline in blueprint.extras.items()]
+    sizes = [max(each.n_frames for each in batch.values()) for batch, _ in batches]
+
+    def advance(number: int, done: int, total: int) -> None:
+        progress(sum(sizes[:number]) + sizes[number] * done // max(1, total), sum(sizes))
+
+    for number, (batch, small) in enumerate(batches):
+        for name, timeline in batch.items():
+            save_plan(as_plan(timeline), folder / "key/plans" / f"{Path(name).stem}.json")
+        if lacking := {folder / n: each for n, each in batch.items() if not (folder / n).exists()}:
+            render_versions(
+                lacking, blueprint.cache, preview=small, progress=partial(advance, number)
+            )
+    for name, write in blueprint.others.items():
+        if not (folder / name).exists():
+            write(folder / name)
+    for path in folder.glob(f"*/.*{PARTIAL}"):  # of a run that was killed
+        path.unlink()
+    for path in folder.glob("*/*.mp4"):
+        os.utime(path, (_FILE_TIME, _FILE_TIME))
+
+
+def _write_tables(sheet: Sheet, key: Mapping[str, Any], folder: Path) -> None:
+    """The manifest has a list of items for each slot, until the counterbalancing repeats."""
+    n_options = len(sheet.trials[0].options)
+    n_references = max(len(trial.references) for trial in sheet.trials)
+    slots = len(balanced_orders(n_options)) * len(balanced_orders(len(sheet.trials)))
+    header = ["slot", "position", "trial", *(f"video_{n + 1}" for n in range(n_options))]
+    header += [f"reference_{n + 1}" for n in range(n_references)]
+
+    def padded(videos: tuple[str, ...], count: int) -> list[str]:
+        return [*videos, *[""] * (count - len(videos))]
+
+    rows = (
+        [slot, position, t.id, *padded(shown, n_options), *padded(t.references, n_references)]
+        for slot in range(min(slots, 2000))
+        for position, (t, shown) in enumerate(sheet.items(slot))
+    )
+    write_table(folder / "manifest.csv", header, rows)
+    versions = [each | {"transitions": " ".join(each["transitions"])} for each in key["versions"]]
+    write_table(folder / "key/key.csv", list(versions[0]), (list(v.values()) for v in versions))

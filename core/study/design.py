@@ -1,0 +1,139 @@
+"""A study as its researcher writes it."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from core.documents import at, file_name, list_of, number, record, text, versioned, whole, word
+from core.errors import InputError, unknown
+from core.files import read_text
+from core.limits import MAX_DOCUMENT_BYTES
+from core.plan.document import beside, read_rate
+from core.plan.values import Output, check_clip_count
+from core.study.sheet import FAVOURITE, PAIRS
+from core.styles.learned import folded
+
+VERSION = 1
+STYLED = "steered", "refined"
+CONDITIONS = "unsteered", *STYLED, "autotransition", "random", "cuts", "person"
+MAX_SETS = 200
+_CONSENT = (
+    "You will watch short videos and say which you prefer. Some transitions flash, so do not take "
+    "part if flashing light affects you.\n\nWe store your participant id, your answers and how "
+    "long they took, for research. Taking part is voluntary, and you may stop at any time."
+)
+
+
+@dataclass(frozen=True)
+class ClipSet:
+    clips: tuple[Path, ...] = ()
+    name: str = ""
+    plan: Path | None = None  # a person's
+
+    def __post_init__(self) -> None:
+        check_clip_count(len(self.clips))
+        if len(self.clips) < 2 and (self.clips or not self.plan):
+            raise InputError("a set needs at least two clips")
+
+
+@dataclass(frozen=True)
+class Design:
+    sets: tuple[ClipSet, ...]
+    seed: int = 0
+    styles: tuple[str, ...] = ()
+    design: str = PAIRS
+    conditions: tuple[str, ...] = ()
+    references: Mapping[str, tuple[Path, ...]] = field(default_factory=dict)
+    reference_clips: tuple[Path, ...] = ()
+    transition_s: float = 0.5
+    output: Output = Output()
+    trials_per_rater: int | None = None
+    title: str = "A study of video editing"
+    consent: str = _CONSENT
+    completion_code: str = ""
+
+    def __post_init__(self) -> None:
+        if self.design not in (PAIRS, FAVOURITE):
+            raise InputError(unknown("design", self.design, (PAIRS, FAVOURITE)))
+        if not self.conditions:
+            third = "person" if all(each.plan for each in self.sets) else "unsteered"
+            usual = {
+                PAIRS: ("refined", "unsteered"),
+                FAVOURITE: ("autotransition", "random", third),
+            }
+            object.__setattr__(self, "conditions", usual[self.design])
+        for name in self.conditions:
+            if name not in CONDITIONS:
+                raise InputError(f"conditions: {unknown('condition', name, CONDITIONS)}")
+        for key, names in (
+            ("conditions", self.conditions),
+            ("styles", list(map(folded, self.styles))),
+            ("sets", self.names),
+        ):
+            for name in (name for name in names if names.count(name) > 1):
+                raise InputError(f"{key}: {name} is listed twice")
+        for passes, fault in (
+            (0 < len(self.sets) <= MAX_SETS, f"sets: give from 1 to {MAX_SETS}"),
+            (len(self.conditions) > 1, "conditions: give at least two"),
+            (self.styles or not self.is_styled, "styles: steering needs at least one style"),
+            (self.seed >= 0, "seed: must not be negative"),
+            (0.1 <= self.transition_s <= 5, "transition_s: must be from 0.1 to 5"),
+            (self.trials_per_rater is None or self.trials_per_rater > 0, "trials_per_rater: is 0"),
+            (
+                "person" not in self.conditions or all(each.plan for each in self.sets),
+                "sets: the condition `person` needs a plan in every set",
+            ),
+        ):
+            if not passes:
+                raise InputError(fault)
+
+    @property
+    def names(self) -> list[str]:
+        return [each.name or f"set {number}" for number, each in enumerate(self.sets, 1)]
+
+    @property
+    def is_styled(self) -> bool:
+        return any(name in STYLED for name in self.conditions)
+
+
+def load_design(file: Path) -> Design:
+    """Its clips are not opened yet. Raises InputError, naming the file and the place in it."""
+    locate = partial(beside, file)
+    paths = list_of(file_name(locate))
+
+    def style(value: Any) -> str:
+        return str(locate(value)) if word(value).endswith(".json") else word(value)
+
+    def references(value: Any) -> dict[str, tuple[Path, ...]]:
+        readers = dict.fromkeys(value if isinstance(value, dict) else ["style"], paths)
+        given: dict[str, tuple[Path, ...]] = record(dict, [], **readers)(value)
+        return {folded(name): files for name, files in given.items()}
+
+    read = record(
+        Design,
+        ["sets"],
+        sets=list_of(record(ClipSet, [], clips=paths, name=text, plan=file_name(locate))),
+        seed=whole,
+        styles=list_of(style),
+        design=word,
+        conditions=list_of(word),
+        references=references,
+        reference_clips=paths,
+        transition_s=number,
+        output=record(Output, [], width=whole, height=whole, fps=read_rate),
+        trials_per_rater=whole,
+        title=text,
+        consent=text,
+        completion_code=text,
+    )
+    with at(str(file)):
+        source = re.sub(r"\r+\n?", "\n", read_text(file, "study", MAX_DOCUMENT_BYTES))
+        try:
+            return versioned(VERSION, read)(tomllib.loads(source))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            hint = "; write a path with / and not \\" * ("\\" in source)
+            raise InputError(f"is not valid TOML: {error}{hint}") from error

@@ -1,0 +1,120 @@
+"""The clips of a study, checked before any long work, and the one timing that each set has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+
+from core.cache import Cache
+from core.errors import InputError, MediaError
+from core.media.samples import PHOTOS
+from core.media.source import Shot
+from core.plan.document import load_plan
+from core.plan.format import choose_rate
+from core.plan.timeline import Timeline, arrange, open_shots
+from core.plan.values import Clip, Join, Output, Plan
+from core.study.design import ClipSet, Design
+from core.transitions.catalog import CUT
+
+SAMPLES = "palace", "flower", "coffee", "cat", "rocket", "galaxies"
+_SHARE = Fraction(2, 5)  # the most of a clip that one transition takes
+_REFERENCE_CLIPS, _REFERENCE_S = 4, 2
+
+
+@dataclass(frozen=True)
+class Material:
+    name: str
+    timing: Timeline  # its transitions are only placeholders
+    person: tuple[str, ...] = ()  # the transitions in a person's plan
+
+    def version(self, names: Sequence[str], style: str | None = None) -> Timeline:
+        """Unlike in any other timeline, a cut here keeps its overlap, and falls in its middle."""
+        plan = self.timing.plan
+        joins = tuple(replace(j, name=n) for j, n in zip(plan.transitions, names, strict=True))
+        return replace(self.timing, plan=replace(plan, transitions=joins, style=style))
+
+
+def open_set(name: str, given: ClipSet, design: Design, cache: Cache) -> Material:
+    """A person's plan gives the set its trims, for every condition."""
+    clips = [Clip(path) for path in given.clips]
+    shots = open_shots(clips, cache)
+    if not given.plan:
+        return Material(name, _timing(clips, shots, design, design.output))
+    plan = load_plan(given.plan)
+    own = open_shots(plan.clips, cache)
+    if len(own) < 2 or (
+        shots and [s.source.digest for s in own] != [s.source.digest for s in shots]
+    ):
+        raise InputError(f"{given.plan}: must have the clips of {name}, in the same order")
+    person = tuple(join.name for join in plan.transitions)
+    return Material(name, _timing(plan.clips, own, design, design.output), person)
+
+
+def reference_material(
+    subject: Material, everything: Sequence[Material], design: Design, cache: Cache
+) -> list[Material]:
+    """Two short edits of clips that are not in `subject`: the researcher's, or the other sets'."""
+    used = {shot.source.digest for shot in subject.timing.shots}
+    given = [Clip(path) for path in design.reference_clips]
+    pairs = list(zip(given, open_shots(given, cache), strict=True)) or [
+        pair for m in everything for pair in zip(m.timing.plan.clips, m.timing.shots, strict=True)
+    ]
+    others = {s.source.digest: (c, s) for c, s in pairs if s.source.digest not in used}
+    if design.reference_clips and len(others) < 2:
+        raise InputError(f"reference_clips: needs two clips that are not in {subject.name}")
+    pool = list(others.values()) if design.reference_clips or len(others) > 2 else _samples(cache)
+    order = np.random.default_rng(design.seed).permutation(len(pool)).tolist()
+    halves = order[:_REFERENCE_CLIPS], order[::-1][:_REFERENCE_CLIPS]
+    return [_brief([pool[place] for place in half], design, _REFERENCE_S) for half in halves]
+
+
+def practice_material(design: Design, cache: Cache) -> Material:
+    return _brief(_samples(cache)[:2], replace(design, transition_s=0.5), Fraction(5, 4))
+
+
+def as_plan(timeline: Timeline) -> Plan:
+    """An ordinary plan with the same timing, in which the clips beside a cut are trimmed."""
+    clips, joins = list(timeline.plan.clips), list(timeline.plan.transitions)
+    for at, overlap in enumerate(timeline.overlaps):
+        if joins[at].name == CUT:
+            before, after = (
+                float(n / timeline.fps) for n in (overlap - overlap // 2, overlap // 2)
+            )
+            clips[at] = replace(clips[at], end_s=round((clips[at].end_s or 0) - before, 6))
+            clips[at + 1] = replace(clips[at + 1], start_s=round(clips[at + 1].start_s + after, 6))
+            joins[at] = Join(CUT)
+    return replace(timeline.plan, clips=tuple(clips), transitions=tuple(joins))
+
+
+def _samples(cache: Cache) -> list[tuple[Clip, Shot]]:
+    clips = [Clip(PHOTOS[name].path) for name in SAMPLES]
+    return list(zip(clips, open_shots(clips, cache), strict=True))
+
+
+def _brief(pairs: Sequence[tuple[Clip, Shot]], design: Design, seconds: int | Fraction) -> Material:
+    shots = [shot.without_holds() for _, shot in pairs]
+    shots = [replace(shot, length=min(shot.length, Fraction(seconds))) for shot in shots]
+    clips = [
+        Clip(clip.path, float(shot.start)) for (clip, _), shot in zip(pairs, shots, strict=True)
+    ]
+    only_photos = all(shot.source.kind == "photo" for shot in shots)
+    return Material(
+        "", _timing(clips, shots, design, Output(640, 360) if only_photos else Output())
+    )
+
+
+def _timing(
+    clips: Sequence[Clip], shots: Sequence[Shot], design: Design, output: Output
+) -> Timeline:
+    fps = choose_rate(shots, output)
+    counts = [round(shot.length * fps) for shot in shots]
+    for shot, count in zip(shots, counts, strict=True):
+        if count * _SHARE < 2:
+            raise MediaError(shot.source.path, "is too short to hold a transition")
+    wanted = max(2, round(design.transition_s * fps))
+    overlaps = (min(wanted, int(_SHARE * min(pair))) for pair in pairwise(counts))
+    joins = tuple(Join("mix", float(overlap / fps)) for overlap in overlaps)
+    whole = [replace(shot, length=count / fps) for shot, count in zip(shots, counts, strict=True)]
+    return arrange(Plan(tuple(clips), joins, None, output), whole)

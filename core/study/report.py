@@ -1,0 +1,92 @@
+"""A study's report, and its raw answers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import plotly.graph_objects as go
+
+from core.charts import GREY, chart, plain, whiskers
+from core.reports import save_report
+from core.study.analysis import Rater, analyse
+from core.study.sheet import KEY, Sheet, read_part
+from core.tables import write_table
+
+_COLUMNS = (
+    "participant slot excluded position trial set style place video condition chosen rating "
+    "seconds deciding_s at"
+)
+
+
+def report_study(
+    folder: Path, sheet: Sheet, raters: Sequence[Rater]
+) -> tuple[dict[str, Any], Path]:
+    key = read_part(folder, KEY)
+    generated = sorted({about["style"] for about in key["trials"].values() if about["generated"]})
+    results = analyse(raters, sheet, key)
+    results |= {
+        "sets": len({about["set"] for about in key["trials"].values()}),
+        "generated_references": generated,
+        **{name: key[name] for name in ("identical", "seed", "model")},
+    }
+    charts = {
+        "preferences": _bars(results["preferences"], "share"),
+        "ratings": _bars(results["ratings"], "mean"),
+    }
+    save_report(
+        "study", path := folder / "report/report.html", results, title=sheet.title, charts=charts
+    )
+    reasons = {each["participant"]: each["reason"] for each in results["exclusions"]}
+    write_table(path.with_name("answers.csv"), _COLUMNS.split(), _rows(raters, key, reasons))
+    return results, path
+
+
+def _rows(
+    raters: Sequence[Rater], key: Mapping[str, Any], reasons: Mapping[str, str]
+) -> Iterator[list[Any]]:
+    """One for each video of each answer."""
+    for rater in raters:
+        who = rater.participant, rater.slot, reasons.get(rater.participant, "")
+        for position, answer in enumerate(rater.answers):
+            about = key["trials"].get(answer.trial, {"set": "", "style": "", "options": {}})
+            item = position, answer.trial, about["set"], about["style"]
+            when = datetime.fromtimestamp(answer.at, UTC).isoformat(timespec="seconds")
+            for place, video in enumerate(answer.shown):
+                rating = answer.ratings[place] if answer.ratings else ""
+                given = about["options"].get(video, ""), int(place == answer.choice), rating
+                yield [
+                    *who,
+                    *item,
+                    place + 1,
+                    video,
+                    *given,
+                    answer.seconds,
+                    answer.deciding_s,
+                    when,
+                ]
+
+
+def _bars(rows: Sequence[Mapping[str, Any]], value: str) -> go.Figure:
+    series: dict[str, list[Mapping[str, Any]]] = {}
+    for row in rows:
+        rivals = row.get("against", ())
+        name = row["condition"] + (f" over {rivals[0]}" if len(rivals) == 1 else "")
+        series.setdefault(name, []).append(row)
+    bars = []
+    for name, each in series.items():
+        values = [row[value] for row in each]
+        errors = whiskers(values, [row["interval"] for row in each])
+        styles = plain([row["style"] for row in each])
+        bars.append({"type": "bar", "name": name, "x": styles, "y": values, "error_y": errors})
+    layout = {"xaxis": {"type": "category"}, "showlegend": True, "height": 400}
+    if value == "mean":
+        return chart("Mean rating", bars, yaxis={"range": [1, 5]}, **layout)
+    figure = chart(
+        "How often it was chosen", bars, yaxis={"range": [0, 1], "tickformat": ".0%"}, **layout
+    )
+    for row in rows[:1]:
+        figure.add_hline(
+            row["chance"], line={"dash": "dot", "color": GREY}, annotation_text="chance"
+        )
+    return figure

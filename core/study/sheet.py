@@ -1,0 +1,97 @@
+"""The blind half of a study: what raters are shown, and in what order. It names no condition."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from core.documents import at, read_json
+from core.errors import InputError
+
+VERSION = 1
+SHEET, KEY = "study.json", "key/key.json"
+PAIRS, FAVOURITE = "pairs", "favourite"
+PRACTICE, CHECK = "practice", "check"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Videos are named by their paths in the study's folder."""
+
+    id: str
+    options: tuple[str, ...]
+    seconds: float  # of each option
+    references: tuple[str, ...] = ()
+
+
+class Item(NamedTuple):
+    trial: Trial
+    shown: tuple[str, ...]  # the options, in their order on the screen
+
+
+@dataclass(frozen=True)
+class Sheet:
+    id: str
+    design: str
+    title: str
+    consent: str
+    completion_code: str
+    credit: str
+    trials_per_rater: int
+    practice: Trial
+    check: Trial
+    trials: tuple[Trial, ...]
+
+    def items(self, slot: int) -> list[Item]:
+        """What the rater in a slot sees. Neighbours get one order, with the sides changed."""
+        sides = balanced_orders(len(self.trials[0].options))
+        orders = balanced_orders(len(self.trials))
+        items = []
+        for number in orders[slot // len(sides) % len(orders)][: self.trials_per_rater]:
+            trial = self.trials[number]
+            side = sides[(slot + number) % len(sides)]
+            items.append(Item(trial, tuple(trial.options[place] for place in side)))
+        way = -1 if slot % 2 else 1
+        items.insert((len(items) + 1) // 2, Item(self.check, self.check.options[::way]))
+        return [Item(self.practice, self.practice.options), *items]
+
+    def videos(self) -> set[str]:
+        trials = *self.trials, self.practice, self.check
+        return {video for trial in trials for video in (*trial.options, *trial.references)}
+
+
+@cache
+def balanced_orders(count: int) -> list[list[int]]:
+    """A Williams square: each comes equally often in every place, and right after every other."""
+    first = [(place + 1) // 2 if place % 2 else -place // 2 for place in range(count)]
+    rows = [[(each + shift) % count for each in first] for shift in range(count)]
+    return [way for row in rows for way in (row, row[::-1])] if count % 2 else rows
+
+
+def study_json(value: Any) -> str:
+    return json.dumps({"version": VERSION, **value}, indent=1, default=asdict) + "\n"
+
+
+def read_part(folder: Path, name: str) -> dict[str, Any]:
+    if not (folder / name).is_file():
+        raise InputError(f"{folder}: has no {name}; make the study with `study create`")
+    with at(str(folder / name)):
+        saved = read_json(folder / name, "study")
+        if not isinstance(saved, dict) or saved.pop("version", None) != VERSION:
+            raise InputError("is damaged, or is from a newer release")
+    return saved
+
+
+def load_sheet(folder: Path) -> Sheet:
+    def trial(saved: dict[str, Any]) -> Trial:
+        saved |= {name: tuple(saved[name]) for name in ("options", "references")}
+        return Trial(**saved)
+
+    saved = read_part(folder, SHEET)
+    try:
+        saved |= {name: trial(saved[name]) for name in (PRACTICE, CHECK)}
+        saved["trials"] = tuple(map(trial, saved["trials"]))
+        return Sheet(**saved)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{folder / SHEET}: is damaged ({error!r})") from error

@@ -1,0 +1,40 @@
+"""The raters of a study, and what they answered."""
+
+import time
+from collections import defaultdict
+from typing import Any
+
+from sqlalchemy import Connection, func, insert, select
+
+from db.schema import AnyRow, answers, raters
+
+
+def find_rater(db: Connection, study: str, participant: str) -> AnyRow | None:
+    """With the number of items that they have `done`."""
+    done = select(func.count()).where(answers.c.rater_id == raters.c.id).scalar_subquery()
+    query = select(raters, done.label("done")).filter_by(study=study, participant=participant)
+    return db.execute(query).first()
+
+
+def enrol(db: Connection, study: str, participant: str) -> None:
+    if not find_rater(db, study, participant):
+        slot = db.scalar(select(func.count()).where(raters.c.study == study))
+        row = {"study": study, "participant": participant, "slot": slot, "at": time.time()}
+        db.execute(insert(raters).values(row))
+
+
+def store_answer(db: Connection, rater: AnyRow, **answer: Any) -> None:
+    """As their next."""
+    db.execute(
+        insert(answers).values(rater_id=rater.id, position=rater.done, at=time.time(), **answer)
+    )
+
+
+def read_answers(db: Connection, study: str) -> list[tuple[AnyRow, list[AnyRow]]]:
+    """Each rater, and their answers in order."""
+    given = defaultdict(list)
+    query = select(answers).join(raters).where(raters.c.study == study)
+    for row in db.execute(query.order_by(answers.c.position)):
+        given[row.rater_id].append(row)
+    everyone = db.execute(select(raters).filter_by(study=study).order_by(raters.c.slot))
+    return [(rater, given[rater.id]) for rater in everyone]

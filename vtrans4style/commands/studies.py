@@ -1,0 +1,43 @@
+"""User studies."""
+
+import json
+import os
+from argparse import Namespace
+
+from vtrans4style.commands.terminal import bar, tell
+
+
+def study_create(options: Namespace) -> None:
+    """render the blinded videos of a study"""
+    from core.study.create import create_study
+
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch; clips are already read in parallel
+    with bar("Rendering", "frame") as progress:
+        sheet, key = create_study(options.file, options.output, options.model, progress)
+    for each in key["identical"]:
+        place = ", ".join(filter(None, (each["set"], each["style"])))
+        tell(f"{place}: not shown, since two of {', '.join(each['conditions'])} came out identical")
+    if any(about["generated"] for about in key["trials"].values()):
+        tell("References were generated, since the file names none for some styles.")
+    tell(f"Trials: {len(sheet.trials)}, of which each rater sees {sheet.trials_per_rater}")
+    print(options.output)
+
+
+def study_serve(options: Namespace) -> None:
+    """show a study to raters, and store their answers"""
+    from annotate.study.server import serve
+
+    serve(options.folder, options.host, options.port)
+
+
+def study_report(options: Namespace) -> None:
+    """report a study's result, and write out its answers"""
+    from annotate.study.results import report
+
+    results, page = report(options.folder)
+    tell("Raters: {included} included, of {began} who began".format(**results["raters"]))
+    for row in results["preferences"]:
+        low, high = row["interval"]
+        name = f"{row['style']}: {row['condition']} against {', '.join(row['against'])}"
+        tell(f"{name}: {row['share']:.0%} ({low:.0%} to {high:.0%}), p = {row['p']:.2g}")
+    print(json.dumps(results, indent=2) if options.json else page)
