@@ -43,6 +43,7 @@ class Event(BaseModel):
 
 
 class Events(BaseModel):
+    person: int | None = None  # whom the page was opened for
     events: Annotated[list[Event], Field(max_length=100)] = []
 
 
@@ -54,6 +55,8 @@ def desk_page(person: Asker) -> Response:
 @router.post("/desk")
 def exchange(store: TheStore, person: Asker, sent: Events) -> Response:
     """The answer is sent only once the events are on disk."""
+    if sent.person not in (None, person.id):
+        raise HTTPException(401, "Someone else has logged in since this page was opened.")
     refused = []
     with store.writing() as db:
         for event in sent.events:
@@ -86,6 +89,8 @@ def _apply(db: Connection, person: Person, event: Event) -> None:
     if event.kind == "undo":
         votes.undo(db, person, video, event.key)
     elif event.kind == "correct":
+        if video.purpose == "qualification":
+            raise InputError("transitions cannot be corrected in the qualification round")
         correct(db, event.key, person.id, video.id, event.mark, event.name)
     else:
         seconds = min(event.seconds, _LONGEST_S)

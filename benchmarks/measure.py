@@ -25,6 +25,7 @@ PRODUCT = sys.executable, "-m", "vtrans4style"
 class Cost(NamedTuple):
     wall_s: float
     peak_mb: float  # of the process and its children together
+    cpu_s: float
 
 
 def run(command: Sequence[object], home: Path | None = None) -> Cost:
@@ -51,9 +52,8 @@ def run(command: Sequence[object], home: Path | None = None) -> Cost:
     watcher.join()
     if status:
         raise RuntimeError(messages.decode())
-    return Cost(
-        wall_s, max(peak, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)) / 1e6
-    )
+    peak = max(peak, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+    return Cost(wall_s, peak / 1e6, usage.ru_utime + usage.ru_stime)
 
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,8 +1,9 @@
 """Using every core. FFmpeg, OpenCV and torch release the GIL, so threads are enough."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import cv2
@@ -28,3 +29,30 @@ def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         yield from pool.map(function, items)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_parts(progress: Progress | None, sizes: Sequence[int]) -> list[Progress]:
+    """One for each part of some work, which together tell `progress` of the whole."""
+
+    def part(before: int, size: int) -> Progress:
+        def tell(done: int, total: int) -> None:
+            if progress:
+                progress(before + (size * done // total if total else size), sum(sizes))
+
+        return tell
+
+    return [part(sum(sizes[:number]), size) for number, size in enumerate(sizes)]
+
+
+def ahead(
+    function: Callable[[T], R], items: Iterable[T], depth: int = 4
+) -> Generator[R, None, None]:
+    """Like `map`, in order on one other thread, which stays a few items ahead."""
+    with ThreadPoolExecutor(1) as pool:
+        waiting: deque[Future[R]] = deque()
+        for item in items:
+            waiting.append(pool.submit(function, item))
+            if len(waiting) > depth:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()

@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -55,20 +56,23 @@ def _find_header(
 ) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
     for delimiter in _DELIMITERS:
         rows = _rows(text, delimiter)
-        for _, cells in islice(rows, _MOST_TITLE_ROWS):
-            if set(required) <= set(header := [cell.lower() for cell in cells]):
-                return header, rows
+        with suppress(InputError):  # quotes look misplaced under the wrong delimiter
+            for _, cells in islice(rows, _MOST_TITLE_ROWS):
+                if set(required) <= set(header := [cell.lower() for cell in cells]):
+                    return header, rows
     raise InputError(f"needs a first row that names the columns {', '.join(required)}")
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    lines = io.StringIO(unicodedata.normalize("NFC", text), newline="")
-    number = 0
+    lines, number = io.StringIO(unicodedata.normalize("NFC", text), newline=""), 0
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        for number, row in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True)):
-            yield number + 1, [cell.strip().strip("\ufeff\u200b\x1a") for cell in row]
+        for number, row in enumerate(reader, 1):
+            yield number, [cell.strip().strip("\ufeff\u200b\x1a") for cell in row]
     except csv.Error as error:
-        raise InputError(f"row {number + 2}: a quote is not closed") from error
+        raise InputError(
+            f"row {number + 1}: a quote is not closed at the end of its cell"
+        ) from error
 
 
 def _escaped(cell: object) -> object:

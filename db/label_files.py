@@ -131,21 +131,24 @@ def _mark_done(db: Connection, pairs: set[tuple[int, int]]) -> None:
 
 
 def export_labels(db: Connection, path: Path, *, full: bool = False) -> int:
-    """Write the current votes for a style, and count them. `full` writes every kind of answer."""
+    """Write the current votes for a style, and count them. `full` has every video and answer."""
     check_destination(path, (".csv",))
     final = styles.alias("final")
     query = (
         select(*videos.c["id", "name", "digest"], annotators.c.name, styles.c.name)
         .add_columns(*votes.c["kind", "note", "seconds"], videos.c.standing, final.c.name)
-        .select_from(votes)
-        .join(videos)
-        .join(annotators)
+        .add_columns(annotators.c.counted)
+        .select_from(videos)
+        .outerjoin(votes, (votes.c.video_id == videos.c.id) & votes.c.current)
+        .outerjoin(annotators)
         .outerjoin(styles, styles.c.id == votes.c.style_id)
         .outerjoin(final, final.c.id == videos.c.style_id)
-        .where(votes.c.current, *[] if full else [votes.c.kind == "style", annotators.c.counted])
+        .where(*[] if full else [votes.c.kind == "style", annotators.c.counted])
         .order_by(videos.c.name, videos.c.id, annotators.c.folded)
     )
-    header = (*COLUMNS, "answer", "note", "seconds", "standing", "label") if full else COLUMNS
+    header = (
+        (*COLUMNS, "answer", "note", "seconds", "standing", "label", "counted") if full else COLUMNS
+    )
     index = _Index(db)
     handles = {
         video_id: name if index.matches(name) == {video_id} else digest

@@ -11,8 +11,9 @@ from sqlalchemy import Connection, Select, delete, insert, select, update
 
 from core.errors import InputError, unknown
 from core.styles.learned import folded
-from db.schema import annotators, assignments, tokens, votes
+from db.schema import annotators, assignments, corrections, tokens, votes
 from db.standings import settle
+from db.videos import replay_corrections
 
 LOGIN, INVITATION = "login", "invitation"
 LIFETIME_S = {LOGIN: 30 * 86400, INVITATION: 7 * 86400}
@@ -80,6 +81,8 @@ def change_person(db: Connection, person: Person, **values: bool) -> None:
         release(db, person)
     if values.get("counted", person.counted) != person.counted:
         settle(db, db.scalars(select(votes.c.video_id).where(votes.c.annotator_id == person.id)))
+        theirs = select(corrections.c.transition_id).filter_by(annotator_id=person.id)
+        replay_corrections(db, db.scalars(theirs))
 
 
 def release(db: Connection, person: Person) -> None:

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, case, func, insert, literal, s
 from core.errors import InputError
 from db.people import Person
 from db.project import checked_text, storable
+from db.qualification import exempt_voters
 from db.schema import AnyRow, annotators, rulings, styles, videos, votes
 from db.standings import DISPUTED, settle
 
@@ -20,7 +21,8 @@ _NEWS = videos.c.id.in_(
     )
 )
 SHELVES: dict[str, ColumnElement[bool]] = {
-    "To rule on": videos.c.standing.in_(DISPUTED) & (_NEVER_RULED | _NEWS),
+    "To rule on": videos.c.standing.in_(DISPUTED)
+    & (_NEVER_RULED | _NEWS | (videos.c.standing == "flagged")),
     "Gold": videos.c.purpose == "gold",
     "Qualification": videos.c.purpose == "qualification",
     "Ruled": videos.c.standing.in_(("ruled", "excluded")),
@@ -76,6 +78,8 @@ def rule(
     if purpose not in PURPOSES or (purpose != "ordinary" and not style_id):
         raise InputError("a gold or qualification video needs a style as its right answer")
     row = {"verdict": "style" if style_id else verdict.strip("()"), "note": checked_text(note)}
+    if purpose == "qualification":
+        exempt_voters(db, video_id)
     db.execute(update(rulings).filter_by(video_id=video_id).values(current=False))
     db.execute(
         insert(rulings).values(

@@ -143,6 +143,7 @@ corrections = Table(
     _link("transitions"),
     _link("annotators"),
     _needed("before", Text),
+    _needed("origin", Text),  # before
     _needed("after", Text),
     _needed("at", Double),
 )
@@ -172,7 +173,7 @@ votes = Table(
     Column("seconds", Double),  # spent on it; none if it was imported
     _needed("at", Double),
     _needed("current", Boolean, default=True),
-    _needed("heard", Boolean, default=False),  # a ruling has been made since
+    _needed("heard", Boolean, default=False),  # it was undone, or a ruling has been made since
     _one_current("one_vote", "video_id", "annotator_id"),
     Index(None, "annotator_id", "current", "id", "kind"),
     Index(None, "video_id"),

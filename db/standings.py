@@ -14,10 +14,11 @@ STANDINGS = "agreed", "majority", "ruled", "tied", "unsure", "flagged", "exclude
 _CHUNK = 5000  # ids in one query
 
 _IDS: BindParameter[int] = bindparam("ids", expanding=True)
+_OPEN_FLAG = (votes.c.kind == "flag") & ~votes.c.heard  # a later answer does not withdraw it
 _VOTES = (
     select(*votes.c["video_id", "kind", "style_id", "heard"], annotators.c.counted)
     .join(annotators)
-    .where(votes.c.video_id.in_(_IDS), votes.c.current)
+    .where(votes.c.video_id.in_(_IDS), votes.c.current | _OPEN_FLAG)
 )
 _OPEN = (
     select(func.count())

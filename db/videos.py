@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from core.corpus.values import Mark
+from core.corpus.values import TEST, Mark
 from core.detect.findings import OTHER
 from core.errors import InputError, unknown
 from core.transitions.catalog import CUT, NAMES
 from db.project import storable
-from db.schema import AnyRow, corrections, names, transitions, videos
+from db.schema import AnyRow, annotators, corrections, names, transitions, videos
 
 FALSE = "none"
 CORRECTIONS = *NAMES, CUT, OTHER, FALSE
@@ -37,10 +37,28 @@ def add_video(db: Connection, new: NewVideo) -> int:
     row = {"digest": new.digest, "name": storable(new.name), "path": str(new.path)}
     added = insert(videos).values(**row, duration_s=new.duration_s, side=new.side)
     video_id = int(db.execute(added.returning(videos.c.id)).scalar_one())
-    if new.marks:
-        shared = {"video_id": video_id, "origin": new.origin}
-        db.execute(insert(transitions), [mark._asdict() | shared for mark in new.marks])
+    _add_marks(db, video_id, new.marks, new.origin)
     return video_id
+
+
+def take_annotations(
+    db: Connection, video: AnyRow, marks: Sequence[Mark], side: str | None
+) -> None:
+    """A dataset's own transitions and test side outweigh what was detected and dealt."""
+    touched = select(corrections.c.id).join(transitions).where(transitions.c.video_id == video.id)
+    if {m.origin for m in marks_of(db, [video.id])[video.id]} <= {"detected"} and not db.scalar(
+        touched
+    ):
+        db.execute(delete(transitions).filter_by(video_id=video.id))
+        _add_marks(db, video.id, marks, "imported")
+    if video.side is None or side == TEST:
+        db.execute(update(videos).filter_by(id=video.id).values(side=side))
+
+
+def _add_marks(db: Connection, video_id: int, marks: Sequence[Mark], origin: str) -> None:
+    if marks:
+        shared = {"video_id": video_id, "origin": origin}
+        db.execute(insert(transitions), [mark._asdict() | shared for mark in marks])
 
 
 def move_video(db: Connection, video_id: int, path: Path) -> None:
@@ -75,13 +93,33 @@ def correct(db: Connection, key: str, person_id: int, video_id: int, mark: int, 
     """Rename a transition, or call it FALSE. The same `key` again does nothing."""
     if name not in CORRECTIONS:
         raise InputError(unknown("transition", name, CORRECTIONS))
-    before = db.scalar(select(transitions.c.name).filter_by(id=mark, video_id=video_id))
-    if before is None:
+    old = db.execute(select(transitions).filter_by(id=mark, video_id=video_id)).first()
+    if not old:
         raise InputError("that video has no such transition")
     if not db.scalar(select(corrections.c.id).filter_by(key=key)):
-        change = {"transition_id": mark, "before": before, "after": name, "at": time.time()}
-        db.execute(insert(corrections).values(key=key, annotator_id=person_id, **change))
-        db.execute(update(transitions).filter_by(id=mark).values(name=name, origin="corrected"))
+        row = {"key": key, "annotator_id": person_id, "transition_id": mark, "at": time.time()}
+        db.execute(
+            insert(corrections).values(**row, before=old.name, origin=old.origin, after=name)
+        )
+        replay_corrections(db, [mark])
+
+
+def replay_corrections(db: Connection, marks: Iterable[int]) -> None:
+    """A transition has the last name that someone who counts gave it, or else its first."""
+    for mark in set(marks):
+        query = select(corrections, annotators.c.counted).join(annotators)
+        rows = db.execute(
+            query.where(corrections.c.transition_id == mark).order_by(corrections.c.id)
+        ).all()
+        latest = [(row.after, "corrected") for row in rows if row.counted]
+        name, origin = latest[-1] if latest else (rows[0].before, rows[0].origin)
+        db.execute(update(transitions).filter_by(id=mark).values(name=name, origin=origin))
+
+
+def corrections_of(db: Connection, video_id: int) -> list[AnyRow]:
+    query = select(corrections, annotators.c.name, transitions.c.start_s).join(annotators)
+    query = query.join(transitions).where(transitions.c.video_id == video_id)
+    return list(db.execute(query.order_by(corrections.c.id)))
 
 
 def set_doubts(db: Connection, doubts: Mapping[str, float]) -> None:

@@ -46,7 +46,7 @@ def undo(db: Connection, person: Person, video: AnyRow, key: str) -> None:
     if video.purpose == "qualification":
         raise InputError("an answer in the qualification round is final")
     query = update(votes).filter_by(key=key, annotator_id=person.id, video_id=video.id)
-    if db.execute(query.where(votes.c.current).values(current=False)).rowcount:
+    if db.execute(query.where(votes.c.current).values(current=False, heard=True)).rowcount:
         set_state(db, person.id, video.id, "open")
         settle(db, [video.id])
 

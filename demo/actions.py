@@ -8,11 +8,14 @@ from core.plan.format import SHAPES
 from core.plan.timeline import shot_of
 from core.plan.values import Join
 from core.recommend.settings import Settings
+from core.recommend.tailoring import Tailoring
 from core.transitions.catalog import CUT
 from demo.edit import Edit, Item
 from demo.intake import Intake
 from demo.library import plain_name
 from demo.limits import Refusal
+from demo.moments import Moments
+from demo.moves import Moves
 from demo.showcase import Showcase
 from demo.studio import Studio, named
 from demo.visitor import Visitor
@@ -27,6 +30,8 @@ class Actions:
         self._showcase = showcase
         self._visitor = visitor
         self._intake = Intake(studio, visitor)
+        self._moments = Moments(studio, visitor)
+        self._moves = Moves(studio, visitor)
 
     def perform(self, request: object) -> None:
         """A request that fails leaves the edit as it was, and a notice that says why."""
@@ -44,7 +49,7 @@ class Actions:
     def settle(self) -> None:
         """Take up whatever has finished in the background."""
         try:
-            self._intake.finish_reading()
+            self._visitor.finish_reading()
         except Error as error:
             self._visitor.tell(error)
 
@@ -59,6 +64,21 @@ class Actions:
                 self._intake.add(files)
             case {"action": "restyle" | "imitate" as purpose, "files": list(files)}:
                 self._intake.start_reading(files, to_restyle=purpose == "restyle")
+            case {"action": "music", "files": list(files)}:
+                self._intake.add_music(files)
+            case {"action": "mute"} if music := edit.tailoring.music:
+                music = replace(music, mute_clips=not music.mute_clips)
+                visitor.change(replace(edit, tailoring=replace(edit.tailoring, music=music)))
+            case {"action": "silence"}:
+                visitor.recommend(replace(edit, tailoring=Tailoring(edit.tailoring.length_s)))
+            case {"action": "length", "length_s": None | int() | float() as seconds}:
+                self._moments.set_length(seconds)
+            case {"action": "moment", "id": str(id), "start_s": int() | float() as start}:
+                self._moments.move(self._clip(id), start)
+            case {"action": "gestures", "id": str(id)}:
+                self._moves.find(self._clip(id))
+            case {"action": "effect", "id": str(id), "gesture": int(number), "name": str(name)}:
+                self._moves.choose(self._clip(id), number, name)
             case {"action": "configure", **given}:
                 self._configure(given)
             case {"action": "recommend"}:
@@ -147,10 +167,9 @@ class Actions:
                 raise Refusal("strength and variety must be numbers")
 
     def _replace_clip(self, at: int, new: Sequence[Item]) -> None:
-        edit = self._visitor.edit
-        self._visitor.recommend(
-            replace(edit, items=(*edit.items[:at], *new, *edit.items[at + 1 :]))
-        )
+        """The length was shared out among the clips as they were, so it is given up."""
+        edit = self._visitor.edit.with_clip(at, *new)
+        self._visitor.recommend(replace(edit, tailoring=replace(edit.tailoring, length_s=None)))
 
     def _trim(self, at: int, start: float | None = None, end: float | None = None) -> None:
         """An end that is dragged past the other, or past its last picture, stops there."""
@@ -169,7 +188,8 @@ class Actions:
             clip = replace(clip, end_s=min(end, last) if last else None if past else end)
         others = sum(each.shot.length for each in items) - item.shot.length
         self._studio.planner.check(0, float(others + shot_of(clip, source).length))
-        self._replace_clip(at, [replace(self._studio.read(clip, source), id=item.id)])
+        trimmed = replace(self._studio.read(clip, source), id=item.id, performance=item.performance)
+        self._replace_clip(at, [trimmed])
 
     def _set_join(self, at: int, name: str | None = None, seconds: float | None = None) -> None:
         """A visitor's choice is pinned, so that the next recommendation does not lose it."""

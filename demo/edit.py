@@ -6,18 +6,24 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from core.detect.findings import Detection
 from core.features.extract import Features
+from core.gestures.findings import Gesture
+from core.gestures.skeleton import Skeleton
 from core.media.picture import Size
 from core.media.source import Shot, Source
 from core.model.bundle import Model
+from core.moments.scores import Scores
+from core.plan.fitting import Room
 from core.plan.format import SHAPES, choose_rate, choose_size, scaled
 from core.plan.timeline import Timeline, arrange
 from core.plan.values import Clip, Join, Output, Plan
 from core.recommend.recommender import Recommendation, recommend_for
 from core.recommend.settings import AUTOTRANSITION, Settings
+from core.recommend.tailoring import Tailoring, hearing_music
 from core.restyle.shots import suit_gaps, unbroken
 from core.styles.learned import LearnedStyle
 from core.styles.shelf import AnyStyle
@@ -27,12 +33,24 @@ _MAX_FPS = Fraction(60)
 _MAX_ASPECT = 2.4  # cinema's; a wider video gets no more pixels than that would
 
 
+class Performance(NamedTuple):
+    """What a person does in a clip."""
+
+    skeleton: Skeleton
+    gestures: tuple[Gesture, ...]
+    effects: tuple[str, ...]  # one for each gesture, or "" for none
+    video: Path  # with the skeleton drawn on it
+
+
 @dataclass(frozen=True)
 class Item:
     clip: Clip  # its path is the name that the visitor knows, and is never opened
     shot: Shot
     features: Features
     id: str = field(default_factory=lambda: secrets.token_hex(4))
+    scores: Scores | None = None  # along its file, once its moments have been scored
+    room: Room | None = None  # around its chosen moment
+    performance: Performance | None = None
 
 
 class Found(NamedTuple):
@@ -56,10 +74,23 @@ class Edit:
     steered: tuple[str, ...] = ()  # and before the refinement
     unsteered: tuple[str, ...] = ()
     retrieved: tuple[str, ...] = ()  # AutoTransition's, if the model holds it
+    tailoring: Tailoring = Tailoring()
 
     @cached_property
     def timeline(self) -> Timeline | None:
-        return self.draft and unbroken(self.draft)
+        """Raises InputError if the clips cannot fill the length that was asked for."""
+        return self.draft and self.tailoring.apply(unbroken(self.draft), self.rooms)
+
+    @property
+    def rooms(self) -> list[Room]:
+        has_length = self.tailoring.length_s is not None
+        return [
+            item.room if has_length and item.room else Room.of(item.shot) for item in self.items
+        ]
+
+    @property
+    def is_restyled(self) -> bool:
+        return any(item.clip.picture_end_s for item in self.items)
 
     @property
     def joins(self) -> tuple[Join, ...]:
@@ -76,7 +107,7 @@ class Edit:
     @cached_property
     def unsteered_timeline(self) -> Timeline | None:
         """With the styled video's timing, so that the two play in step."""
-        if not (self.draft and self.style and self.joins):
+        if not (self.timeline and self.style and self.joins):
             return None
         if isinstance(self.style, LearnedStyle) and self.style.cut_share:
             return None  # it would have to copy the style's cuts
@@ -84,7 +115,11 @@ class Edit:
             Join(name, join.duration_s) if join.duration_s else join
             for name, join in zip(self.unsteered, self.joins, strict=True)
         ]
-        return unbroken(_with_joins(self.draft, joins))
+        return _with_joins(self.timeline, joins)
+
+    def with_clip(self, at: int, *new: Item) -> "Edit":
+        """It still needs a recommendation."""
+        return replace(self, items=(*self.items[:at], *new, *self.items[at + 1 :]))
 
     def with_join(self, at: int, join: Join) -> "Edit":
         assert self.draft
@@ -93,7 +128,7 @@ class Edit:
 
 
 def _with_joins(timeline: Timeline, joins: Sequence[Join]) -> Timeline:
-    return arrange(replace(timeline.plan, transitions=tuple(joins)), timeline.shots)
+    return arrange(replace(timeline.plan, transitions=tuple(joins)), timeline.shots, timeline.track)
 
 
 class Planner:
@@ -113,6 +148,8 @@ class Planner:
         """A new plan, around the joins pinned in `before` whose clips are still side by side."""
         if not edit.items:
             return Edit(settings=edit.settings, shape=edit.shape, found=edit.found)
+        if edit.is_restyled:  # its shots keep to their own clock
+            edit = replace(edit, tailoring=replace(edit.tailoring, length_s=None, pulse=None))
         pinned = dict(zip(before.join_ids, before.joins, strict=True)) if before else {}
         pins = {
             at: pinned[id]
@@ -121,8 +158,7 @@ class Planner:
         }
         styled = self._search(edit, edit.settings, pins)
         plain = self._search(edit, replace(edit.settings, style=None), {}) if edit.style else styled
-        restyled = any(item.clip.picture_end_s for item in edit.items)
-        draft = suit_gaps(styled.timeline) if restyled else styled.timeline
+        draft = suit_gaps(styled.timeline) if edit.is_restyled else styled.timeline
         return replace(
             edit,
             draft=draft,
@@ -174,6 +210,9 @@ class Planner:
         items = edit.items
         clips, shots = [item.clip for item in items], [item.shot for item in items]
         features = [item.features for item in items]
+        if edit.tailoring.track and self._model.senses.hears:
+            rough = edit.tailoring.rough_cut(clips, shots, edit.rooms, self._output(edit))
+            features = hearing_music(features, rough)
         return recommend_for(
             clips, shots, features, self._model, settings, self._output(edit), pins
         )

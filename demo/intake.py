@@ -2,20 +2,24 @@
 
 import re
 from dataclasses import replace
+from mimetypes import guess_type
 from pathlib import Path
 from typing import Any
 
 from core.errors import Error, MediaError
+from core.music.beats import Pulse, find_pulse
 from core.parallel import Progress, in_threads
 from core.plan.timeline import own_rate
-from core.plan.values import Output
+from core.plan.values import Music, Output
 from core.recommend.settings import Settings
+from core.recommend.tailoring import Tailoring
 from core.restyle.shots import split
 from core.styles.learned import LearnedStyle, learn, parse_style
 from demo.edit import Edit, Found, Item
 from demo.library import Upload, plain_name
+from demo.limits import Refusal
 from demo.studio import Studio
-from demo.visitor import Reading, Visitor
+from demo.visitor import Visitor
 
 _NAME_LENGTH = 24
 
@@ -30,10 +34,18 @@ class Intake:
         visitor, uploads = self._visitor, self._uploads(files)
         documents = [upload for upload in uploads if upload.name.lower().endswith(".json")]
         kept = () if visitor.edit.example else visitor.edit.items
-        items, faults = visitor.library.add([u for u in uploads if u not in documents], kept)
+        songs = [u for u in uploads if (guess_type(u.name)[0] or "").startswith("audio/")]
+        items, faults = visitor.library.add(
+            [u for u in uploads if u not in documents + songs], kept
+        )
         visitor.notices += faults
         if items:
-            visitor.recommend(replace(visitor.edit, items=(*kept, *items), example=None))
+            tailoring = replace(visitor.edit.tailoring, length_s=None) if kept else Tailoring()
+            visitor.recommend(
+                replace(visitor.edit, items=(*kept, *items), example=None, tailoring=tailoring)
+            )
+        for song in songs[-1:]:
+            self._take_music(song, follow=not documents)
         for upload in documents:
             try:
                 document = visitor.library.read_document(upload)
@@ -46,34 +58,49 @@ class Intake:
                 visitor.notices.append(f"{plain_name(upload.name)}: {cause}")
 
     def start_reading(self, files: list[Any], *, to_restyle: bool) -> None:
-        """The slow work fills the cache in the background. `finish_reading` then takes it up."""
-        visitor, studio = self._visitor, self._studio
         if not (uploads := self._uploads(files)):
             return
-        name, source = visitor.library.add_video(uploads[0])
+        name, source = self._visitor.library.add_video(uploads[0])
 
-        def work(progress: Progress) -> tuple[()]:
-            found = Found(name, source, tuple(studio.find_joins(source, progress)))
+        def find(progress: Progress | None = None) -> Found:
+            found = Found(name, source, tuple(self._studio.find_joins(source, progress)))
             if to_restyle:
                 self._shots(found)
-            return ()
+            return found
 
-        job = studio.start_reading(visitor.folder, work)
-        if visitor.reading:
-            visitor.reading.job.discard()
-        visitor.reading = Reading(job, name, source, to_restyle)
+        def finish() -> None:
+            self._take_video(find(), to_restyle)
 
-    def finish_reading(self) -> None:
-        visitor, reading = self._visitor, self._visitor.reading
-        if not reading or reading.job.running:
+        self._visitor.read(name, "Finding its transitions", [source], find, finish)
+
+    def add_music(self, files: list[Any]) -> None:
+        for upload in self._uploads(files)[:1]:
+            self._take_music(upload, follow=True)
+
+    def _take_music(self, upload: Upload, *, follow: bool) -> None:
+        """Unless it is to be followed, it only waits for the plan that came with it."""
+        visitor, studio = self._visitor, self._studio
+        name, track = visitor.library.add_music(upload)
+        if not follow:
             return
-        visitor.reading = None
-        if reading.job.error:
-            raise reading.job.error
-        if reading.job.cancelled:
-            return
-        found = Found(reading.name, reading.source, tuple(self._studio.find_joins(reading.source)))
-        if reading.to_restyle:
+        if not visitor.edit.items:
+            raise Refusal("add your clips first, and then the music")
+
+        def find(progress: Progress | None = None) -> Pulse | None:
+            return find_pulse(track, studio.storage.cache)
+
+        def finish() -> None:
+            length_s, pulse = visitor.edit.tailoring.length_s, find()
+            tailoring = Tailoring(length_s, Music(Path(name)), track, pulse)
+            visitor.recommend(replace(visitor.edit, tailoring=tailoring))
+            if not pulse:
+                visitor.notices.append(f"{name}: has no clear beat, so the joins were not moved")
+
+        visitor.read(name, "Finding its beat", [track.source], find, finish)
+
+    def _take_video(self, found: Found, to_restyle: bool) -> None:
+        visitor = self._visitor
+        if to_restyle:
             # Its shots meet on its own frames, whatever clips are added later.
             output = Output(fps=own_rate(found.source))
             shots, settings = self._shots(found), visitor.edit.settings
@@ -109,8 +136,9 @@ class Intake:
     def _make_room(self) -> None:
         """Delete the files that only the history holds on to."""
         visitor, size = self._visitor, self._visitor.library.size
-        users = *(item.shot for item in visitor.edit.items), visitor.edit.found, visitor.reading
-        visitor.library.keep_only([user.source for user in users if user])
+        edit, busy = visitor.edit, visitor.reading.sources if visitor.reading else ()
+        users = *(item.shot for item in edit.items), edit.found, edit.tailoring.track
+        visitor.library.keep_only([*busy, *(user.source for user in users if user)])
         if visitor.library.size < size:
             visitor.history.clear()
             visitor.notices.append("To make room, the clips that you had removed were deleted.")
@@ -129,6 +157,9 @@ class Intake:
         edit = Edit(
             tuple(items), Settings(style, before.strength or 1, before.variety), None, plan.output
         )
+        if plan.music:  # the plan's own timing stands, so the track's beat is not looked for
+            track = visitor.library.track(plan.music.path.name)
+            edit = replace(edit, tailoring=Tailoring(None, plan.music, track))
         visitor.change(self._studio.planner.adopt(edit, plan))
         assert visitor.edit.timeline
         allowed = visitor.edit.timeline.plan.output

@@ -9,6 +9,7 @@ from unicodedata import normalize
 from core.documents import read_json
 from core.errors import Error, InputError, MediaError, OutputError
 from core.media.source import Source
+from core.music.track import Track, open_track
 from core.parallel import in_threads
 from core.plan.document import parse_plan
 from core.plan.timeline import arrange, shot_of, whole_video
@@ -19,6 +20,7 @@ from demo.limits import Refusal
 from demo.studio import Studio
 
 _MAX_NAME = 200
+_MAX_EFFECTS = 200
 
 
 class Upload(NamedTuple):
@@ -83,6 +85,24 @@ class Library:
             cause = error.cause if isinstance(error, MediaError) else error
             raise Refusal(f"{plain_name(upload.name)}: {cause}") from error
 
+    def add_music(self, upload: Upload) -> tuple[str, Track]:
+        path, name = self._studio.storage.claim(upload.ticket, self._visit), plain_name(upload.name)
+        try:
+            source = open_track(
+                path, self._studio.storage.cache, 2 * 60 * self._studio.limits.minutes
+            ).source
+            name, _ = self._keep(name, source)
+        except Error as error:
+            path.unlink(missing_ok=True)
+            raise Refusal(
+                f"{name}: {error.cause if isinstance(error, MediaError) else error}"
+            ) from error
+        self._just_added.setdefault(plain_name(upload.name), name)
+        return name, self.track(name)
+
+    def track(self, name: str) -> Track:
+        return open_track(self._sources[name].path, self._studio.storage.cache)
+
     def read_document(self, upload: Upload) -> object:
         path = self._studio.storage.claim(upload.ticket, self._visit)
         try:
@@ -107,6 +127,11 @@ class Library:
         if len(plan.clips) > self._studio.limits.shots:
             raise Refusal(f"a plan here may have at most {self._studio.limits.shots:g} clips")
         pairs = [(clip, self._sources[clip.path.name]) for clip in plan.clips]
+        for clip, source in pairs:
+            if source.kind == "sound":
+                raise InputError(f"{clip.path.name!r} is music, not a clip")
+            if len(clip.effects) > _MAX_EFFECTS:
+                raise Refusal(f"a clip here may have at most {_MAX_EFFECTS} effects")
         self._studio.planner.check(0, sum(float(shot_of(*p).length) for p in pairs))
         if any(clip.picture_end_s for clip in plan.clips):
             plan = meeting(arrange(plan, [shot_of(*pair) for pair in pairs]))
@@ -153,7 +178,8 @@ class Library:
         """Different files that share a name are numbered."""
         path = PurePosixPath(name)
         for number in count(2):
-            if self._sources.get(name, source).digest == source.digest:
+            other = self._sources.get(name, source)
+            if (other.digest, other.kind) == (source.digest, source.kind):
                 break
             name = f"{path.stem} ({number}){path.suffix}"
         return name

@@ -3,7 +3,7 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -14,9 +14,12 @@ from core.detect.findings import Detection
 from core.errors import InputError, unknown
 from core.features.extract import extract
 from core.media.probe import probe
-from core.media.source import Source
+from core.media.source import Shot, Source
 from core.model.bundle import Model
-from core.parallel import MAX_WORKERS, Progress, cores
+from core.moments.photo_scorer import PhotoScorer
+from core.moments.scores import Scores
+from core.moments.watching import score_shot
+from core.parallel import MAX_WORKERS, Progress, cores, in_parts
 from core.plan.timeline import Timeline, shot_of
 from core.plan.values import Clip
 from core.render.excerpts import write_join
@@ -59,6 +62,11 @@ class Studio:
     def find_joins(self, source: Source, progress: Progress | None = None) -> list[Detection]:
         return find_joins(source, self._detector, self.storage.cache, progress)
 
+    def score(self, shot: Shot, progress: Progress | None = None) -> Scores | None:
+        if shot.source.kind == "photo":
+            return None
+        return score_shot(shot, PhotoScorer(), self._detector, self.storage.cache, progress)
+
     def start_reading(self, visit: Path, work: Work) -> Job:
         def shielded(progress: Progress) -> tuple[Path, ...]:
             with self.storage.keeping(visit):
@@ -86,17 +94,15 @@ class Studio:
     def _render(
         self, visit: Path, timelines: Sequence[Timeline], preview: bool, progress: Progress
     ) -> tuple[Path, ...]:
-        def part(number: int) -> Callable[[int, int], None]:
-            return lambda done, total: progress(number * total + done, len(timelines) * total)
-
+        parts = in_parts(progress, [each.n_frames for each in timelines])
         paths = tuple(_new_video(visit) for _ in timelines)
         width, height = choose_encoding(timelines[0], preview=preview).size
         size = _BYTES_PER_PIXEL * width * height * sum(each.n_frames for each in timelines)
         try:
             with self.storage.keeping(visit), self.storage.room_for(int(size)):
-                for number, (timeline, path) in enumerate(zip(timelines, paths, strict=True)):
+                for timeline, path, part in zip(timelines, paths, parts, strict=True):
                     cache = self.storage.cache
-                    render_timeline(timeline, path, cache, preview=preview, progress=part(number))
+                    render_timeline(timeline, path, cache, preview=preview, progress=part)
         except BaseException:
             for path in paths:
                 path.unlink(missing_ok=True)

@@ -7,12 +7,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from core.errors import MediaError
 from core.export.editors import TIMECODE_RATES
+from core.media.picture import Array
 from core.media.source import Shot
 from core.parallel import in_threads
+from core.plan.effects import EFFECTS
 from core.plan.timeline import whole_video
 from core.render.excerpts import write_still
 from core.transitions.catalog import CUT, TRANSITIONS
@@ -37,8 +40,18 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     environment.filters |= {"url": url, "seconds": lambda value: f"{round(float(value), 2):g}"}
+    environment.filters["outline"] = _outline
+    environment.globals |= {"EFFECTS": EFFECTS}
     environment.globals |= {"TRANSITIONS": TRANSITIONS, "CUT": CUT, "MAX_JOIN_S": MAX_JOIN_S}
     return environment
+
+
+def _outline(values: Array) -> str:
+    """The points of an SVG polygon, in a box of 100 by 100, under a line of values from 0 to 1."""
+    heights = np.interp(np.linspace(0, len(values) - 1, 201), np.arange(len(values)), values)
+    return " ".join(
+        ["0,100", *(f"{n / 2},{100 - 100 * h:.1f}" for n, h in enumerate(heights)), "100,100"]
+    )
 
 
 def html(template: str, **values: Any) -> str:
@@ -50,10 +63,12 @@ def panels(visitor: Visitor, showcase: Showcase) -> dict[str, str]:
     jobs = {kind: visitor.jobs.get(kind) for kind in ("excerpt", "preview", "video")}
     faults = [visitor.library.explain(job.error) for job in jobs.values() if job and job.error]
     shots = [item.shot.without_holds() for item in edit.items]
+    if timeline and edit.tailoring.length_s:
+        shots = list(timeline.shots)
     selected = next((item for item in edit.items if item.id == visitor.selected), None)
     ends, reel = [], []
     if selected:
-        shot = selected.shot.without_holds()
+        shot = shots[[item.id for item in edit.items].index(selected.id)]
         ends = [(shot, Fraction(0)), (shot, shot.length - 1 / (shot.source.fps or Fraction(30)))]
     if edit.found:
         whole = whole_video(edit.found.source)

@@ -3,12 +3,13 @@
 import secrets
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from core.errors import Error
 from core.media.source import Source
+from core.parallel import Progress
 from core.styles.learned import LearnedStyle
 from demo.edit import Edit
 from demo.jobs import Job
@@ -25,12 +26,13 @@ _KEY_LENGTH = 32
 
 
 class Reading(NamedTuple):
-    """A finished video whose transitions are being found."""
+    """Slow work that fills the cache in the background, and the quick step that takes it up."""
 
     job: Job
-    name: str
-    source: Source
-    to_restyle: bool  # or else to learn a style from
+    title: str
+    doing: str
+    sources: Sequence[Source]
+    finish: Callable[[], None]
 
 
 class Visitor:
@@ -57,12 +59,41 @@ class Visitor:
         self.sent: dict[str, object] = {}  # what the page's plots and controls were last given
 
     def change(self, edit: Edit) -> None:
+        """Raises InputError, and changes nothing, if the edit cannot be laid out."""
+        _ = edit.timeline
         if self.edit.items:
             self.history.append(self.edit)
         self.edit = edit
 
     def recommend(self, edit: Edit) -> None:
         self.change(self._studio.planner.recommend(edit, self.edit))
+
+    def read(
+        self,
+        title: str,
+        doing: str,
+        sources: Sequence[Source],
+        work: Callable[[Progress], object],
+        finish: Callable[[], None],
+    ) -> None:
+        """It takes the place of any that is under way."""
+
+        def quietly(progress: Progress) -> tuple[()]:
+            work(progress)
+            return ()
+
+        job = self._studio.start_reading(self.folder, quietly)
+        if self.reading:
+            self.reading.job.discard()
+        self.reading = Reading(job, title, doing, sources, finish)
+
+    def finish_reading(self) -> None:
+        if (reading := self.reading) and not reading.job.running:
+            self.reading = None
+            if reading.job.error:
+                raise reading.job.error
+            if not reading.job.cancelled:
+                reading.finish()
 
     def keep_style(self, style: LearnedStyle) -> LearnedStyle:
         """It is numbered if another style has its name."""

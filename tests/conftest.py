@@ -49,3 +49,14 @@ def finished(clips, tmp_path_factory):
     return folder / "holiday.mp4", render(
         plan, folder / "holiday.mp4", cache=Cache(folder / "cache")
     )
+
+
+@pytest.fixture(scope="session")
+def pose_home(tmp_path_factory):
+    """A home into which the pose estimator's weights have been downloaded."""
+    from core.gestures.weights import pose_weights
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VTRANS4STYLE_HOME", str(folder := tmp_path_factory.mktemp("pose")))
+        pose_weights()
+    return folder

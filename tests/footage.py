@@ -66,6 +66,15 @@ def write_moving(path, seed, move=None, seconds=2, size=(320, 180), **options):
     return write_video(path, frames, **options)
 
 
+def write_sound(path, expression, seconds):
+    ffmpeg("-f", "lavfi", "-i", f"aevalsrc='{expression}':s=44100:d={seconds}", path)
+    return path
+
+
+def write_clicks(path, tempo, seconds):
+    return write_sound(path, f"0.6*sin(6000*t)*exp(-90*mod(t-0.2+60,60/{tempo}))", seconds)
+
+
 def read_frames(path):
     with av.open(f"file:{path}") as file:
         return [frame.to_ndarray(format="rgb24") for frame in file.decode(video=0)]

@@ -54,8 +54,9 @@ def chromium():
     path = os.environ.get("CHROMIUM") or next(filter(None, found), None)
     assert path, "the browser tests need Chromium or Chrome on PATH, or its path in CHROMIUM"
     expect.set_options(timeout=30_000)
+    camera = "--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *camera])
 
 
 class Editor:

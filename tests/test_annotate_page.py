@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from core.model.manifest import RECORD, STARTER, read_manifest
+from core.corpus.record import RECORD
+from core.model.manifest import STARTER, read_manifest
 from db import rulings
 from db.corpus import trained_models
 from db.store import Store

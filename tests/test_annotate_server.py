@@ -88,6 +88,7 @@ def test_the_desk_hides_what_would_sway_a_vote_and_takes_only_assigned_videos(co
     assert not re.search(r"private|\.mp4|gold|doubt|standing|votes", str(second.state["tasks"]))
     second.answer(1, video=({1, 2, 3, 4, 5} - set(second.waiting)).pop())
     assert second.state["refused"] == ["that video was not assigned to you"]
+    assert second.client.post("/desk", json={"person": 1}).status_code == 401  # the first's page
     second.answer(99)
     assert (second.state["refused"], second.state["done"]) == (["there is no such style"], 0)
     second.answer(kind="flag", video=event["video"])

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 import torch
-from huggingface_hub import hf_hub_download
 from pytorchvideo.models import hub
 from safetensors.torch import load_file
 
 from core.errors import ModelError
 from core.model.backbones import build_backbone
 from tests.footage import scenery
+from tests.hub import from_hub
 
 
 @pytest.mark.parametrize(("name", "make"), [("slowfast", hub.slowfast_r50), ("x3d", hub.x3d_s)])
@@ -37,10 +37,7 @@ def test_weights_that_cannot_be_had_are_an_error_and_never_random(tmp_path, monk
 
 
 def test_an_image_model_comes_from_the_hub():
-    try:
-        file = hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")
-    except OSError:
-        pytest.skip("the Hugging Face hub is out of reach")
+    file = from_hub("timm/resnet18.a1_in1k", "model.safetensors")
     backbone = build_backbone("timm:resnet18.a1_in1k")
     backbone.load_published(None)
     assert torch.equal(backbone.network.conv1.weight, load_file(file)["conv1.weight"])

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annotate.data.intake import Arrival, admit
 from core.corpus.dataset import Record, read_dataset, subset
 from core.corpus.decoding import decode_edit, shot_frames, unpack
 from core.corpus.values import Edit, Mark
@@ -43,9 +44,13 @@ def test_an_import_keeps_the_split_and_counts_what_it_skips(tmp_path, home, caps
     train[odd] = {"transition": [{"name": n, "start": a, "end": b} for n, (a, b) in times.items()]}
     file.write_text(json.dumps(document))
     words = ["data", "import", str(file), "--videos", str(tmp_path / "videos")]
+    with Store(home) as store:  # as if `data add` had come first
+        admit(
+            store, [Arrival(next((tmp_path / "videos" / min(test)).iterdir()), lambda _: [])], None
+        )
     assert main(words) == 0
     assert capsys.readouterr().out.splitlines() == [
-        "Videos: 12 added, 0 already stored, 1 unreadable, 1 missing, 2 bad records",
+        "Videos: 11 added, 1 already stored, 1 unreadable, 1 missing, 2 bad records",
         "Transitions: 45 to predict, 1 direct cuts, 1 rare, 2 overlapping or at 0",
     ]
     assert (main(words), "0 added, 12 already" in capsys.readouterr().out) == (0, True)
@@ -53,7 +58,10 @@ def test_an_import_keeps_the_split_and_counts_what_it_skips(tmp_path, home, caps
     assert main(["labels", "import", str(labels)]) == 0
     with Store(home) as store:
         corpus = read_corpus(store)
-    assert {edit.name for edit in corpus.side("test")} == set(test)
+    assert {edit.name for edit in corpus.side("test")} - set(test) == {
+        f"{min(test)[-4:]}out_video.mp4"
+    }
+    assert [len(edit.marks) for edit in corpus.side("test")] == [4, 4, 4]
     assert corpus.side("validation")
     edit = next(edit for edit in corpus.edits if edit.name == odd)
     assert edit.style == "anime"

@@ -1,12 +1,24 @@
 import json
 import shutil
 
+import numpy as np
 import opentimelineio as otio
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.footage import command, number_in, read_frames, scenery, write_numbered
+from core.media.samples import PHOTOS
+from core.moments.photo_scorer import HEAD
+from tests.footage import (
+    command,
+    number_in,
+    read_frames,
+    scenery,
+    write_clicks,
+    write_numbered,
+    write_video,
+)
+from tests.hub import from_hub
 from tests.serving import Editor, chromium, demo
 
 
@@ -257,3 +269,40 @@ def test_a_learned_style_is_its_visitor_s_alone(editor, visit, finished, clips, 
     expect(other.page.get_by_role("radio", name="Like holiday")).to_be_checked()
     expect(other.joins).to_have_text(chosen)
     other.close()
+
+
+def test_a_length_and_music_shape_the_edit_and_a_moment_can_be_moved(editor, clips, tmp_path):
+    from_hub(json.loads(HEAD.read_text())["backbone"], "config.json")
+    editor.add(*clips[:3])
+    editor.type("Keep the best", 3)
+    expect(editor.page.locator("#total")).to_contain_text("· 3 s", timeout=200_000)
+    editor.select("clip", 1)
+    expect(editor.page.get_by_role("img", name="The score along the clip")).to_be_visible()
+    editor.type("Moment", 0.25)
+    expect(editor.page.get_by_label("Moment", exact=True)).to_have_value("0.25", timeout=5000)
+    editor.add(write_clicks(tmp_path / "beat.mp3", 120, 8))
+    expect(editor.page.get_by_text("120 beats a minute")).to_be_visible(timeout=200_000)
+    editor.press("Mute the clips")
+    plan = json.loads(editor.download("Download the plan", tmp_path / "plan.json").read_text())
+    assert plan["music"] == {"path": "beat.mp3", "mute_clips": True}
+    first = plan["clips"][0]["end_s"] - plan["clips"][0]["start_s"]
+    assert (first - plan["transitions"][0]["duration_s"] / 2) % 0.5 == pytest.approx(0.2, abs=0.04)
+    editor.press("Remove the music")
+    editor.add(tmp_path / "plan.json")
+    expect(editor.page.get_by_role("button", name="Remove the music")).to_be_visible()
+    assert editor.playing(".leader")["seconds"] == pytest.approx(3, abs=0.05)
+
+
+def test_a_recording_of_nobody_is_left_alone_and_a_person_gets_a_skeleton(editor, tmp_path):
+    editor.page.get_by_role("button", name="Record a clip").click()
+    editor.page.wait_for_function("document.querySelector('.viewfinder').currentTime > 1.5")
+    editor.press("Stop recording")
+    expect(editor.clips).to_have_text(["recording.webm"])
+    editor.press("Find gestures")
+    expect(editor.notices).to_contain_text(["no person was found"], timeout=100_000)
+    photo = np.asarray(Image.open(PHOTOS["astronaut"].path).convert("RGB"))
+    editor.add(write_video(tmp_path / "person.mp4", [photo] * 30))
+    editor.select("clip", 1)
+    editor.press("Find gestures")
+    expect(editor.page.get_by_text("No gesture was found")).to_be_visible()
+    editor.page.wait_for_function("document.querySelector('.skeleton').videoWidth > 0")

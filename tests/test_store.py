@@ -204,6 +204,37 @@ def test_the_qualification_round_can_be_failed_and_retaken(db):
     assert read_round(db, person, 70).state == "passed"
 
 
+def test_flags_neither_pass_the_round_nor_remove_it_and_earlier_voters_are_exempt(db):
+    lead, old, new, newer = team(db, 4)
+    vote(db, old, 1, NATURE)
+    for video_id in (1, 2):
+        rulings.rule(db, lead, video_id, "vlog", purpose="qualification")
+    vote(db, new, 1, VLOG)
+    vote(db, new, 2, kind="flag")
+    vote(db, newer, 1, kind="flag")
+    states = [read_round(db, person, 70).state for person in people.everyone(db)[1:]]
+    assert states == ["passed", "under way", "under way"]
+
+
+def test_only_a_ruling_or_an_undo_withdraws_a_flag(db, tmp_path):
+    person = team(db, 1)[0]
+    undo(db, person, rulings.get_video(db, 2), vote(db, person, 2, kind="flag"))
+    vote(db, person, 1, kind="flag")
+    (file := tmp_path / "labels.csv").write_text("video,annotator,style\nv0.mp4,annotator 0,vlog")
+    import_labels(db, file)
+    assert [standing(db, n)[0] for n in (1, 2)] == ["flagged", "unlabelled"]
+    rulings.rule(db, person, 3, "anime")
+    export_labels(db, file, full=True)
+    assert "v2.mp4,,,,,,ruled,anime," in file.read_text("utf-8-sig").splitlines()
+
+
+def test_corrections_are_set_aside_with_their_author(db):
+    (person,), mark = team(db, 1), marks_of(db, [1])[1][0]
+    correct(db, "one", person.id, 1, mark.id, "none")
+    people.change_person(db, person, counted=False)
+    assert marks_of(db, [1])[1][0] == mark
+
+
 def test_training_gets_corrections_and_lasting_sides_but_no_flagged_video(store):
     with store.writing() as db:
         a, b = team(db, 2)
@@ -269,6 +300,7 @@ def test_labels_load_alike_however_they_were_saved(data, db, tmp_path):
         ("v2.mp4,,vlog", "row 5: the annotator is empty"),
         ("v0.mp4,zoë,anime", "row 5: .* another style in row 2"),
         ("7.1E+18,a,vlog", "row 5: a spreadsheet has rounded"),
+        ('v2.mp4,a,"vlog\nv3.mp4,a,vlog', "row 5: a quote is not closed"),
         ("v2.mp4,a,b,vlog", "row 5: has more cells"),
     ],
 )

@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 
 import av
@@ -163,6 +164,14 @@ def test_order_and_sides_are_counterbalanced(n_trials, n_options):
     follows = Counter((a.trial, b.trial) for items in seen for a, b in pairwise(items))
     assert (len(places), len(set(places.values()))) == ((n_trials * n_options) ** 2, 1)
     assert (len(follows), len(set(follows.values()))) == (n_trials * (n_trials - 1), 1)
+
+
+def test_raters_who_see_only_some_trials_cover_them_evenly():
+    sheet = replace(imagined(100)[0], trials_per_rater=10)
+    seen = Counter(
+        item.shown for slot in range(40) for item in sheet.items(slot) if item.trial in sheet.trials
+    )
+    assert (len(seen), set(seen.values())) == (200, {2})
 
 
 def simulate(sheet, count, preference, random):

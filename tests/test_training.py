@@ -11,11 +11,12 @@ import torch
 
 from annotate.data.importing import import_dataset
 from core.corpus.library import Library
+from core.corpus.record import RECORD
 from core.corpus.values import SIDES
 from core.corpus.windows import Windows
 from core.evaluate import ranks
 from core.model.bundle import load_model
-from core.model.manifest import RECORD, Dimensions
+from core.model.manifest import Dimensions
 from core.training.loop import Run
 from core.training.presets import PRESETS, Options
 from core.training.sequence import train_autotransition, train_recommender

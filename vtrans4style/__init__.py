@@ -9,8 +9,13 @@ if TYPE_CHECKING:
     from core.errors import Error
     from core.export.editors import export
     from core.export.moviepy_clips import join_moviepy, to_moviepy
+    from core.gestures.entry import gestures, learn_gesture
+    from core.gestures.findings import Gesture
+    from core.moments.entry import moments
+    from core.moments.scores import Moment
     from core.plan.document import load_plan, save_plan
-    from core.plan.values import Clip, Join, Output, Plan
+    from core.plan.effects import Effect
+    from core.plan.values import Clip, Join, Music, Output, Plan
     from core.recommend.entry import recommend
     from core.render.video import render
     from core.restyle.entry import restyle
@@ -20,15 +25,22 @@ __version__ = "0.1.0"
 __all__ = [
     "Clip",
     "Detection",
+    "Effect",
     "Error",
+    "Gesture",
     "Join",
+    "Moment",
+    "Music",
     "Output",
     "Plan",
     "detect",
     "export",
+    "gestures",
     "join_moviepy",
+    "learn_gesture",
     "learn_style",
     "load_plan",
+    "moments",
     "recommend",
     "render",
     "restyle",
@@ -42,8 +54,13 @@ _HOMES = {
     "core.errors": ("Error",),
     "core.export.editors": ("export",),
     "core.export.moviepy_clips": ("join_moviepy", "to_moviepy"),
+    "core.gestures.entry": ("gestures", "learn_gesture"),
+    "core.gestures.findings": ("Gesture",),
+    "core.plan.effects": ("Effect",),
+    "core.moments.entry": ("moments",),
+    "core.moments.scores": ("Moment",),
     "core.plan.document": ("load_plan", "save_plan"),
-    "core.plan.values": ("Clip", "Join", "Output", "Plan"),
+    "core.plan.values": ("Clip", "Join", "Music", "Output", "Plan"),
     "core.recommend.entry": ("recommend",),
     "core.render.video": ("render",),
     "core.restyle.entry": ("restyle",),

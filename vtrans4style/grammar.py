@@ -69,6 +69,13 @@ def _add_editing(choices: Any) -> None:
     detect.add_argument("--json", action="store_true", help="print a list of objects")
     _add_model(detect)
 
+    moments = command(editing.moments)
+    moments.add_argument("video", type=Path, metavar="VIDEO")
+    moments.add_argument("--json", action="store_true", help="print a list of objects")
+    moments.add_argument("--seconds", type=float, default=3, help="of each (default: %(default)s)")
+    _add_scorer(moments)
+    _add_model(moments)
+
     restyle = command(editing.restyle)
     restyle.add_argument("video", type=Path, metavar="VIDEO")
     _add_styling(restyle)
@@ -79,11 +86,16 @@ def _add_editing(choices: Any) -> None:
     for each in (make, restyle):
         each.add_argument("--plan", type=Path, metavar="PLAN.json", help="also save the plan")
 
-    learn = command(editing.learn_style)
-    learn.add_argument("name", metavar="NAME")
-    learn.add_argument("clips", nargs="+", type=Path, metavar="VIDEO", help="the references")
-    learn.add_argument("--replace", action="store_true", help="replace a style of the same name")
-    _add_model(learn)
+    gestures = command(editing.gestures)
+    gestures.add_argument("video", type=Path, metavar="VIDEO")
+    gestures.add_argument("--json", action="store_true", help="print a list of objects")
+
+    style, gesture = command(editing.learn_style), command(editing.learn_gesture)
+    for learn in (style, gesture):
+        learn.add_argument("name", metavar="NAME")
+        learn.add_argument("clips", nargs="+", type=Path, metavar="VIDEO", help="the examples")
+        learn.add_argument("--replace", action="store_true", help="replace one of the same name")
+    _add_model(style)
 
     command(editing.transitions)
     _add_model(command(editing.styles))
@@ -150,6 +162,20 @@ def _add_training(choices: Any) -> None:
     evaluate.add_argument("--json", action="store_true", help="print the results")
     evaluate.add_argument("--quick", action="store_true", help="skip the tables that need training")
 
+    scorer = command(training.train_scorer)
+    _add_output(scorer, "DIR", "a new folder for the scorer")
+    pair: Any = {"nargs": 2, "type": Path, "metavar": ("SCORES", "VIDEOS")}
+    scorer.add_argument("--train", required=True, help="a file of scores, and a folder", **pair)
+    scorer.add_argument("--test", help="another dataset, to see how it generalises", **pair)
+    scorer.add_argument(
+        "--responses", type=Path, metavar="FILE.csv", help="columns: video, seconds"
+    )
+    scorer.add_argument("--epochs", type=_count, metavar="N", help="at most this many")
+
+    build = command(training.build_gestures)
+    build.add_argument("clips", nargs="+", type=Path, metavar="SKELETONS.npz")
+    _add_output(build, "FILE.safetensors", "the recogniser's weights")
+
     for run, what in (
         (training.build_starter, "a new folder for the model"),
         (training.build_detector, "the folder of a model that has no detector"),
@@ -183,6 +209,16 @@ def _add_recommending(parser: argparse.ArgumentParser) -> None:
     add("--size", type=_size, metavar="WxH", help="such as 1280x720 (default: as the clips)")
     add("--shape", metavar="W:H", help="16:9, 9:16 or 1:1, at the clips' resolution")
     add("--fps", metavar="N", help="such as 30 or 30000/1001 (default: as the clips)")
+    add("--length", type=float, metavar="SECONDS", help="keep the best moment of each clip")
+    _add_scorer(parser)
+    add("--music", type=Path, metavar="FILE", help="lay it under the edit, with joins on its beats")
+    add("--mute", action="store_true", help="with music, leave out the clips' own sound")
+    add("--gesture-effects", action="store_true", help="add an effect to each gesture")
+    add("--gesture-joins", action="store_true", help="let a clip's last gesture set its join")
+
+
+def _add_scorer(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--scorer", type=Path, metavar="DIR", help="one from `train-scorer`")
 
 
 def _add_styling(parser: argparse.ArgumentParser) -> None:

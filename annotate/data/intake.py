@@ -18,7 +18,15 @@ from core.parallel import Progress, in_threads
 from core.plan.timeline import whole_video
 from core.render.playable import plays_in_browsers, write_playable
 from db.store import Store
-from db.videos import NewVideo, add_video, find_video, known_files, move_video, name_video
+from db.videos import (
+    NewVideo,
+    add_video,
+    find_video,
+    known_files,
+    move_video,
+    name_video,
+    take_annotations,
+)
 
 if TYPE_CHECKING:
     from core.detect.bundle import Detector
@@ -98,7 +106,7 @@ def _admit(store: Store, arrival: Arrival, known: dict[tuple[str, str], str], ca
     source = whole_video(probe(arrival.path, cache)).source
     with store.reading() as db:
         stored = find_video(db, source.digest)
-    marks = [] if stored else arrival.read_marks(source)
+    marks = [] if stored and not arrival.dataset_id else arrival.read_marks(source)
     if stored and (store.media / stored.path).exists():
         playable = Path(stored.path)
     elif arrival.dataset_id and plays_in_browsers(source):
@@ -109,6 +117,8 @@ def _admit(store: Store, arrival: Arrival, known: dict[tuple[str, str], str], ca
     with store.writing() as db:
         if stored := find_video(db, source.digest):  # its twin may have come in meanwhile
             move_video(db, video_id := stored.id, playable)
+            if arrival.dataset_id:
+                take_annotations(db, stored, marks, arrival.side)
         else:
             name, seconds = arrival.dataset_id or path.name, float(source.duration)
             how = "imported" if arrival.dataset_id else "detected"

@@ -10,7 +10,7 @@ from db import rulings
 from db.people import Person
 from db.project import list_styles
 from db.rulings import EXCLUDE, SHELVES, VOTES
-from db.videos import marks_of
+from db.videos import corrections_of, marks_of
 
 _LISTED = 50
 _PURPOSES = [("Ordinary", "ordinary"), ("Hidden gold", "gold"), ("Qualification", "qualification")]
@@ -37,13 +37,13 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
             if not (video := rulings.get_video(db, video_id or 0)):
                 return [gr.Column(visible=False), "", None, None, ""]
             events, styles = rulings.history(db, video.id), list_styles(db)
-            marks = marks_of(db, [video.id])[video.id]
+            marks, changes = marks_of(db, [video.id])[video.id], corrections_of(db, video.id)
         ruling = next((event for event in events if event.is_ruling and event.current), None)
         choices = [(style.name, style.name) for style in styles]
         choices += [("Leave it to the votes", VOTES), ("Exclude it", EXCLUDE)]
         return [
             gr.Column(visible=True),
-            html("case", video=video, events=events, marks=marks),
+            html("case", video=video, events=events, marks=marks, changes=changes),
             gr.Radio(choices, value=(ruling.style or f"({ruling.kind})") if ruling else None),
             video.purpose,
             ruling.note if ruling else "",

@@ -74,6 +74,7 @@ function message() {
   }
   if (round.state === "failed") return ["You have not passed", `${score} Your lead can let you try again.`];
   if (tasks.length || outbox.events.length) return null;
+  if (round.state === "under way") return ["Nothing just now", "A video of the qualification round was flagged, and waits for the lead."];
   if (state.left) return ["Nothing just now", "Others have the last videos open. Any that they leave will appear here."];
   return ["All done", "No video is waiting for you. Thank you."];
 }

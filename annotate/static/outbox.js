@@ -16,6 +16,7 @@ export class Outbox {
   // `answered` gets each state that the server returns; `changed` gets any trouble.
   constructor(owner, answered, changed) {
     this.#prefix = `outbox ${owner} `;
+    this.owner = Number(owner);
     this.answered = answered;
     this.changed = changed;
     // An item each, so that two tabs cannot overwrite each other's.
@@ -45,7 +46,7 @@ export class Outbox {
       const response = await fetch("/desk", {
         method: "POST",
         headers: { "Content-Type": "application/json" },
-        body: JSON.stringify({ events: sent.map(([, event]) => event) }),
+        body: JSON.stringify({ person: this.owner, events: sent.map(([, event]) => event) }),
         signal: AbortSignal.timeout(20_000),
       });
       if (response.status === 401) location = "/login";

@@ -3,22 +3,20 @@
 const $ = (selector) => document.querySelector(selector);
 const RETRY_MS = 1500;
 
-// Prolific's preview leaves its placeholder unfilled. A made-up id goes in the address, to be kept.
+// Prolific's preview leaves its placeholder unfilled. A made-up id belongs to one tab, and
+// stays out of the address, which may be passed on.
 const query = new URLSearchParams(location.search);
 const given = (name) => (/^[^{\p{C}]{1,100}$/u.test(query.get(name)?.trim() ?? "") ? query.get(name).trim() : null);
 const fromProlific = given("PROLIFIC_PID");
 const participant = fromProlific ?? given("participant") ?? madeUpId();
 
 function madeUpId() {
-  let id = crypto.getRandomValues(new BigUint64Array(1))[0].toString(16);
+  const id = crypto.getRandomValues(new BigUint64Array(1))[0].toString(16);
   try {
-    id = localStorage.participant ??= id;
+    return (sessionStorage.participant ??= id);
   } catch {
-    // Storage may be denied; the address still keeps it.
+    return id; // storage is denied, so a reload starts afresh
   }
-  query.set("participant", id);
-  history.replaceState(null, "", `?${query}`);
-  return id;
 }
 
 async function persist(url, read, options) {

@@ -1,5 +1,6 @@
 """One pass over an edited video, for all that training needs of it."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from fractions import Fraction
 from itertools import pairwise
@@ -39,7 +40,7 @@ def decode_edit(edit: Edit, source: Source, mark_side: int, edge_side: int) -> l
             if is_mark:  # sampled evenly, not padded: padding would give the length away
                 places = np.linspace(frames.start, max(frames, default=frames.start), N_FRAMES)
                 pictures = [reader.frame(place) for place in places.round().astype(int).tolist()]
-                marks[number] = _pack(thumbnails(pictures, mark_side))
+                marks[number] = _compressed(thumbnails(pictures, mark_side))
                 continue
 
             def frame(index: int, first: int = frames.start) -> Picture:
@@ -48,7 +49,7 @@ def decode_edit(edit: Edit, source: Source, mark_side: int, edge_side: int) -> l
             measures, look, pixels = observe(edges_of(len(frames) / fps, frame), edge_side)
             measured.append(measures)
             looks.append(look)
-            edges[number] = _pack(pixels)
+            edges[number] = _compressed(pixels)
     seen = {"measured": np.stack(measured), "look": np.stack(looks)}
     return [_joined(marks), _joined(edges), seen | {"shown": np.array(list(map(bool, shots)))}]
 
@@ -89,8 +90,12 @@ def _hidden(mark: Mark, fps: Fraction) -> range:
     return range(frames.start - margin, frames.stop + margin)
 
 
-def _pack(frames: Array) -> Array:
-    """As one tall JPEG, at a tenth of the size."""
+def pack(clips: Sequence[Array]) -> Arrays:
+    """Each clip's frames as one tall JPEG, at a tenth of the size."""
+    return _joined(dict(enumerate(map(_compressed, clips))))
+
+
+def _compressed(frames: Array) -> Array:
     strip = cv2.cvtColor(frames.reshape(-1, *frames.shape[-2:]), cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", strip, _JPEG)[1].ravel()
 

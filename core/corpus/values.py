@@ -1,7 +1,7 @@
 """A corpus, and how each of its videos divides into shots and joins."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ class Edit:
     marks: tuple[Mark, ...]  # in order of their starts; they may overlap
     side: str
     style: str | None = None
-    basis: str = ""  # how the style was decided, or why there is none
+    basis: str = field(default="", repr=False)  # how the style was decided, or why there is none
 
     @property
     def joins(self) -> list[Mark]:

@@ -11,10 +11,10 @@ import torch
 from core.cache import Cache
 from core.detect.bundle import Detector
 from core.detect.findings import OTHER, Detection
-from core.detect.scan import Scored, looks, score
+from core.detect.scan import Scored, Watcher, looks, score
 from core.detect.spans import Span, find_spans, stretches
 from core.features.edges import N_FRAMES, thumbnails
-from core.media.source import Source
+from core.media.source import Shot, Source
 from core.parallel import Progress
 from core.plan.timeline import own_rate, whole_video
 from core.transitions.catalog import CUT, NAMES
@@ -28,14 +28,21 @@ def find_joins(
     key = "joins", source.digest, detector.identity
     if saved := cache.load(key):
         return [Detection(*fields) for fields in json.loads(saved["json"].item())]
-    shot, fps = whole_video(source), own_rate(source)
-    found = [
-        _describe(frames, span, fps, detector)
-        for frames in stretches(score(looks(shot, fps, progress), detector.scorer))
-        for span in find_spans(frames)
-    ]
+    found = scan_joins(whole_video(source), detector, progress)
     cache.save(key, {"json": json.dumps([astuple(each) for each in found]).encode()})
     return found
+
+
+def scan_joins(
+    shot: Shot, detector: Detector, progress: Progress | None, watcher: Watcher | None = None
+) -> list[Detection]:
+    """Their times count from the start of `shot`."""
+    fps = own_rate(shot.source)
+    return [
+        _describe(frames, span, fps, detector)
+        for frames in stretches(score(looks(shot, fps, progress, watcher), detector.scorer))
+        for span in find_spans(frames)
+    ]
 
 
 def _describe(frames: Sequence[Scored], span: Span, fps: Fraction, detector: Detector) -> Detection:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from fractions import Fraction
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
@@ -22,6 +22,12 @@ _FASTEST = 36  # frames a second that the detector is shown; it learned at about
 _CHUNK, _CONTEXT = 256, 64  # frames scored at a time, and frames seen on either side of those
 
 
+class Watcher(Protocol):
+    @property
+    def side(self) -> int: ...  # the least that the pictures' short side should be
+    def see(self, picture: Picture) -> None: ...
+
+
 class Look(NamedTuple):
     number: int  # of the frame in the video
     jump: int  # the frame, since the look before, that differs most from the one before it
@@ -35,12 +41,17 @@ class Scored(NamedTuple):
     gradual: float  # the probability that it is part of a transition
 
 
-def looks(shot: Shot, fps: Fraction, progress: Progress | None) -> Iterator[Look]:
-    """Every frame or, of a fast video, every second one."""
+def looks(
+    shot: Shot, fps: Fraction, progress: Progress | None, watcher: Watcher | None = None
+) -> Iterator[Look]:
+    """Every frame or, of a fast video, every second one. A `watcher` is shown them all."""
     count, step = max(1, round(shot.length * fps)), -(-fps // _FASTEST)
     cues, previous, changes = Cues(), None, {}
-    with closing(ShotReader(shot, edge_size(shot.source.size), fps, threads=cores())) as reader:
+    size = edge_size(shot.source.size, watcher.side if watcher else 0)
+    with closing(ShotReader(shot, size, fps, threads=cores())) as reader:
         for number in range(count):
+            if watcher:
+                watcher.see(reader.frame(number))
             picture = reader.frame(number).resized(SQUARE)
             changes[number] = cv2.norm(picture.y, (previous or picture).y, cv2.NORM_L1)
             if number % step == 0:

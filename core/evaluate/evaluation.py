@@ -12,6 +12,7 @@ import torch
 
 from core.corpus.examples import examples_of
 from core.corpus.library import Library, feature_cache
+from core.corpus.record import learned_from
 from core.corpus.values import TEST, TRAIN, Corpus, Edit
 from core.corpus.windows import Windows
 from core.errors import InputError
@@ -21,21 +22,19 @@ from core.evaluate.papers import PUBLISHED
 from core.evaluate.report import write_report
 from core.evaluate.scores import name_styles
 from core.evaluate.styles import class_counts, style_table
-from core.files import home
 from core.model.bundle import Model, load_model
-from core.model.manifest import RECORD
 from core.recommend.settings import AUTOTRANSITION, VTRANS4STYLE
 from core.training.embedding import predict
-from core.training.loop import Run
+from core.training.loop import Run, work_folder
 
 
 def evaluate_model(
     folder: Path, corpus: Corpus, report: Path, *, quick: bool, progress: bool = False
 ) -> tuple[dict[str, Any], Path | None]:
     """The top-level figures are V-Trans4Style's, unsteered and free-running, on the test side."""
-    model, seen = load_model(folder), _learned_from(folder)
+    model, seen = load_model(folder), learned_from(folder)
     key = "ablations", model.manifest.weights_sha256, hashlib.sha256(repr(corpus).encode()).digest()
-    run = Run(home() / "training" / feature_cache().path(key).name[:16], progress=progress)
+    run = Run(work_folder(key), progress=progress)
     library, manifest = Library(model.to(run.team.device)), model.manifest
     usual = class_counts(corpus.side(TRAIN), model)
     unseen = [edit for edit in corpus.side(TEST) if edit.digest not in seen]
@@ -85,14 +84,6 @@ def evaluate_model(
 
 def _others(corpus: Corpus) -> list[Edit]:
     return [edit for edit in corpus.edits if edit.side != TEST]
-
-
-def _learned_from(folder: Path) -> set[str]:
-    """Another store may have dealt the same videos to other sides."""
-    if not (folder / RECORD).exists():
-        return set()
-    with (folder / RECORD).open(encoding="utf-8") as file:
-        return {each["sha256"] for each in map(json.loads, file) if each["side"] != TEST}
 
 
 def _ablations(key: object, model: Model, library: Library, corpus: Corpus, run: Run) -> Any:

@@ -30,7 +30,7 @@ def export(plan: Plan, output: str | Path) -> None:
         Error: if a clip cannot be used, or the format cannot hold the plan's frame rate.
     """
     output = Path(output)
-    check_destination(output, SUFFIXES, (clip.path for clip in plan.clips))
+    check_destination(output, SUFFIXES, plan.files)
     timeline = lay_out(plan, Cache.default())
     text = export_text(timeline, output, lambda path: path.resolve().as_uri())
     with replacing(output) as scratch:
@@ -51,7 +51,9 @@ def export_text(timeline: Timeline, output: Path, url: Callable[[Path], str]) ->
     if suffix == ".edl":
         return _edl(timeline, url)
     tracks = Tracks(timeline, float(fps), url)
-    edit = schema.Timeline(_TITLE, [t for t in (tracks.video(), tracks.audio()) if t is not None])
+    edit = schema.Timeline(
+        _TITLE, [t for t in (tracks.video(), tracks.audio(), tracks.music()) if t is not None]
+    )
     edit.global_start_time = opentime.RationalTime(0, float(fps))
     if suffix == ".otio":
         return str(adapters.write_to_string(edit, "otio_json"))

@@ -45,7 +45,19 @@ class Tracks:
 
     def audio(self) -> Any | None:
         heard = [shot.source.audio_stream is not None for shot in self._timeline.shots]
-        return self._track(schema.TrackKind.Audio, heard) if any(heard) else None
+        muted = (music := self._timeline.plan.music) and music.mute_clips
+        return self._track(schema.TrackKind.Audio, heard) if any(heard) and not muted else None
+
+    def music(self) -> Any | None:
+        """Looped and trimmed. Its level, ducking and fade are left to the editor."""
+        timeline, track = self._timeline, schema.Track("Music", kind=schema.TrackKind.Audio)
+        if not (timeline.track and timeline.plan.music):
+            return None
+        once = max(1, round(timeline.track.source.duration * timeline.fps))
+        for start in range(0, timeline.n_frames, once):
+            count = min(once, timeline.n_frames - start)
+            track.append(self._file(timeline.plan.music.path, once, 0, count))
+        return track
 
     def _track(self, kind: str, present: Sequence[bool]) -> Any:
         timeline, track, position = self._timeline, schema.Track(kind, kind=kind), 0
@@ -81,10 +93,13 @@ class Tracks:
         whole = max(
             math.floor(shot.source.duration * timeline.fps), first + timeline.lengths[number]
         )
+        return self._file(path, whole, first + skipped, n_frames)
+
+    def _file(self, path: Path, whole: int, first: int, n_frames: int) -> Any:
         media = schema.ExternalReference(self._url(path), self._range(0, whole))
         # A line break would start a new record of an EDL, and XML has no control characters.
         media.name = "".join(letter if letter.isprintable() else "_" for letter in path.name)
-        return schema.Clip(media.name, media, self._range(first + skipped, n_frames))
+        return schema.Clip(media.name, media, self._range(first, n_frames))
 
     def _range(self, start: float, n_frames: int) -> Any:
         times = (opentime.RationalTime(value, self._rate) for value in (start, n_frames))

@@ -1,7 +1,7 @@
 """The features of a shot, computed once for each content and backbone."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,14 +11,16 @@ from core.features.looks import look
 from core.features.sound import hear_edges
 from core.media.picture import Array
 from core.media.source import Shot
-from core.model.backbones import Backbone
 from core.parallel import Progress, in_threads
+
+if TYPE_CHECKING:
+    from core.model.backbones import Backbone
 
 UNHEARD = np.zeros((2, 0, 0), np.float32)
 
 
 class Senses(NamedTuple):
-    backbone: Backbone
+    backbone: "Backbone"
     hears: bool
 
 

@@ -13,12 +13,13 @@ from core.media.source import Shot
 BANDS, STEPS = 48, 24
 _WINDOW, _HOP = 4096, 1920  # samples
 _SAMPLES = _WINDOW + (STEPS - 1) * _HOP  # about a second, as AutoTransition hears
+HEARD_S = Fraction(_SAMPLES, SAMPLE_RATE)
 _LOWEST_HZ, _HIGHEST_HZ = 40, 12_000
 
 
 def hear_edges(shot: Shot) -> Array:
     """float32 (head and tail, BANDS, STEPS), from about 0 for silence to 1 for full scale."""
-    length = min(shot.length, Fraction(_SAMPLES, SAMPLE_RATE))
+    length = min(shot.length, HEARD_S)
     edges = []
     for start in (shot.start, shot.start + shot.length - length):
         reader = SoundReader(replace(shot, start=start, length=length))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from fractions import Fraction
 from pathlib import Path
@@ -20,16 +21,32 @@ def probe(path: Path, cache: Cache) -> Source:
     Raises:
         MediaError: if the file cannot be used.
     """
+    return examined(path, cache, _survey)
+
+
+def _survey(path: Path) -> Source:
+    from core.media.images import survey_image  # a cached answer needs no Pillow
+
+    return survey_image(path) or survey_video(path)
+
+
+def examined(path: Path, cache: Cache, survey: Callable[[Path], Source]) -> Source:
     try:
         status = path.stat()
         if not path.is_file():
             raise MediaError(path, "is a folder" if path.is_dir() else "is not an ordinary file")
         if not status.st_size:
             raise MediaError(path, "the file is empty")
-        key = "source", str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        key = (
+            survey.__name__,
+            str(path.resolve()),
+            status.st_size,
+            status.st_mtime_ns,
+            status.st_ctime_ns,
+        )
         if saved := cache.load(key):
             return _restore(path, json.loads(saved["json"].item()))
-        source = _examine(path)
+        source = _examine(path, survey)
     except FileNotFoundError:
         raise MediaError(path, "no such file") from None
     except OSError as error:
@@ -38,10 +55,8 @@ def probe(path: Path, cache: Cache) -> Source:
     return source
 
 
-def _examine(path: Path) -> Source:
-    from core.media.images import survey_image  # a cached answer needs no Pillow
-
-    source = survey_image(path) or survey_video(path)
+def _examine(path: Path, survey: Callable[[Path], Source]) -> Source:
+    source = survey(path)
     if source.duration > MAX_SECONDS:
         raise MediaError(path, f"is longer than the limit of {MAX_SECONDS // 3600} hours")
     with path.open("rb") as file:

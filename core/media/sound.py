@@ -5,6 +5,7 @@ from itertools import chain
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from core.errors import MediaError
 from core.media.container import open_container
@@ -62,6 +63,14 @@ def _placed_blocks(shot: Shot) -> Iterator[tuple[int, Array]]:
             place += converted.samples
 
 
+def frames_of(container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+    for packet in container.demux(stream):
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError:
+            continue  # recordings often start or stop in mid-packet; players skip it too
+
+
 def _decode(shot: Shot) -> Iterator[av.AudioFrame]:
     source = shot.source
     try:
@@ -70,10 +79,6 @@ def _decode(shot: Shot) -> Iterator[av.AudioFrame]:
             assert isinstance(stream, av.AudioStream)
             if source.keyframes and shot.start > _PRE_ROLL_S:
                 container.seek(int((source.origin + shot.start - _PRE_ROLL_S) * av.time_base))
-            for packet in container.demux(stream):
-                try:
-                    yield from packet.decode()
-                except av.InvalidDataError:
-                    continue  # recordings often start or stop in mid-packet; players skip it too
+            yield from frames_of(container, stream)
     except av.FFmpegError as error:
         raise MediaError(source.path, f"its sound cannot be decoded ({error.strerror})") from error

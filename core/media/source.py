@@ -15,7 +15,7 @@ class Source:
     """Sizes are as displayed. Times are in seconds from the first frame that is shown."""
 
     path: Path
-    kind: Literal["video", "photo", "animation"]
+    kind: Literal["video", "photo", "animation", "sound"]
     size: Size
     duration: Fraction = Fraction(0)  # 0 for a photo
     fps: Fraction = Fraction(0)  # the usual rate, where it varies; 0 unless a video

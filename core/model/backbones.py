@@ -94,9 +94,10 @@ def build_backbone(name: str) -> Backbone:
         return SmallBackbone()
     from core.model.published import PUBLISHED, ImageModel
 
-    if name.startswith(TIMM):
-        return ImageModel(name)
-    if name not in PUBLISHED:
+    if name not in PUBLISHED and not name.startswith(TIMM):
         names = [SmallBackbone.name, *PUBLISHED, f"{TIMM}{name}"]
         raise ModelError(unknown("backbone", name, names))
-    return PUBLISHED[name]()
+    try:
+        return PUBLISHED[name]() if name in PUBLISHED else ImageModel(name)
+    except ImportError as error:
+        raise ModelError(f"{name} needs {error.name}; install vtrans4style[backbones]") from error

@@ -9,7 +9,6 @@ from core.errors import ModelError
 
 FORMAT_VERSION = 2  # 1 lacked the keys from `senses` on, whose defaults describe it
 MANIFEST = "model.json"
-RECORD = "videos.jsonl"  # beside a trained model: every video and label that it was given
 STARTER = Path(__file__).parent / "bundled"
 
 

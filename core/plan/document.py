@@ -22,7 +22,8 @@ from core.documents import (
 )
 from core.errors import InputError
 from core.files import check_destination, replacing
-from core.plan.values import Alternative, Clip, Join, Output, Plan
+from core.plan.effects import Effect
+from core.plan.values import Alternative, Clip, Join, Music, Output, Plan
 
 VERSION = 1
 
@@ -47,7 +48,7 @@ def beside(file: Path, name: str) -> Path:
 def save_plan(plan: Plan, path: str | Path) -> None:
     """Write a plan. Clips in or under its folder get relative paths, so the folder can move."""
     path = Path(path)
-    check_destination(path, (".json",), (clip.path for clip in plan.clips))
+    check_destination(path, (".json",), plan.files)
     folder = path.resolve().parent
 
     def name(clip: Path) -> str:
@@ -68,6 +69,7 @@ def plan_json(plan: Plan, name: Callable[[Path], object] = _absolute) -> str:
     fps = plan.output.fps
     rate = fps and (fps.numerator if fps.denominator == 1 else str(fps))
     clips = [{**vars(clip), "path": str(name(clip.path))} for clip in plan.clips]
+    music = plan.music and {**vars(plan.music), "path": str(name(plan.music.path))}
     joins = [
         {**vars(join), "alternatives": tuple(each._asdict() for each in join.alternatives)}
         for join in plan.transitions
@@ -75,7 +77,9 @@ def plan_json(plan: Plan, name: Callable[[Path], object] = _absolute) -> str:
 
     def line(entry: dict[str, Any]) -> str:
         given = {k: v for k, v in entry.items() if v not in (None, ()) and v is not False}
-        return json.dumps(given, ensure_ascii=False)
+        effects = ",".join(f"\n      {line(vars(each))}" for each in given.pop("effects", ()))
+        own = json.dumps(given, ensure_ascii=False)
+        return f'{own[:-1]}, "effects": [{effects}\n    ]}}' if effects else own
 
     def lines(entries: list[dict[str, Any]]) -> str:
         return "[" + ",".join(f"\n    {line(entry)}" for entry in entries) + "\n  ]"
@@ -84,7 +88,8 @@ def plan_json(plan: Plan, name: Callable[[Path], object] = _absolute) -> str:
         f'{{\n  "version": {VERSION},\n'
         f'  "style": {json.dumps(plan.style, ensure_ascii=False)},\n'
         f'  "output": {line({**vars(plan.output), "fps": rate})},\n'
-        f'  "clips": {lines(clips)},\n'
+        + (f'  "music": {line(music)},\n' if music else "")
+        + f'  "clips": {lines(clips)},\n'
         f'  "transitions": {lines(joins)}\n}}\n'
     )
 
@@ -102,6 +107,17 @@ def read_rate(value: Any) -> Fraction:
 def parse_plan(document: Any, locate: Callable[[str], Path]) -> Plan:
     """A plan whose clips are found by `locate`, which may refuse a name with an InputError."""
 
+    effect = record(
+        Effect,
+        ["name", "start_s", "end_s"],
+        name=word,
+        start_s=number,
+        end_s=number,
+        peak_s=number,
+        size=number,
+        gesture=text,
+        path=list_of(list_of(number)),
+    )
     clip = record(
         Clip,
         ["path"],
@@ -110,6 +126,7 @@ def parse_plan(document: Any, locate: Callable[[str], Path]) -> Plan:
         end_s=number,
         picture_start_s=number,
         picture_end_s=number,
+        effects=list_of(effect),
     )
     join = record(
         Join,
@@ -126,6 +143,7 @@ def parse_plan(document: Any, locate: Callable[[str], Path]) -> Plan:
         ["clips"],
         style=text,
         output=record(Output, [], width=whole, height=whole, fps=read_rate),
+        music=record(Music, ["path"], path=file_name(locate), mute_clips=flag),
         clips=list_of(clip),
         transitions=list_of(join),
     )

@@ -13,7 +13,9 @@ from core.limits import MAX_SECONDS
 from core.media.picture import Size
 from core.media.probe import probe
 from core.media.source import Shot, Source
+from core.music.track import Track, open_track
 from core.parallel import in_threads
+from core.plan.effects import Effect
 from core.plan.format import choose_rate, choose_size
 from core.plan.values import Clip, Join, Output, Plan
 from core.transitions.catalog import CUT, TRANSITIONS
@@ -40,6 +42,7 @@ class Timeline:
     shots: tuple[Shot, ...]
     lengths: tuple[int, ...]
     overlaps: tuple[int, ...]
+    track: Track | None = None  # the plan's music, opened
 
     @cached_property
     def starts(self) -> tuple[int, ...]:
@@ -58,13 +61,32 @@ class Timeline:
     def content(self) -> tuple[object, ...]:
         """Equal for timelines that give the same video, whatever their plans note beside it."""
         shots = tuple((shot.key, shot.start) for shot in self.shots)
+        effects = tuple(clip.effects for clip in self.plan.clips)
         names = tuple(join.name for join in self.plan.transitions)
-        return self.size, self.fps, shots, self.lengths, self.overlaps, names
+        return self.size, self.fps, shots, self.lengths, self.overlaps, names, self.music, effects
+
+    @property
+    def music(self) -> tuple[str, bool] | None:
+        """The track's digest, and whether it plays alone."""
+        chosen = self.plan.music
+        return (self.track.source.digest, chosen.mute_clips) if self.track and chosen else None
 
     def edges(self, shot: int) -> tuple[int, int]:
         """How many frames of a shot are shared with the one before, and with the one after."""
         padded = (0, *self.overlaps, 0)
         return padded[shot], padded[shot + 1]
+
+    def time_in(self, shot: int, frame: int) -> float:
+        """The time in a shot's file that a frame of the video shows."""
+        own = self.shots[shot]
+        return float(own.picture_time(own.start + (frame - self.starts[shot]) / self.fps))
+
+    def effects(self, shot: int, frames: range) -> tuple[Effect, ...]:
+        """Those of a shot that show in any of these frames of the video."""
+        if not (effects := self.plan.clips[shot].effects):
+            return ()
+        first, last = (self.time_in(shot, frames[end]) for end in (0, -1))
+        return tuple(each for each in effects if each.start_s <= last and first < each.end_s)
 
     def runs_on(self, shot: int) -> bool:
         """Whether a shot keeps to the same file and the same clock as the one before it."""
@@ -120,10 +142,11 @@ def own_rate(source: Source) -> Fraction:
 
 
 def lay_out(plan: Plan, cache: Cache) -> Timeline:
-    return arrange(plan, open_shots(plan.clips, cache))
+    track = open_track(plan.music.path, cache) if plan.music else None
+    return arrange(plan, open_shots(plan.clips, cache), track)
 
 
-def arrange(plan: Plan, shots: Sequence[Shot]) -> Timeline:
+def arrange(plan: Plan, shots: Sequence[Shot], track: Track | None = None) -> Timeline:
     """Fill in what the plan leaves out, and shorten any transition that does not fit."""
     size, fps = choose_size(shots, plan.output), choose_rate(shots, plan.output)
     for shot in shots:
@@ -152,9 +175,10 @@ def arrange(plan: Plan, shots: Sequence[Shot]) -> Timeline:
         tuple(map(settled, plan.transitions, asked, wanted, overlaps)),
         plan.style,
         Output(*size, fps),
+        plan.music,
     )
     exact = tuple(replace(s, length=n / fps) for s, n in zip(shots, lengths, strict=True))
-    return Timeline(complete, size, fps, exact, tuple(lengths), tuple(overlaps))
+    return Timeline(complete, size, fps, exact, tuple(lengths), tuple(overlaps), track)
 
 
 def asked_seconds(join: Join) -> float:

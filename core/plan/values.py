@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from core.errors import InputError, unknown
 from core.limits import MAX_CLIPS, MAX_FPS, MAX_SECONDS, MAX_SIDE, MIN_FPS, MIN_SIDE
+from core.plan.effects import Effect
 from core.transitions.catalog import CUT, NAMES
 
 
@@ -29,9 +30,11 @@ class Clip:
     # No picture outside these is shown. Those just inside are slowed to cover the time.
     picture_start_s: float | None = None
     picture_end_s: float | None = None
+    effects: tuple[Effect, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", Path(self.path))
+        object.__setattr__(self, "effects", tuple(self.effects))
         for key in ("start_s", "end_s", "picture_start_s", "picture_end_s"):
             _check_seconds(key, getattr(self, key))
         start = max(self.start_s, self.picture_start_s or 0)
@@ -92,11 +95,25 @@ def _meant_rate(fps: Fraction) -> Fraction:
 
 
 @dataclass(frozen=True)
+class Music:
+    path: Path
+    mute_clips: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", Path(self.path))
+
+
+@dataclass(frozen=True)
 class Plan:
     clips: tuple[Clip, ...]
     transitions: tuple[Join, ...] = ()
     style: str | None = None
     output: Output = Output()
+    music: Music | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        return [part.path for part in (*self.clips, self.music) if part]
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "clips", tuple(self.clips))

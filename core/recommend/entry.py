@@ -8,11 +8,16 @@ from core.cache import Cache
 from core.errors import InputError, unknown
 from core.media.picture import Size
 from core.model.manifest import STARTER, read_manifest
+from core.moments.entry import best_rooms, score_shots
+from core.music.beats import find_pulse
+from core.music.track import open_track
 from core.parallel import Progress
+from core.plan.fitting import Room, check_length
 from core.plan.format import SHAPES, choose_size
 from core.plan.timeline import open_shots
-from core.plan.values import Clip, Output, Plan, check_clip_count
+from core.plan.values import Clip, Music, Output, Plan, check_clip_count
 from core.recommend.settings import Settings
+from core.recommend.tailoring import Tailoring, hearing_music
 from core.styles.shelf import find_style
 
 
@@ -27,12 +32,18 @@ def recommend(
     size: Size | None = None,
     shape: str | None = None,
     fps: float | Fraction | None = None,
+    length_s: float | None = None,
+    scorer: str | Path | None = None,
+    music: str | Path | Music | None = None,
+    gesture_effects: bool = False,
+    gesture_joins: bool = False,
     model: str | Path | None = None,
     progress: Progress | None = None,
 ) -> Plan:
     """Choose a transition for each join of `clips`, which are in order.
 
     `style` is a name, or the path of a style file. The same input always gives the same plan.
+    `length_s` keeps the best moment of each clip, and `music` moves the joins onto its beats.
 
     Raises:
         Error: if an argument, a clip or the model cannot be used.
@@ -53,11 +64,40 @@ def recommend(
     if len(shots) < 2:
         raise InputError("a transition needs two clips; give at least two")
     output = Output(*choose_size(shots, output, SHAPES.get(shape or "")), output.fps)
+    tailoring = _tailoring(length_s, music, len(shots), cache)
+    rooms = list(map(Room.of, shots))
+    if length_s is not None:
+        rooms = best_rooms(shots, score_shots(shots, scorer, folder, progress), length_s)
 
     from core.features.extract import extract_all
     from core.model.bundle import load_model
     from core.recommend.recommender import recommend_for
 
-    loaded = load_model(folder)
-    features = extract_all(shots, loaded.senses, cache, progress)
-    return recommend_for(chosen, shots, features, loaded, settings, output).timeline.plan
+    loaded, rough = load_model(folder), tailoring.rough_cut(chosen, shots, rooms, output)
+    if tailoring.trims:
+        chosen, shots, output = list(rough.plan.clips), list(rough.shots), rough.plan.output
+    is_slow = length_s or gesture_effects or gesture_joins  # and so has the progress to itself
+    features = extract_all(shots, loaded.senses, cache, None if is_slow else progress)
+    if loaded.senses.hears:
+        features = hearing_music(features, rough)
+    pins = {}
+    if gesture_effects or gesture_joins:
+        from core.gestures.staging import stage
+
+        staged = stage(chosen, shots, cache, progress)
+        chosen = [each.clip for each in staged] if gesture_effects else chosen
+        pins = {at: each.join for at, each in enumerate(staged[:-1]) if gesture_joins and each.join}
+    found = recommend_for(chosen, shots, features, loaded, settings, output, pins)
+    return tailoring.apply(found.timeline, rooms).plan
+
+
+def _tailoring(
+    length_s: float | None, music: str | Path | Music | None, n_clips: int, cache: Cache
+) -> Tailoring:
+    if length_s is not None:
+        check_length(length_s, n_clips)
+    if music is None:
+        return Tailoring(length_s)
+    music = music if isinstance(music, Music) else Music(Path(music))
+    track = open_track(music.path, cache)
+    return Tailoring(length_s, music, track, find_pulse(track, cache))

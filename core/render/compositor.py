@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 
 from core.cache import Cache
+from core.effects.catalog import draw_effect
+from core.media.framing import fitted_size
 from core.media.picture import Picture, Size
 from core.media.reader import ShotReader
 from core.media.video import last_keyframe
@@ -40,7 +42,7 @@ class Compositor:
         if not pictures:
             for finished in self._readers.keys() - set(shots):
                 self._readers.pop(finished).close()
-            pictures = [self._read(shot, frame - timeline.starts[shot]) for shot in shots]
+            pictures = [self._with_effects(shot, frame) for shot in shots]
         if frame in self._keep:
             self._held[frame] = pictures
         if len(pictures) == 1:
@@ -60,6 +62,14 @@ class Compositor:
     def close(self) -> None:
         while self._readers:
             self._readers.popitem()[1].close()
+
+    def _with_effects(self, shot: int, frame: int) -> Picture:
+        timeline = self._timeline
+        picture = self._read(shot, frame - timeline.starts[shot])
+        for effect in timeline.effects(shot, range(frame, frame + 1)):
+            shown = fitted_size(timeline.shots[shot].source.size, self._size)
+            picture = draw_effect(picture, effect, timeline.time_in(shot, frame), shown)
+        return picture
 
     def _read(self, shot: int, index: int) -> Picture:
         if not self._cache or not self._is_far_tail(shot, index):

@@ -51,4 +51,5 @@ def _segment(timeline: Timeline, frames: range) -> Segment:
     sources = [(timeline.shots[i].key, frames[0] - timeline.starts[i]) for i in shots]
     names = {i: timeline.plan.transitions[i].name for i in shots[:-1]}
     joins = [(name, timeline.overlaps[i]) for i, name in names.items()]
-    return Segment(frames, (len(frames), *sources, *joins), names)
+    effects = [(i - shots[0], each) for i in shots for each in timeline.effects(i, frames)]
+    return Segment(frames, (len(frames), *sources, *joins, *effects), names)

@@ -11,6 +11,7 @@ import numpy as np
 from core.cache import Cache
 from core.media.picture import Array
 from core.media.sound import SAMPLE_RATE, SoundReader
+from core.music.mixing import lay_under
 from core.plan.timeline import Timeline
 from core.render.pieces import Piece, pack, unpack
 
@@ -21,7 +22,18 @@ _PIECE = 2000  # packets in a cache entry: about 43 s
 
 
 def mix(timeline: Timeline) -> Iterator[Array]:
-    """Blocks of float32 (2, samples). Transitions crossfade at equal power."""
+    """Blocks of float32 (2, samples)."""
+    blocks = _clips_sound(timeline)
+    if not (timeline.track and timeline.music):
+        return blocks
+    count = round(timeline.n_frames * SAMPLE_RATE / timeline.fps)
+    return lay_under(
+        map(np.zeros_like, blocks) if timeline.music[1] else blocks, timeline.track, count
+    )
+
+
+def _clips_sound(timeline: Timeline) -> Iterator[Array]:
+    """Transitions crossfade at equal power."""
 
     def sample(frame: int) -> int:  # from the video's start, so that rounding never adds up
         return round(frame * SAMPLE_RATE / timeline.fps)
@@ -66,7 +78,14 @@ class Soundtrack:
         self._timeline = timeline
         self._cache = cache
         heard = [s.source.audio_stream is not None and (s.key, s.start) for s in timeline.shots]
-        self._key = "sound", heard, timeline.fps, timeline.lengths, timeline.overlaps
+        self._key = (
+            "sound",
+            heard,
+            timeline.fps,
+            timeline.lengths,
+            timeline.overlaps,
+            timeline.music,
+        )
 
     def is_ready(self) -> bool:
         return self._cache.touch((self._key, "complete"))

@@ -41,7 +41,7 @@ def render(
         Error: if a clip cannot be used or the video cannot be written.
     """
     output, cache = Path(output), cache or Cache.default()
-    check_destination(output, SUFFIXES, (clip.path for clip in plan.clips))
+    check_destination(output, SUFFIXES, plan.files)
     timeline = lay_out(plan, cache)
     render_timeline(timeline, output, cache, preview=preview, progress=progress)
     return timeline.plan

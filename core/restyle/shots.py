@@ -10,6 +10,7 @@ pictures     [------]        [-----]    and show none of it
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -41,8 +42,9 @@ def split(name: Path, source: Source, joins: Sequence[Detection]) -> list[Clip]:
     if len(pictures) < 2:
         raise MediaError(source.path, "has no cut or transition, so there is nothing to restyle")
     meets = [(a.stop + b.start) // 2 for a, b in pairwise(pictures)]
+    seconds = partial(_seconds, fps=fps)
     return [
-        Clip(name, *(_seconds(frame, fps) for frame in (start, end, shown.start, shown.stop)))
+        Clip(name, seconds(start), seconds(end), seconds(shown.start), seconds(shown.stop))
         for start, end, shown in zip([0, *meets], [*meets, count], pictures, strict=True)
     ]
 
@@ -51,7 +53,7 @@ def tight(clip: Clip) -> Clip:
     """Only the part of a clip that has pictures."""
     start = max(clip.start_s, clip.picture_start_s or 0)
     ends = [end for end in (clip.end_s, clip.picture_end_s) if end is not None]
-    return Clip(clip.path, start, min(ends, default=None))
+    return Clip(clip.path, start, min(ends, default=None), effects=clip.effects)
 
 
 def suit_gaps(timeline: Timeline) -> Timeline:

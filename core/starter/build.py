@@ -1,6 +1,5 @@
 """Build a starter model from a folder of footage."""
 
-import hashlib
 import shutil
 import sys
 from dataclasses import asdict, dataclass, replace
@@ -11,7 +10,7 @@ import numpy as np
 import torch
 
 from core.cache import Cache
-from core.files import check_new_folder, home
+from core.files import check_new_folder
 from core.model.backbones import SmallBackbone
 from core.model.bundle import Model, save_model
 from core.model.manifest import Dimensions, Manifest
@@ -27,7 +26,7 @@ from core.training.embedding import (
     take_embeddings,
     train_mln,
 )
-from core.training.loop import Curves, Run
+from core.training.loop import Curves, Run, work_folder
 from core.training.schedule import Schedule
 from core.training.sequence import train_autotransition, train_recommender, train_reconstructor
 from core.transitions.catalog import NAMES
@@ -60,10 +59,9 @@ def open_footage(folder: Path) -> dict[str, Footage]:
     return split_footage(folder, Cache.default(), partial(print, file=sys.stderr))
 
 
-def work_folder(recipe: object, footage: dict[str, Footage]) -> Path:
-    """The same for the same inputs, so that an interrupted build finds what it had done."""
+def build_folder(recipe: object, footage: dict[str, Footage]) -> Path:
     digests = [(side, source.digest) for side, part in footage.items() for source in part.sources]
-    return home() / "training" / hashlib.sha256(repr((recipe, digests)).encode()).hexdigest()[:16]
+    return work_folder((recipe, digests))
 
 
 def build_starter(
@@ -73,7 +71,7 @@ def build_starter(
     check_new_folder(output, "model")
     footage = open_footage(folder)
     styles = authored_styles()
-    work = work_folder((recipe, styles), footage)
+    work = build_folder((recipe, styles), footage)
 
     torch.manual_seed(recipe.seed)
     size = Dimensions()

@@ -10,7 +10,7 @@ import torch
 from core.detect.bundle import FILE, Detector, save_detector
 from core.errors import OutputError
 from core.model.bundle import load_model
-from core.starter.build import device, open_footage, work_folder
+from core.starter.build import build_folder, device, open_footage
 from core.starter.lookalikes import render_lookalikes
 from core.starter.sequences import film_sequences
 from core.starter.synthesis import synthesise
@@ -38,7 +38,7 @@ def build_detector(
         raise OutputError(f"{model / FILE}: already exists; a model is never overwritten")
     footage = open_footage(folder)
     work, seed, train = (
-        work_folder((recipe, backbone.identity), footage),
+        build_folder((recipe, backbone.identity), footage),
         recipe.seed,
         footage["train"],
     )

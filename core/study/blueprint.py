@@ -55,7 +55,8 @@ class Blueprint:
         self.others |= {
             name: partial(cards.write_card, wanted=name == right) for name in (right, wrong)
         }
-        identity = self._token(trials, design.design, design.trials_per_rater)
+        words = design.title, design.consent, design.completion_code
+        identity = self._token(trials, design.design, design.trials_per_rater, words)
         sheet = Sheet(
             identity,
             design.design,

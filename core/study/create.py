@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +11,13 @@ from core.errors import InputError, OutputError, unknown
 from core.files import PARTIAL, check_new_folder, replacing
 from core.media.probe import probe
 from core.model.manifest import STARTER, read_manifest
-from core.parallel import Progress
+from core.parallel import Progress, in_parts
 from core.plan.document import save_plan
 from core.plan.timeline import Timeline, whole_video
 from core.render.video import render_versions
 from core.study.design import load_design
 from core.study.footage import as_plan, open_set, reference_material
-from core.study.sheet import KEY, SHEET, Sheet, balanced_orders, read_part, study_json
+from core.study.sheet import KEY, SHEET, Sheet, read_part, study_json
 from core.styles.shelf import find_style
 from core.tables import write_table
 
@@ -62,7 +61,7 @@ def create_study(
     for inner in {Path("key/plans"), *(Path(video).parent for video in sheet.videos())}:
         (folder / inner).mkdir(parents=True, exist_ok=True)
     _write(folder / KEY, key)
-    _render(blueprint, folder, progress or (lambda done, total: None))
+    _render(blueprint, folder, progress)
     _write_tables(sheet, key, folder)
     _write(folder / SHEET, vars(sheet))  # last, since it marks the study as whole
     return sheet, key
@@ -73,23 +72,17 @@ def _write(path: Path, value: Mapping[str, Any]) -> None:
         scratch.write_text(study_json(value), encoding="utf-8")
 
 
-def _render(blueprint: "Blueprint", folder: Path, progress: Progress) -> None:
+def _render(blueprint: "Blueprint", folder: Path, progress: Progress | None) -> None:
     batches: list[tuple[Mapping[str, Timeline], bool]] = [
         (each, False) for each in blueprint.stimuli
     ]
     batches += [({name: timeline}, True) for name, timeline in blueprint.extras.items()]
     sizes = [max(each.n_frames for each in batch.values()) for batch, _ in batches]
-
-    def advance(number: int, done: int, total: int) -> None:
-        progress(sum(sizes[:number]) + sizes[number] * done // max(1, total), sum(sizes))
-
-    for number, (batch, small) in enumerate(batches):
+    for (batch, small), part in zip(batches, in_parts(progress, sizes), strict=True):
         for name, timeline in batch.items():
             save_plan(as_plan(timeline), folder / "key/plans" / f"{Path(name).stem}.json")
         if lacking := {folder / n: each for n, each in batch.items() if not (folder / n).exists()}:
-            render_versions(
-                lacking, blueprint.cache, preview=small, progress=partial(advance, number)
-            )
+            render_versions(lacking, blueprint.cache, preview=small, progress=part)
     for name, write in blueprint.others.items():
         if not (folder / name).exists():
             write(folder / name)
@@ -103,7 +96,6 @@ def _write_tables(sheet: Sheet, key: Mapping[str, Any], folder: Path) -> None:
     """The manifest has a list of items for each slot, until the counterbalancing repeats."""
     n_options = len(sheet.trials[0].options)
     n_references = max(len(trial.references) for trial in sheet.trials)
-    slots = len(balanced_orders(n_options)) * len(balanced_orders(len(sheet.trials)))
     header = ["slot", "position", "trial", *(f"video_{n + 1}" for n in range(n_options))]
     header += [f"reference_{n + 1}" for n in range(n_references)]
 
@@ -112,7 +104,7 @@ def _write_tables(sheet: Sheet, key: Mapping[str, Any], folder: Path) -> None:
 
     rows = (
         [slot, position, t.id, *padded(shown, n_options), *padded(t.references, n_references)]
-        for slot in range(min(slots, 2000))
+        for slot in range(min(sheet.n_slots, 2000))
         for position, (t, shown) in enumerate(sheet.items(slot))
     )
     write_table(folder / "manifest.csv", header, rows)

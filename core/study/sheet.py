@@ -1,6 +1,7 @@
 """The blind half of a study: what raters are shown, and in what order. It names no condition."""
 
 import json
+import math
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -46,15 +47,23 @@ class Sheet:
     def items(self, slot: int) -> list[Item]:
         """What the rater in a slot sees. Neighbours get one order, with the sides changed."""
         sides = balanced_orders(len(self.trials[0].options))
-        orders = balanced_orders(len(self.trials))
-        items = []
-        for number in orders[slot // len(sides) % len(orders)][: self.trials_per_rater]:
+        count, group, items = self.trials_per_rater, slot // len(sides), []
+        orders = balanced_orders(count)
+        for place in orders[group % len(orders)]:
+            number = (group * count + place) % len(self.trials)
             trial = self.trials[number]
             side = sides[(slot + number) % len(sides)]
             items.append(Item(trial, tuple(trial.options[place] for place in side)))
         way = -1 if slot % 2 else 1
         items.insert((len(items) + 1) // 2, Item(self.check, self.check.options[::way]))
         return [Item(self.practice, self.practice.options), *items]
+
+    @property
+    def n_slots(self) -> int:
+        """After this many, the counterbalancing repeats."""
+        count, total = self.trials_per_rater, len(self.trials)
+        groups = math.lcm(len(balanced_orders(count)), total // math.gcd(total, count))
+        return groups * len(balanced_orders(len(self.trials[0].options)))
 
     def videos(self) -> set[str]:
         trials = *self.trials, self.practice, self.check

@@ -9,7 +9,7 @@ from core.errors import InputError, OutputError
 from core.files import replacing
 from core.media.probe import probe
 from core.model.manifest import STARTER, read_manifest
-from core.parallel import Progress
+from core.parallel import Progress, in_parts
 from core.plan.timeline import whole_video
 from core.styles.learned import learn
 from core.styles.shelf import learned_paths, style_path
@@ -37,13 +37,8 @@ def learn_style(
     paths = [Path(videos)] if isinstance(videos, str | Path) else list(map(Path, videos))
     lengths = [round(whole_video(probe(video, Cache.default())).length * 10) for video in paths]
     joins = []
-    for number, video in enumerate(paths):
-
-        def advance(done: int, total: int, number: int = number) -> None:
-            if progress:
-                progress(sum(lengths[:number]) + lengths[number] * done // total, sum(lengths))
-
-        joins += detect(video, model=model, progress=advance)
+    for video, part in zip(paths, in_parts(progress, lengths), strict=True):
+        joins += detect(video, model=model, progress=part)
     if not joins:
         named = ", ".join(map(str, paths))
         raise InputError(f"{named}: no cut or transition was found, so there is no style to learn")

@@ -74,13 +74,13 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip().lower())
 
 
-def clean_name(name: str) -> str:
+def clean_name(name: str, kind: str = "style") -> str:
     """Names are also file names."""
     cleaned = folded(name)
     plain = all(c in " _-" or unicodedata.category(c)[0] in "LMN" for c in cleaned)
     if not plain or not 0 < len(cleaned) <= _MAX_NAME:
         raise InputError(
-            f"a style's name is up to 40 letters, digits, spaces, _ and -, not {name!r}"
+            f"a {kind}'s name is up to 40 letters, digits, spaces, _ and -, not {name!r}"
         )
     return cleaned
 

@@ -18,7 +18,7 @@ from core.training.schedule import Schedule
 
 LEAST_EXAMPLES = 16  # of each class; a corpus with fewer is topped up
 _MOST_PER_GROUP = 300  # examples of a class or a style that its embedding is the mean of
-_PIXELS = 64 * 48**2  # a frame, summed over one batch
+_PIXELS = 16 * 48**2  # a frame, summed over one batch
 
 
 @dataclass(frozen=True)
@@ -116,11 +116,16 @@ def score_embeddings(model: Model, examples: Examples) -> dict[str, float]:
 @torch.no_grad()
 def predict(model: Model, examples: Examples, rows: Tensor) -> list[Tensor]:
     """The backbone's features, the unit vectors, the class logits and the style logits."""
-    outputs = []
-    for part in torch.split(rows, max(1, _PIXELS // model.mln.backbone.side**2)):
-        features = model.mln.backbone(examples.batch(part, model.device))
-        outputs.append([each.cpu() for each in (features, *model.mln.from_features(features))])
-    return [torch.cat(parts) for parts in zip(*outputs, strict=True)]
+    outputs: list[Tensor] = []
+    step = max(1, _PIXELS // model.mln.backbone.side**2)
+    for start in range(0, len(rows), step):
+        features = model.mln.backbone(examples.batch(rows[start : start + step], model.device))
+        found = features, *model.mln.from_features(features)
+        # Small results left between the large temporaries would fragment the heap without end.
+        outputs = outputs or [torch.empty(len(rows), each.shape[1]) for each in found]
+        for output, each in zip(outputs, found, strict=True):
+            output[start : start + step] = each
+    return outputs
 
 
 def _some(chosen: Tensor, most: int = _MOST_PER_GROUP) -> Tensor:

@@ -1,7 +1,11 @@
 """The one training loop. Under `torchrun`, Accelerate shares its work between the processes."""
 
+import hashlib
 import math
+import shutil
+import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,13 +17,26 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from core.files import replacing
+from core.files import home, replacing
 from core.parallel import in_threads
 from core.training.schedule import Schedule
+
+_ABANDONED_S = 14 * 86400
 
 T = TypeVar("T")
 Loss = Callable[[Tensor], Tensor]  # of the examples at these indices
 Curves = dict[str, list[float]]  # of the loss by epoch, in `train` and in `validation`
+
+
+def work_folder(inputs: object) -> Path:
+    """The same for the same inputs, so that an interrupted run finds what it had done."""
+    root = home() / "training"
+    wanted = root / hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
+    for folder in root.glob("*"):
+        with suppress(OSError):  # another process may be doing the same
+            if folder != wanted and folder.stat().st_mtime < time.time() - _ABANDONED_S:
+                shutil.rmtree(folder)
+    return wanted
 
 
 class _Objective(nn.Module):

@@ -1,31 +1,30 @@
 """Training a whole model on a corpus."""
 
-import hashlib
-import json
 import shutil
+import sys
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from core.corpus.examples import examples_of
 from core.corpus.library import Library, feature_cache
-from core.corpus.values import SIDES, TRAIN, VALIDATION, Corpus, Edit
+from core.corpus.record import learned_from, write_record
+from core.corpus.values import SIDES, TRAIN, VALIDATION, Corpus
 from core.corpus.windows import Windows
 from core.errors import ModelError
 from core.evaluate.scores import held_out_scores
 from core.evaluate.styles import class_counts
-from core.files import home, new_folder
+from core.files import new_folder
 from core.model.bundle import Model, load_model, save_model
-from core.model.manifest import RECORD, STARTER, Manifest
+from core.model.manifest import STARTER, Manifest
 from core.training.embedding import (
     LEAST_EXAMPLES,
     classifier_embeddings,
     take_embeddings,
     train_mln,
 )
-from core.training.loop import Run
+from core.training.loop import Run, work_folder
 from core.training.presets import PRESETS, Options
 from core.training.sequence import train_autotransition, train_recommender, train_reconstructor
 from core.training.transfer import begin, carry_styles
@@ -44,10 +43,10 @@ def train_model(
 
     After an interruption, the same call carries on. Of several processes, only one gets a result.
     """
-    start = load_model(options.start or STARTER)
-    key = repr((corpus, options, PRESETS[options.preset], start.manifest.weights_sha256))
-    work = home() / "training" / hashlib.sha256(key.encode()).hexdigest()[:16]
-    run = Run(work, options.seed, progress)
+    origin = options.start or STARTER
+    start, inherited = load_model(origin), learned_from(origin)
+    inputs = corpus, options, PRESETS[options.preset], start.manifest.weights_sha256
+    run = Run(work := work_folder(inputs), options.seed, progress)
     model = begin(corpus, start, options).to(run.team.device)
     readable = Library(model).decode(corpus.edits, run)
     skipped, corpus = len(corpus.edits) - len(readable), replace(corpus, edits=tuple(readable))
@@ -55,11 +54,16 @@ def train_model(
         model = begin(corpus, start, options).to(run.team.device)
     _train(model, start, corpus, options, run)
 
-    rivals = {"before": start}
-    if previous and previous.resolve() != (options.start or STARTER).resolve():
-        rivals["previous"] = load_model(previous)
+    rivals, seen = {"before": start}, set(inherited)
+    if previous and previous.resolve() != origin.resolve():
+        try:
+            seen |= learned_from(previous)
+            rivals["previous"] = load_model(previous)
+        except (ModelError, OSError) as error:
+            print(f"the last model is not compared: {error}", file=sys.stderr)
+    unseen = replace(corpus, edits=tuple(e for e in corpus.edits if e.digest not in seen))
     scores = {
-        name: held_out_scores(each.to(run.team.device), corpus, run)
+        name: held_out_scores(each.to(run.team.device), unseen, run)
         for name, each in (rivals | {"after": model}).items()
     }
     run.team.end_training()
@@ -79,7 +83,7 @@ def train_model(
     model.manifest = replace(model.manifest, summary=_summary(training, options), training=training)
     with new_folder(output, "model") as scratch:
         save_model(model, scratch)
-        _write_record(corpus.edits, scratch / RECORD)
+        write_record(scratch, corpus.edits, inherited)
     shutil.rmtree(work)
     feature_cache().trim()
     return model.manifest
@@ -126,12 +130,3 @@ def _summary(training: dict[str, Any], options: Options) -> str:
         return text
     origin = "an earlier model" if options.start else "the starter, which knew model-written rules"
     return f"{text} It began as {origin}."
-
-
-def _write_record(edits: Sequence[Edit], path: Path) -> None:
-    """Exactly what was used: a line for each video."""
-    with path.open("w", encoding="utf-8") as file:
-        for edit in edits:
-            fields = {"video": edit.name, "sha256": edit.digest, "side": edit.side}
-            labels = {"style": edit.style, "basis": edit.basis, "transitions": edit.marks}
-            print(json.dumps(fields | labels), file=file)

@@ -21,7 +21,7 @@ try {
 
 let editedForm = null;
 on("click", "button[data-send]", (button) => send(JSON.parse(button.dataset.send)));
-on("submit", "form.card", (_, event) => event.preventDefault());
+on("submit", "form.card, form.tailoring", (_, event) => event.preventDefault());
 on("change", "input[data-send], select[data-send]", (field) => {
   const value = field.tagName === "SELECT" ? field.value : field.valueAsNumber;
   send({ ...JSON.parse(field.dataset.send), [field.name]: value });
@@ -89,6 +89,34 @@ on("change", "input[data-action]", (input) => {
   addFiles(input.files, input.dataset.action);
   input.value = "";
 });
+
+// Recording from the camera, which browsers allow only on HTTPS and on this machine.
+
+const record = element.querySelector(".record");
+const viewfinder = element.querySelector(".viewfinder");
+const LONGEST_RECORDING_MS = 60_000;
+let recorder = null;
+record.hidden = !navigator.mediaDevices || !window.MediaRecorder;
+record.onclick = async () => {
+  if (recorder) return recorder.stop();
+  try {
+    viewfinder.srcObject = await navigator.mediaDevices.getUserMedia({ video: { width: 1280, height: 720 } });
+  } catch {
+    return tell("The camera could not be opened.");
+  }
+  const [stream, parts] = [viewfinder.srcObject, []];
+  const timer = setTimeout(() => recorder.stop(), LONGEST_RECORDING_MS);
+  recorder = new MediaRecorder(stream);
+  recorder.ondataavailable = ({ data }) => parts.push(data);
+  recorder.onstop = () => {
+    clearTimeout(timer);
+    for (const track of stream.getTracks()) track.stop();
+    [recorder, viewfinder.hidden, record.textContent] = [null, true, "Record a clip"];
+    addFiles([new File(parts, `recording.${parts[0]?.type.includes("mp4") ? "mp4" : "webm"}`)], "add");
+  };
+  recorder.start();
+  [viewfinder.hidden, record.textContent] = [false, "Stop recording"];
+};
 
 // Dragging: files onto the page, or a clip along the strip.
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def make(options: Namespace) -> None:
     """recommend transitions for clips, and render the video"""
-    _check_outputs(options, options.clips)
+    _check_outputs(options, [*options.clips, options.music or Path()])
     _finish(_recommend(options), options)
 
 
@@ -69,6 +69,42 @@ def detect(options: Namespace) -> None:
         print(f"{each.start_s:9.3f} {each.end_s:9.3f}  {each.name:14} {each.confidence:.2f}")
     if not found:
         tell("No cut or transition was found.")
+
+
+def moments(options: Namespace) -> None:
+    """list the most memorable moments of a clip, best first"""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch; two networks already run at once
+    given = {name: getattr(options, name) for name in ("seconds", "scorer", "model")}
+    with bar("Watching", "step") as progress:
+        found = vtrans4style.moments(options.video, progress=progress, **given)
+    if options.json:
+        print(json.dumps([asdict(each) for each in found], indent=2))
+        return
+    for each in found:
+        print(f"{each.start_s:9.3f} {each.end_s:9.3f}  {each.score:.3f}")
+
+
+def gestures(options: Namespace) -> None:
+    """list the gestures that the main person in a clip makes"""
+    from core.gestures.entry import find_gestures, skeleton_of
+
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    with bar("Watching", "frame") as progress:
+        skeleton = skeleton_of(options.video, progress)
+    if not (found := find_gestures(skeleton)):
+        tell("No gesture was found." if skeleton.stretches() else "No person was found.")
+    if options.json:
+        print(json.dumps([asdict(each) for each in found], indent=2))
+        return
+    for each in found:
+        print(f"{each.start_s:9.3f} {each.end_s:9.3f}  {each.name:14} {each.confidence:.2f}")
+
+
+def learn_gesture(options: Namespace) -> None:
+    """teach a gesture from a few clips that each show it once"""
+    with bar("Watching", "step") as progress:
+        given = {"replace": options.replace, "progress": progress}
+        print(vtrans4style.learn_gesture(options.name, options.clips, **given))
 
 
 def restyle(options: Namespace) -> None:
@@ -146,8 +182,32 @@ def _recommend(options: Namespace) -> Plan:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch; clips are already read in parallel
     names = "style", "strength", "variety", "preset", "method", "size", "shape", "model"
     given = {name: getattr(options, name) for name in names}
-    with bar("Reading", "clip") as progress:
-        return vtrans4style.recommend(options.clips, fps=fps, progress=progress, **given)
+    given |= {name: getattr(options, name) for name in ("gesture_effects", "gesture_joins")}
+    if options.mute and not options.music:
+        raise InputError("--mute needs --music")
+    music = options.music and vtrans4style.Music(options.music, options.mute)
+    given |= {"fps": fps, "length_s": options.length, "scorer": options.scorer, "music": music}
+    with bar("Reading", "step") as progress:
+        plan = vtrans4style.recommend(options.clips, progress=progress, **given)
+    if music:
+        _tell_tempo(music.path)
+    for clip in plan.clips if options.gesture_effects else ():
+        effects = ", ".join(
+            f"{e.name} for a {e.gesture} at {e.start_s:.1f} s" for e in clip.effects
+        )
+        tell(f"{clip.path}: {effects or 'no person or no gesture was found, so it is unchanged'}")
+    return plan
+
+
+def _tell_tempo(music: Path) -> None:
+    from core.cache import Cache
+    from core.music.beats import find_pulse
+    from core.music.track import open_track
+
+    if pulse := find_pulse(open_track(music, cache := Cache.default()), cache):
+        tell(f"{music}: {60 / pulse.period:.0f} beats a minute")
+    else:
+        tell(f"{music}: has no clear beat, so the joins were not moved")
 
 
 def _render(plan: Plan, options: Namespace) -> Plan:

@@ -60,6 +60,25 @@ def evaluate(options: Namespace) -> None:
     print(report)
 
 
+def train_scorer(options: Namespace) -> None:
+    """train a scorer of moments on videos with memorability scores"""
+    from core.files import check_new_folder
+    from core.memorability.datasets import read_responses, read_scores
+
+    _share_cores()
+    check_new_folder(options.output, "scorer")
+    train, test = read_scores(*options.train), read_scores(*options.test) if options.test else []
+    responses = read_responses(options.responses) if options.responses else {}
+
+    from core.memorability.setups import train_setups
+
+    table = train_setups(train, test, responses, options.output, options.epochs, progress=True)
+    tell(f"{'Spearman':16}{'validation':>12}{'within':>9}{'across':>9}")
+    for name, row in table.items():
+        tell(f"{name:16}   " + "".join(f"{value:9.3f}" for value in row.values()))
+    print(options.output)
+
+
 def build_starter(options: Namespace) -> None:
     """train a starter model on a folder of footage"""
     from core.starter.build import Recipe, build_starter
@@ -75,6 +94,15 @@ def build_detector(options: Namespace) -> None:
     from core.starter.detector import DetectorRecipe, build_detector
 
     build_detector(options.footage, options.output, DetectorRecipe(), progress=True)
+    print(options.output)
+
+
+def build_gestures(options: Namespace) -> None:
+    """train the recogniser of gestures on recorded skeletons"""
+    from core.gestures.training import build_recogniser
+
+    _share_cores()
+    build_recogniser(options.clips, options.output, progress=True)
     print(options.output)
 
 

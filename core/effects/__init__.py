@@ -1,0 +1,1 @@
+"""Effects that are drawn over a clip, along a path."""

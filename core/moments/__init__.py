@@ -1,0 +1,1 @@
+"""Finding the best moment of a clip."""
