@@ -55,6 +55,11 @@ def one_round(clips: Sequence[Path], folder: Path, *, moviepy: bool) -> Iterator
             command = *PRODUCT, "render", folder / "plan.json", "-o", folder / f"{label}.mp4"
             yield f"`render`, {label}", run(command, Path(home))
     with tempfile.TemporaryDirectory() as home:
+        plan["transitions"] = [{"name": "mix", "duration_s": OVERLAP_S} for _ in joins]
+        (folder / "plan.json").write_text(json.dumps(plan))
+        copy = *PRODUCT, "render", folder / "plan.json", "--copy", "-o", folder / "copy.mp4"
+        yield "`render --copy`, first", run(copy, Path(home))
+    with tempfile.TemporaryDirectory() as home:
         for label, style in (("first", "vlog"), ("another style", "influencer")):
             make = *PRODUCT, "make", *clips, "--style", style, "-o", folder / "made.mp4"
             yield f"`make`, {label}", run(make, Path(home))

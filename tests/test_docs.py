@@ -12,7 +12,7 @@ from PIL import Image
 
 from core.styles.learned import parse_style
 from core.transitions.catalog import TRANSITIONS
-from tests.footage import scenery
+from tests.footage import scenery, write_sound
 from vtrans4style import load_plan, render
 from vtrans4style.cli import build_parser, main
 
@@ -31,6 +31,7 @@ def test_examples_run_and_links_lead_somewhere(page, clips, finished, tmp_path, 
     for source, name in ((clips[1], "a.mp4"), (clips[4], "b.mov"), (finished[0], "trip.mp4")):
         shutil.copy(source, name)
     Image.fromarray(scenery(9, (320, 180))).save("c.jpg")
+    write_sound(Path("song.mp3"), "0.5*sin(6000*t)*exp(-90*mod(t,0.5))", 8)
     Path("plan.json").write_text('{"clips": [{"path": "a.mp4"}]}')
     for language, code in re.findall(r"```(\w+)\n(.*?)```", text(page), re.DOTALL):
         if language == "sh":

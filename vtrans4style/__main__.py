@@ -1,6 +1,6 @@
 import sys
 
-from vtrans4style.cli import main
+from vtrans4style.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

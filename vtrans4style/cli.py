@@ -1,5 +1,6 @@
 """The command line: how it starts and ends. `grammar` reads it, and `commands` does the work."""
 
+import gc
 import os
 import re
 import signal
@@ -9,6 +10,15 @@ from pathlib import Path
 
 from core.errors import Error
 from vtrans4style.grammar import build_parser
+
+
+def program() -> int:
+    """`main` as a process of its own. Loading and unloading torch is largely garbage collection."""
+    gc.set_threshold(200_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

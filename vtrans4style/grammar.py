@@ -246,6 +246,7 @@ def _add_styling(parser: argparse.ArgumentParser) -> None:
 def _add_rendering(parser: argparse.ArgumentParser) -> None:
     _add_output(parser, "OUT.mp4", "the video")
     parser.add_argument("--preview", action="store_true", help="quicker, at 360p")
+    parser.add_argument("--copy", action="store_true", help="re-encode only around the joins")
 
 
 def _add_output(

@@ -29,12 +29,7 @@ _WIDE: dict[int, tuple[tuple[float, float], ...]] = {
 def to_picture(frame: av.VideoFrame, size: Size, scaler: VideoReformatter) -> Picture:
     """Scale and convert a frame. One that needs neither shares its memory with the result."""
     layout = frame.format
-    matrix = None
-    if frame.colorspace == _UNTAGGED and not layout.is_rgb:  # guess as players do
-        hd = min(frame.width, frame.height) > 576 or max(frame.width, frame.height) >= 1280
-        jpeg = layout.name.startswith("yuvj")
-        matrix = Colorspace.ITU709 if hd and not jpeg else Colorspace.ITU601
-        matrix = Colorspace.BT2020 if frame.color_trc in _HDR else matrix
+    matrix = _guessed_matrix(frame)
     wide = frame.color_trc in _HDR or frame.color_primaries in _WIDE
     clear = layout.has_palette or any(part.is_alpha for part in layout.components)
     converted = scaler.reformat(
@@ -53,6 +48,27 @@ def to_picture(frame: av.VideoFrame, size: Size, scaler: VideoReformatter) -> Pi
         over_black = cv2.cvtColor(converted.to_ndarray(), cv2.COLOR_RGBA2mRGBA)
         return Picture.from_rgb(cv2.cvtColor(over_black, cv2.COLOR_RGBA2RGB))
     return planes(converted)
+
+
+def is_native(frame: av.VideoFrame) -> bool:
+    """Whether its planes are a picture's, with no conversion."""
+    wide = frame.color_trc in _HDR or frame.color_primaries in _WIDE
+    form = frame.format.name, _guessed_matrix(frame) or frame.colorspace
+    return (
+        form == ("yuv420p", Colorspace.ITU709) and frame.color_range != ColorRange.JPEG and not wide
+    )
+
+
+def _guessed_matrix(frame: av.VideoFrame) -> Colorspace | None:
+    """As players guess it, if the frame does not say."""
+    if frame.colorspace != _UNTAGGED or frame.format.is_rgb:
+        return None
+    if frame.color_trc in _HDR:
+        return Colorspace.BT2020
+    hd = min(frame.width, frame.height) > 576 or max(frame.width, frame.height) >= 1280
+    return (
+        Colorspace.ITU709 if hd and not frame.format.name.startswith("yuvj") else Colorspace.ITU601
+    )
 
 
 def planes(frame: av.VideoFrame, sample: type = np.uint8) -> Picture:

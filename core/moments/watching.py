@@ -42,6 +42,7 @@ class _Watcher:
         self.readings: list[Reading] = []
         self.scored: list[Future[Array]] = []
         self._scorer, self._pool, self._meter = scorer, pool, Meter()
+        self._prepared = pool.submit(scorer.prepare)  # while the first frames are read
         self._back = (np.arange(scorer.n_frames)[::-1] * fps / float(EDGE_FPS)).round().astype(int)
         self._recent: deque[Picture] = deque(maxlen=int(self._back[0]) + 1)
         self._waiting: list[Array] = []
@@ -50,6 +51,8 @@ class _Watcher:
         self._due = deque(np.minimum(self.middles + self._back[0] // 2, count - 1).tolist())
 
     def see(self, picture: Picture) -> None:
+        if self._prepared.done():
+            self._prepared.result()
         self._recent.append(picture)
         while self._due and self._due[0] == len(self.readings):
             self._due.popleft()
@@ -69,7 +72,6 @@ def score_shot(
     fps = float(own_rate(shot.source))
     key = "moments", shot.key, shot.length, scorer.identity, detector.identity
     if not (saved := cache.load(key)):
-        scorer.prepare()
         count = max(1, round(shot.length * own_rate(shot.source)))
         with ThreadPoolExecutor(1) as pool:
             watcher = _Watcher(scorer, fps, count, pool)

@@ -14,7 +14,7 @@ from core.media.picture import Picture, Size
 from core.render.pieces import Piece, pack, unpack
 
 CODEC = "libx264"
-_REORDER_DELAY = 2  # frames; the most that x264's B-pyramid holds a picture back
+REORDER_DELAY = 2  # frames; the most that x264's B-pyramid holds a picture back
 _BT709_MATRIX = 1
 
 
@@ -46,11 +46,7 @@ def encode(
 
     The parameter sets belong in the file's header, so are left out unless `headers` is set.
     """
-    codec = av.CodecContext.create(CODEC, "w")
-    assert isinstance(codec, av.VideoCodecContext)
-    encoding.configure(codec, threads)
-    if not headers:
-        codec.flags |= Flags.global_header
+    codec = _encoder(encoding, threads, headers=headers)
     encoded = []
     frame = av.VideoFrame(*encoding.size, "yuv420p")  # x264 copies it, so one is enough
     canvas = planes(frame)
@@ -61,9 +57,27 @@ def encode(
     return pack(encoded + codec.encode(None))
 
 
-def packets(piece: Piece, first_frame: int = 0) -> Iterator["av.Packet[Any]"]:
-    """The packets of an encoded piece, stamped in frames from `first_frame`."""
-    for order, packet in enumerate(unpack(piece), first_frame):
-        packet.pts, packet.dts = first_frame + (packet.pts or 0), order - _REORDER_DELAY
+def parameter_sets(encoding: Encoding) -> bytes:
+    codec = _encoder(encoding, 1, headers=False)
+    codec.open()
+    return codec.extradata or b""
+
+
+def packets(piece: Piece, first_frame: int = 0, sets: bytes = b"") -> Iterator["av.Packet[Any]"]:
+    """The packets of an encoded piece, stamped in frames from `first_frame`.
+
+    Parameter `sets` go before each keyframe, for a file that also holds packets with others.
+    """
+    for order, packet in enumerate(unpack(piece, sets), first_frame):
+        packet.pts, packet.dts = first_frame + (packet.pts or 0), order - REORDER_DELAY
         packet.duration = 1
         yield packet
+
+
+def _encoder(encoding: Encoding, threads: int, *, headers: bool) -> av.VideoCodecContext:
+    codec = av.CodecContext.create(CODEC, "w")
+    assert isinstance(codec, av.VideoCodecContext)
+    encoding.configure(codec, threads)
+    if not headers:
+        codec.flags |= Flags.global_header
+    return codec

@@ -21,11 +21,12 @@ def pack(packets: Sequence["av.Packet[Any]"]) -> Piece:
     }
 
 
-def unpack(piece: Piece) -> Iterator["av.Packet[Any]"]:
+def unpack(piece: Piece, before_keyframes: bytes = b"") -> Iterator["av.Packet[Any]"]:
     start = 0
     for size, pts, duration, is_keyframe in piece["table"].tolist():
-        packet: av.Packet[Any] = av.Packet(size)
-        packet.update(piece["data"][start : start + size].tobytes())
+        data = before_keyframes * is_keyframe + piece["data"][start : start + size].tobytes()
+        packet: av.Packet[Any] = av.Packet(len(data))
+        packet.update(data)
         packet.pts, packet.dts = pts, pts
         packet.duration, packet.is_keyframe = duration, bool(is_keyframe)
         start += size

@@ -9,7 +9,7 @@ on the transitions.
     segments      body    |    |window|  |    body
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
@@ -28,12 +28,16 @@ class Segment:
     transitions: Mapping[int, str] = field(compare=False)  # the name at each join that it shows
 
 
-def divide(timeline: Timeline) -> list[Segment]:
+def divide(timeline: Timeline, copied: Sequence[range] = ()) -> list[Segment]:
+    """All the frames but those that are `copied`."""
     bounds = {0, timeline.n_frames}
     for shot, start in enumerate(timeline.starts):
         marks = _marks(timeline.lengths[shot], *timeline.edges(shot), timeline.fps)
         bounds.update(start + mark for mark in marks)
-    return [_segment(timeline, range(*pair)) for pair in pairwise(sorted(bounds))]
+    for frames in copied:
+        bounds = {bound for bound in bounds if bound not in frames} | {frames.start, frames.stop}
+    spans, skipped = (range(*pair) for pair in pairwise(sorted(bounds))), set(copied)
+    return [_segment(timeline, frames) for frames in spans if frames not in skipped]
 
 
 def _marks(length: int, head: int, tail: int, fps: Fraction) -> list[int]:

@@ -2,6 +2,8 @@
 
 import heapq
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,9 @@ from core.plan.format import within
 from core.plan.timeline import Timeline, lay_out
 from core.plan.values import Plan
 from core.render import encoder, soundtrack
+from core.render.copying import Run, find_runs
 from core.render.encoder import Encoding
+from core.render.segments import Segment
 from core.render.soundtrack import Soundtrack
 from core.render.workers import Workers
 
@@ -30,12 +34,14 @@ def render(
     output: str | Path,
     *,
     preview: bool = False,
+    copy: bool = False,
     progress: Progress | None = None,
     cache: Cache | None = None,
 ) -> Plan:
     """Write the plan's video, and return the plan as it was rendered, with nothing left out.
 
     `output` appears whole or not at all. A preview is smaller and quicker, with the same timing.
+    With `copy`, clips that already match the output keep their own packets away from the joins.
 
     Raises:
         Error: if a clip cannot be used or the video cannot be written.
@@ -43,7 +49,7 @@ def render(
     output, cache = Path(output), cache or Cache.default()
     check_destination(output, SUFFIXES, plan.files)
     timeline = lay_out(plan, cache)
-    render_timeline(timeline, output, cache, preview=preview, progress=progress)
+    render_versions({output: timeline}, cache, preview=preview, progress=progress, copy=copy)
     return timeline.plan
 
 
@@ -54,23 +60,55 @@ def render_timeline(
 
 
 def render_versions(
-    versions: Mapping[Path, Timeline], cache: Cache, *, preview: bool, progress: Progress | None
+    versions: Mapping[Path, Timeline],
+    cache: Cache,
+    *,
+    preview: bool,
+    progress: Progress | None,
+    copy: bool = False,
 ) -> None:
     """Timelines that differ only in the names of their transitions. They get the same sound."""
     timelines = list(versions.values())
     encoding = choose_encoding(timelines[0], preview=preview)
-    workers, sound = Workers(timelines, encoding, cache), Soundtrack(timelines[0], cache)
+    runs = find_runs(timelines[0]) if copy and encoding.size == timelines[0].size else []
+    workers = Workers(timelines, encoding, cache, [run.frames for run in runs])
+    sound, sets = Soundtrack(timelines[0], cache), encoder.parameter_sets(encoding) if runs else b""
+
+    def pictures(segments: list[Segment]) -> Iterator["av.Packet[Any]"]:
+        parts: list[Run | Segment] = [*runs, *segments]
+        for part in sorted(parts, key=lambda each: each.frames.start):
+            if isinstance(part, Run):
+                yield from part.packets()
+            else:
+                yield from encoder.packets(workers.piece(part), part.frames.start, sets)
+
     try:
         workers.prepare(sound, progress or (lambda done, total: None))
         for output, segments in zip(versions, workers.segments, strict=True):
-            pictures = (
-                packet
-                for segment in segments
-                for packet in encoder.packets(workers.piece(segment), segment.frames[0])
-            )
-            write_mp4(output, encoding, pictures, sound.packets())
+            write_mp4(output, encoding, pictures(segments), sound.packets())
     finally:
         cache.trim()
+
+
+@contextmanager
+def preparing(timeline: Timeline, cache: Cache, progress: Progress) -> Iterator[None]:
+    """Encode a timeline into the cache while the block does something that needs only one core."""
+    failed = False
+
+    def watch(done: int, total: int) -> None:
+        if failed:
+            raise CancelledError
+        progress(done, total)
+
+    workers = Workers([timeline], choose_encoding(timeline, preview=False), cache, ())
+    with ThreadPoolExecutor(1) as pool:
+        job = pool.submit(workers.prepare, Soundtrack(timeline, cache), watch)
+        try:
+            yield
+            job.result()
+        except BaseException:
+            failed = True
+            raise
 
 
 def choose_encoding(timeline: Timeline, *, preview: bool) -> Encoding:

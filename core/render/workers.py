@@ -26,8 +26,14 @@ class Workers:
     Several `versions` must differ only in the names of their transitions. They share the decoding.
     """
 
-    def __init__(self, versions: Sequence[Timeline], encoding: Encoding, cache: Cache) -> None:
-        self.segments = list(map(divide, versions))
+    def __init__(
+        self,
+        versions: Sequence[Timeline],
+        encoding: Encoding,
+        cache: Cache,
+        copied: Sequence[range],
+    ) -> None:
+        self.segments = [divide(each, copied) for each in versions]
         self._timeline = versions[0]
         self._encoding = encoding
         self._cache = cache

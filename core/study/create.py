@@ -14,12 +14,13 @@ from core.model.manifest import STARTER, read_manifest
 from core.parallel import Progress, in_parts
 from core.plan.document import save_plan
 from core.plan.timeline import Timeline, whole_video
-from core.render.video import render_versions
+from core.render.video import preparing, render_versions
 from core.study.design import load_design
 from core.study.footage import as_plan, open_set, reference_material
 from core.study.sheet import KEY, SHEET, Sheet, read_part, study_json
 from core.styles.shelf import find_style
 from core.tables import write_table
+from core.transitions.catalog import CUT
 
 if TYPE_CHECKING:
     from core.study.blueprint import Blueprint
@@ -49,19 +50,21 @@ def create_study(
         for name, paths in design.references.items()
         if paths
     }
+    # Most of the first set needs no model, so it is encoded while torch loads.
+    early, rest = in_parts(progress, [100, 100 * len(sets)])
+    with preparing(sets[0].version([CUT] * len(sets[0].timing.overlaps)), cache, early):
+        from core.model.bundle import load_model
+        from core.study.blueprint import Blueprint
 
-    from core.model.bundle import load_model
-    from core.study.blueprint import Blueprint
-
-    blueprint = Blueprint(design, load_model(model), cache, sets, styles, references)
-    with at(str(file)):
-        sheet, key = blueprint.draw_up()
-    if resuming and read_part(folder, KEY).get("id") != sheet.id:
-        raise OutputError(f"{folder}: holds another study; a study is never overwritten")
+        blueprint = Blueprint(design, load_model(model), cache, sets, styles, references)
+        with at(str(file)):
+            sheet, key = blueprint.draw_up()
+        if resuming and read_part(folder, KEY).get("id") != sheet.id:
+            raise OutputError(f"{folder}: holds another study; a study is never overwritten")
     for inner in {Path("key/plans"), *(Path(video).parent for video in sheet.videos())}:
         (folder / inner).mkdir(parents=True, exist_ok=True)
     _write(folder / KEY, key)
-    _render(blueprint, folder, progress)
+    _render(blueprint, folder, rest)
     _write_tables(sheet, key, folder)
     _write(folder / SHEET, vars(sheet))  # last, since it marks the study as whole
     return sheet, key

@@ -212,7 +212,8 @@ def _tell_tempo(music: Path) -> None:
 
 def _render(plan: Plan, options: Namespace) -> Plan:
     with bar("Rendering", "frame") as progress:
-        plan = vtrans4style.render(plan, options.output, preview=options.preview, progress=progress)
+        given = {"preview": options.preview, "copy": options.copy, "progress": progress}
+        plan = vtrans4style.render(plan, options.output, **given)
     print(options.output)
     return plan
 

@@ -12,7 +12,7 @@ def study_create(options: Namespace) -> None:
     from core.study.create import create_study
 
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch; clips are already read in parallel
-    with bar("Rendering", "frame") as progress:
+    with bar("Rendering", "step") as progress:
         sheet, key = create_study(options.file, options.output, options.model, progress)
     for each in key["identical"]:
         place = ", ".join(filter(None, (each["set"], each["style"])))
