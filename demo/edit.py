@@ -97,6 +97,11 @@ class Edit:
         return self.timeline.plan.transitions if self.timeline else ()
 
     @property
+    def asked(self) -> tuple[Join, ...]:
+        """The joins before a length or a tempo changed them."""
+        return self.draft.plan.transitions if self.draft else ()
+
+    @property
     def join_ids(self) -> list[str]:
         return [f"{a.id}-{b.id}" for a, b in pairwise(self.items)]
 
@@ -123,7 +128,7 @@ class Edit:
 
     def with_join(self, at: int, join: Join) -> "Edit":
         assert self.draft
-        joins = *self.joins[:at], join, *self.joins[at + 1 :]
+        joins = *self.asked[:at], join, *self.asked[at + 1 :]
         return replace(self, draft=_with_joins(self.draft, joins))
 
 
@@ -150,7 +155,7 @@ class Planner:
             return Edit(settings=edit.settings, shape=edit.shape, found=edit.found)
         if edit.is_restyled:  # its shots keep to their own clock
             edit = replace(edit, tailoring=replace(edit.tailoring, length_s=None, pulse=None))
-        pinned = dict(zip(before.join_ids, before.joins, strict=True)) if before else {}
+        pinned = dict(zip(before.join_ids, before.asked, strict=True)) if before else {}
         pins = {
             at: pinned[id]
             for at, id in enumerate(edit.join_ids)

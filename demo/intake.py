@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import replace
-from mimetypes import guess_type
 from pathlib import Path
 from typing import Any
 
 from core.errors import Error, MediaError
 from core.music.beats import Pulse, find_pulse
+from core.music.track import Track
 from core.parallel import Progress, in_threads
 from core.plan.timeline import own_rate
 from core.plan.values import Music, Output
@@ -22,6 +22,7 @@ from demo.studio import Studio
 from demo.visitor import Visitor
 
 _NAME_LENGTH = 24
+_MUSIC = ".mp3", ".m4a", ".aac", ".wav", ".flac", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".wma"
 
 
 class Intake:
@@ -34,7 +35,7 @@ class Intake:
         visitor, uploads = self._visitor, self._uploads(files)
         documents = [upload for upload in uploads if upload.name.lower().endswith(".json")]
         kept = () if visitor.edit.example else visitor.edit.items
-        songs = [u for u in uploads if (guess_type(u.name)[0] or "").startswith("audio/")]
+        songs = [u for u in uploads if u.name.lower().endswith(_MUSIC)]
         items, faults = visitor.library.add(
             [u for u in uploads if u not in documents + songs], kept
         )
@@ -44,8 +45,7 @@ class Intake:
             visitor.recommend(
                 replace(visitor.edit, items=(*kept, *items), example=None, tailoring=tailoring)
             )
-        for song in songs[-1:]:
-            self._take_music(song, follow=not documents)
+        tracks = [visitor.library.add_music(song) for song in songs[-1:]]
         for upload in documents:
             try:
                 document = visitor.library.read_document(upload)
@@ -56,6 +56,9 @@ class Intake:
             except Error as error:
                 cause = visitor.library.explain(error)
                 visitor.notices.append(f"{plain_name(upload.name)}: {cause}")
+        for name, track in tracks:
+            if not (documents and visitor.edit.tailoring.track == track):  # as a plan's own
+                self._follow(name, track)
 
     def start_reading(self, files: list[Any], *, to_restyle: bool) -> None:
         if not (uploads := self._uploads(files)):
@@ -75,14 +78,10 @@ class Intake:
 
     def add_music(self, files: list[Any]) -> None:
         for upload in self._uploads(files)[:1]:
-            self._take_music(upload, follow=True)
+            self._follow(*self._visitor.library.add_music(upload))
 
-    def _take_music(self, upload: Upload, *, follow: bool) -> None:
-        """Unless it is to be followed, it only waits for the plan that came with it."""
+    def _follow(self, name: str, track: Track) -> None:
         visitor, studio = self._visitor, self._studio
-        name, track = visitor.library.add_music(upload)
-        if not follow:
-            return
         if not visitor.edit.items:
             raise Refusal("add your clips first, and then the music")
 

@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 from core.documents import read_json
 from core.errors import Error, InputError, MediaError, OutputError
+from core.files import home
 from core.media.source import Source
 from core.music.track import Track, open_track
 from core.parallel import in_threads
@@ -20,7 +21,7 @@ from demo.limits import Refusal
 from demo.studio import Studio
 
 _MAX_NAME = 200
-_MAX_EFFECTS = 200
+_MAX_EFFECTS, _MAX_AT_ONCE = 200, 5
 
 
 class Upload(NamedTuple):
@@ -130,8 +131,12 @@ class Library:
         for clip, source in pairs:
             if source.kind == "sound":
                 raise InputError(f"{clip.path.name!r} is music, not a clip")
-            if len(clip.effects) > _MAX_EFFECTS:
-                raise Refusal(f"a clip here may have at most {_MAX_EFFECTS} effects")
+            starts = (each.start_s for each in clip.effects)
+            at_once = (sum(e.start_s <= time < e.end_s for e in clip.effects) for time in starts)
+            if len(clip.effects) > _MAX_EFFECTS or max(at_once, default=0) > _MAX_AT_ONCE:
+                raise Refusal(
+                    f"a clip here may have {_MAX_EFFECTS} effects, {_MAX_AT_ONCE} at once"
+                )
         self._studio.planner.check(0, sum(float(shot_of(*p).length) for p in pairs))
         if any(clip.picture_end_s for clip in plan.clips):
             plan = meeting(arrange(plan, [shot_of(*pair) for pair in pairs]))
@@ -152,7 +157,9 @@ class Library:
         if isinstance(error, MediaError):
             names = {source.path: name for name, source in self._sources.items()}
             return f"{names.get(error.path, error.path.name)}: {error.cause}"
-        return "the video could not be written" if isinstance(error, OutputError) else str(error)
+        if isinstance(error, OutputError):
+            return "the video could not be written"
+        return str(error).replace(str(home()), "the server's home folder")
 
     def _own(self) -> dict[str, Source]:
         return {n: s for n, s in self._sources.items() if s.path.parent == self._visit}

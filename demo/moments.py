@@ -11,6 +11,8 @@ from demo.limits import Refusal
 from demo.studio import Studio
 from demo.visitor import Visitor
 
+_TITLE = "The best moments"
+
 
 class Moments:
     def __init__(self, studio: Studio, visitor: Visitor) -> None:
@@ -21,6 +23,8 @@ class Moments:
         """None goes back to the whole clips."""
         visitor, shots = self._visitor, [item.shot for item in self._visitor.edit.items]
         if seconds is None or not shots:
+            if visitor.reading and visitor.reading.title == _TITLE:
+                visitor.reading.job.discard()
             whole = [self._with_room(item, item.scores, None) for item in visitor.edit.items]
             return self._apply(whole, None)
         check_length(seconds, len(shots))
@@ -38,7 +42,7 @@ class Moments:
             self._apply([self._with_room(*each, seconds / len(shots)) for each in chosen], seconds)
 
         sources = [shot.source for shot in shots]
-        return visitor.read("The best moments", "Scoring the clips", sources, score, finish)
+        return visitor.read(_TITLE, "Scoring the clips", sources, score, finish)
 
     def move(self, at: int, start: float) -> None:
         edit = self._visitor.edit

@@ -76,7 +76,7 @@ class Studio:
 
     def start_excerpt(self, key: object, visit: Path, timeline: Timeline, join: int) -> Job:
         def work(progress: Progress) -> tuple[Path, ...]:
-            write_join(timeline, join, path := _new_video(visit), self.storage.cache)
+            write_join(timeline, join, path := _new_video(visit), self.storage.cache, progress)
             return (path,)
 
         return self._excerpts.start(key, work)

@@ -83,8 +83,12 @@ class Visitor:
             return ()
 
         job = self._studio.start_reading(self.folder, quietly)
-        if self.reading:
-            self.reading.job.discard()
+        if old := self.reading:
+            if old.job.running and old.doing != doing:
+                self.notices.append(
+                    f"{old.doing} was stopped for this; ask for it again afterwards"
+                )
+            old.job.discard()
         self.reading = Reading(job, title, doing, sources, finish)
 
     def finish_reading(self) -> None:

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -6,6 +8,7 @@ from core.model.manifest import STARTER
 from tests.footage import write_moving
 from vtrans4style import Clip, Join, Plan, render
 
+os.environ["OMP_NUM_THREADS"] = "1"  # for torch, since the tests already run in two processes
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -210,13 +210,15 @@ def test_a_render_can_be_cancelled(editor, numbered, tmp_path):
 
 def test_the_trajectory_steps_and_the_gallery_moves(editor):
     page = editor.page
-    expect(page.locator("#map .legendtext")).to_have_text(["Unsteered", "Steered", "Refined"])
+    expect(page.locator("#map .legendtext")).to_have_text(
+        ["AutoTransition", "Unsteered", "Steered", "Refined"]
+    )
     expect(page.locator("#map").get_by_text("photos (target)")).to_be_visible()
     lengths = "plot => plot.data.filter(trace => trace.name).map(trace => trace.x.length)"
-    assert page.locator("#map .js-plotly-plot").evaluate(lengths) == [5, 5, 5]
+    assert page.locator("#map .js-plotly-plot").evaluate(lengths) == [5] * 4
     page.locator("#map .slider-rail-touch-rect").click(position={"x": 12, "y": 10})
     expect(page.locator("#map").get_by_text("Up to join 1")).to_be_visible()
-    assert page.locator("#map .js-plotly-plot").evaluate(lengths) == [1, 1, 1]
+    assert page.locator("#map .js-plotly-plot").evaluate(lengths) == [1] * 4
     ends = page.locator("#cosine .js-plotly-plot").evaluate(
         "plot => plot.data.map(t => t.y.at(-1))"
     )

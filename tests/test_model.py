@@ -75,7 +75,7 @@ def test_a_planted_rule_is_learned(model, tmp_path):
     fresh = Model(model.manifest)
     fresh.class_embeddings.copy_(model.class_embeddings)
     inputs = features(model, 60)
-    measured, learned = inputs.measured[0], inputs.learned[0]
+    measured, learned = inputs.measured[0], inputs.learned[0].zero_()
     bright = torch.arange(60) % 2
     measured[:, 0, 4] = 0.2 + 0.5 * bright
     shots = torch.randint(50, (400, 4))

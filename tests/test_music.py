@@ -13,7 +13,7 @@ from core.features.extract import extract_all
 from core.media.source import Shot, Source
 from core.music.beats import Pulse, find_pulse
 from core.music.track import open_track
-from core.plan.fitting import Room, fit
+from core.plan.fitting import Room, fit, off_beat
 from core.plan.timeline import arrange, lay_out
 from core.recommend.tailoring import hearing_music
 from core.render.soundtrack import mix
@@ -103,8 +103,21 @@ def test_a_model_with_ears_hears_the_track_at_each_join(clips, model, tmp_path, 
     assert before.sound[1].mean(1).argmax() < 6 < 25 < after.sound[0].mean(1).argmax()
 
 
+def test_a_rest_in_the_music_neither_stretches_a_photo_nor_cuts_a_clip_short():
+    sources = [
+        Source(Path(), kind, (64, 64), Fraction(n), Fraction(30))
+        for kind, n in (("photo", 0), ("video", 6))
+    ]
+    shots = [Shot(source, Fraction(0), source.duration or Fraction(3)) for source in sources * 2]
+    timeline = arrange(Plan([Clip(Path())] * 4, [Join("mix", 0.5)] * 3), shots)
+    pulse = Pulse((0.5, 3.5, *np.arange(20, 30, 0.5)), 0.5, 30)
+    fitted = fit(timeline, list(map(Room.of, shots)), None, pulse)
+    assert np.abs(np.subtract(fitted.lengths, timeline.lengths)).max() <= 30
+    assert off_beat(fitted, pulse) == [1, 2]
+
+
 @given(
-    st.lists(st.floats(1.5, 12), min_size=2, max_size=9),
+    st.lists(st.floats(0.8, 12), min_size=2, max_size=9),
     st.floats(0.3, 1),
     st.none() | st.floats(0.2, 1),
     st.booleans(),
@@ -126,7 +139,7 @@ def test_a_fitted_edit_has_its_length_and_stays_in_its_rooms(seconds, period, sh
     assert not length or fitted.n_frames == round(30 * length)
     for shot, room in zip(fitted.shots, rooms, strict=True):
         assert room.first <= shot.start < shot.start + shot.length <= room.last + 0.034
-    if pulse and not length:
+    if pulse and not length and min(seconds) > 2.5:
         assert np.abs((middles(fitted) + period / 2) % period - period / 2).max() < 0.02
     with pytest.raises(InputError, match="at most"):
         fit(timeline, rooms, sum(seconds) + 1, pulse)

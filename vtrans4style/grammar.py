@@ -10,7 +10,7 @@ from typing import Any
 from core.recommend.settings import MAX_STRENGTH, METHODS, PRESETS, Settings
 from core.training import presets
 from vtrans4style import __version__
-from vtrans4style.commands import editing, labelling, studies, training
+from vtrans4style.commands import editing, labelling, studies, training, watching
 
 Run = Callable[[argparse.Namespace], None]
 
@@ -64,12 +64,12 @@ def _add_editing(choices: Any) -> None:
     export.add_argument("plan", type=Path, metavar="PLAN.json")
     _add_output(export, "OUT.otio", "ending in .otio, .xml or .edl")
 
-    detect = command(editing.detect)
+    detect = command(watching.detect)
     detect.add_argument("video", type=Path, metavar="VIDEO")
     detect.add_argument("--json", action="store_true", help="print a list of objects")
     _add_model(detect)
 
-    moments = command(editing.moments)
+    moments = command(watching.moments)
     moments.add_argument("video", type=Path, metavar="VIDEO")
     moments.add_argument("--json", action="store_true", help="print a list of objects")
     moments.add_argument("--seconds", type=float, default=3, help="of each (default: %(default)s)")
@@ -86,11 +86,11 @@ def _add_editing(choices: Any) -> None:
     for each in (make, restyle):
         each.add_argument("--plan", type=Path, metavar="PLAN.json", help="also save the plan")
 
-    gestures = command(editing.gestures)
+    gestures = command(watching.gestures)
     gestures.add_argument("video", type=Path, metavar="VIDEO")
     gestures.add_argument("--json", action="store_true", help="print a list of objects")
 
-    style, gesture = command(editing.learn_style), command(editing.learn_gesture)
+    style, gesture = command(watching.learn_style), command(watching.learn_gesture)
     for learn in (style, gesture):
         learn.add_argument("name", metavar="NAME")
         learn.add_argument("clips", nargs="+", type=Path, metavar="VIDEO", help="the examples")

@@ -20,7 +20,7 @@ from core.plan.values import Clip, Join
 
 _USUAL = {"wave": "sparkles", "throw": "fireball", "shoot": "fireball", "punch": "shockwave"}
 _JOINS = {"clap": "white_flash", "punch": "pull_in", "shoot": "floodlight", "wave": "blur"}
-_AT_END_S = 0.8
+_AT_END_S, _AROUND_S = 0.8, 2
 _PALM = 0.25  # forearms beyond the wrist
 _ELBOWS = [3, 6]
 _AFTER_S = 0.8  # for what is thrown or spreads out
@@ -32,18 +32,25 @@ class Staged(NamedTuple):
 
 
 def stage(
-    clips: Sequence[Clip], shots: Sequence[Shot], cache: Cache, progress: Progress | None
+    clips: Sequence[Clip],
+    shots: Sequence[Shot],
+    untrimmed: Sequence[Shot],
+    cache: Cache,
+    progress: Progress | None,
 ) -> list[Staged]:
     """A clip with no person in it comes back unchanged."""
     staged, parts = [], in_parts(progress, [round(10 * shot.length) for shot in shots])
-    for clip, shot, part in zip(clips, shots, parts, strict=True):
-        join = None
+    for clip, shot, whole, part in zip(clips, shots, untrimmed, parts, strict=True):
+        join, end = None, shot.start + shot.length
         if shot.source.kind != "photo":
-            skeleton = read_skeleton(shot, cache, part)
-            found = find_gestures(skeleton)
-            effects = [effect for each in found for effect in effects_for(each, skeleton)]
-            clip = replace(clip, effects=(*clip.effects, *effects))
-            join = join_for(found, skeleton, float(shot.start + shot.length))
+            first = max(whole.start, shot.start - _AROUND_S)  # a trim may fall within a move
+            last = min(whole.start + whole.length, end + _AROUND_S)
+            skeleton = read_skeleton(Shot(shot.source, first, last - first), cache, part)
+            found = [each for each in find_gestures(skeleton) if each.start_s < end]
+            effects = (effect for each in found for effect in effects_for(each, skeleton))
+            shown = (each for each in effects if each.start_s < end and each.end_s > shot.start)
+            clip = replace(clip, effects=(*clip.effects, *shown))
+            join = join_for(found, skeleton, float(end))
         staged.append(Staged(clip, join))
     return staged
 

@@ -1,6 +1,7 @@
 """How memorable a picture is: a linear head, fitted to people's scores, on a model from the hub."""
 
 import json
+import threading
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from core.media.picture import Array
 HEAD = Path(__file__).parent / "bundled" / "head.json"
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _BATCH = 8
+_LOADING = threading.Lock()
 
 
 class ImageEncoder:
@@ -55,6 +57,9 @@ def _from_hub(kind: Any, name: str, options: dict[str, Any]) -> Any:
         return kind.from_pretrained(name, **options)
 
 
+_loaded = cache(ImageEncoder)
+
+
 class PhotoScorer:
     """Scores the middle frame of each segment, from about 0.3 to 1."""
 
@@ -74,6 +79,6 @@ class PhotoScorer:
         return np.asarray(features @ self._head["weights"] + self._head["bias"]).clip(0, 1)
 
 
-@cache
 def _encoder(name: str) -> ImageEncoder:
-    return ImageEncoder(name)
+    with _LOADING:  # two threads cannot import transformers at once
+        return _loaded(name)

@@ -16,9 +16,12 @@ from core.media.source import Shot
 from core.music.beats import Pulse
 from core.plan.timeline import Timeline, arrange
 from core.plan.values import Join
+from core.transitions.catalog import CUT
 
 SHORTEST_S = 0.5  # of a clip's share of the length
 _BEATS = 0.25, 0.5, 1, 2  # the lengths that a transition may have
+_REACH = 2  # beats; the farthest that a join is moved
+_ON_BEAT_S = 0.07
 _SHARE = 0.4  # the most of a clip that one transition takes
 
 
@@ -63,11 +66,14 @@ def fit(
     overlaps, lengths = list(timeline.overlaps), list(timeline.lengths)
     if pulse:
         overlaps = [_in_tempo(*each, pulse, fps) for each in zip(joins, overlaps, strict=True)]
+    wanted = overlaps
     if length_s is not None:
         lengths, overlaps = _to_length(round(length_s * fps), most, overlaps, fps)
-    if pulse:
+    if pulse and overlaps:
         beats = pulse.until(float((sum(lengths) + 2 * len(lengths) * fps) / fps)) * float(fps)
-        lengths, overlaps = _to_beats(beats, lengths, most, overlaps, exact=length_s is not None)
+        reach = _REACH * pulse.period * float(fps)
+        moved = _to_beats(beats, reach, lengths, most, overlaps, exact=length_s is not None)
+        lengths, overlaps = moved or (lengths, overlaps)
 
     def seconds(frames: int) -> float:
         return round(float(frames / fps), 6)
@@ -79,12 +85,25 @@ def fit(
         start = round(room.start(seconds(count)), 6)
         clips.append(replace(clip, start_s=start, end_s=start + seconds(count)))
         shots.append(replace(shot, start=Fraction(str(start)), length=count / fps))
-    changed = (
-        replace(join, duration_s=seconds(max(1, n))) if join.duration_s else join
-        for join, n in zip(joins, overlaps, strict=True)
-    )
+    changed = []
+    for join, n, asked in zip(joins, overlaps, wanted, strict=True):
+        if join.duration_s:
+            before = join.shortened_from_s or (seconds(asked) if n < asked else None)
+            join = replace(
+                join, duration_s=seconds(n), shortened_from_s=before, name=join.name if n else CUT
+            )
+        changed.append(join)
     plan = replace(timeline.plan, clips=tuple(clips), transitions=tuple(changed))
     return arrange(plan, shots, timeline.track)
+
+
+def off_beat(timeline: Timeline, pulse: Pulse) -> list[int]:
+    """The joins whose middles miss every beat."""
+    middles = (np.array(timeline.starts[1:]) + np.array(timeline.overlaps) / 2) / float(
+        timeline.fps
+    )
+    beats = pulse.until(timeline.seconds)
+    return [at for at, time in enumerate(middles) if np.abs(beats - time).min() > _ON_BEAT_S]
 
 
 def _in_tempo(join: Join, overlap: int, pulse: Pulse, fps: Fraction) -> int:
@@ -117,22 +136,29 @@ def _to_length(
 
 
 def _to_beats(
-    beats: Array, wanted: list[int], most: list[int], overlaps: list[int], *, exact: bool
-) -> tuple[list[int], list[int]]:
+    beats: Array,
+    reach: float,
+    wanted: list[int],
+    most: list[int],
+    overlaps: list[int],
+    *,
+    exact: bool,
+) -> tuple[list[int], list[int]] | None:
     """`beats` are in frames from the video's start, so that no error is carried from join to join.
 
-    A join that no beat is in reach of stays where it falls.
+    A join that no beat is in reach of stays where it falls. None if the length would be lost.
     """
     total = sum(wanted) - sum(overlaps)
     ends = list(accumulate(a - b for a, b in zip(wanted, [0, *overlaps], strict=True)))
     lengths, kept, start = [], list[int](), 0
     for at, usual in enumerate(overlaps):
         head = kept[-1] if kept else 0
-        aim = min(most[at], ends[at] - start) if exact else wanted[at]
-        length, overlap = aim, min(usual, max(0, aim - head))
+        aim = min(most[at], max(head + 1, ends[at] - start)) if exact else wanted[at]
+        length, overlap = aim, max(0, min(usual, aim - head, wanted[at + 1] // 2))
         for trial in dict.fromkeys((usual, (usual + 1) // 2, min(usual, 2))):
             options = np.round(beats + trial / 2).astype(int) - start
-            fine = (options <= most[at]) & (options > head + trial) & (trial <= most[at + 1] / 2)
+            fine = (options <= most[at]) & (options > head + trial) & (trial <= wanted[at + 1] / 2)
+            fine &= np.abs(options - aim) <= reach
             if exact:  # the clips after it must be able to fill what is left, and be seen
                 left = total - start - options + trial + sum(overlaps[at + 1 :])
                 fine &= (left <= sum(most[at + 1 :])) & (left > trial + 2 * sum(overlaps[at + 1 :]))
@@ -142,4 +168,5 @@ def _to_beats(
         lengths.append(length)
         kept.append(overlap)
         start += length - overlap
-    return [*lengths, min(most[-1], total - start) if exact else wanted[-1]], kept
+    last = total - start if exact else wanted[-1]
+    return ([*lengths, last], kept) if max(1, kept[-1]) <= last <= most[-1] or not exact else None

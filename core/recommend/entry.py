@@ -65,7 +65,7 @@ def recommend(
         raise InputError("a transition needs two clips; give at least two")
     output = Output(*choose_size(shots, output, SHAPES.get(shape or "")), output.fps)
     tailoring = _tailoring(length_s, music, len(shots), cache)
-    rooms = list(map(Room.of, shots))
+    rooms, untrimmed = list(map(Room.of, shots)), shots
     if length_s is not None:
         rooms = best_rooms(shots, score_shots(shots, scorer, folder, progress), length_s)
 
@@ -84,7 +84,7 @@ def recommend(
     if gesture_effects or gesture_joins:
         from core.gestures.staging import stage
 
-        staged = stage(chosen, shots, cache, progress)
+        staged = stage(chosen, shots, untrimmed, cache, progress)
         chosen = [each.clip for each in staged] if gesture_effects else chosen
         pins = {at: each.join for at, each in enumerate(staged[:-1]) if gesture_joins and each.join}
     found = recommend_for(chosen, shots, features, loaded, settings, output, pins)

@@ -62,7 +62,7 @@ def _matches(source: Source, timeline: Timeline) -> bool:
     if not plain or (source.size, source.fps, source.pixel_aspect) != (
         timeline.size,
         timeline.fps,
-        1,
+        Fraction(1),
     ):
         return False
     with open_container(source.path) as container:

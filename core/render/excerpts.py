@@ -12,7 +12,7 @@ from core.files import replacing
 from core.media.picture import Picture
 from core.media.reader import ShotReader
 from core.media.source import Shot
-from core.parallel import cores
+from core.parallel import Progress, cores
 from core.plan.format import within
 from core.plan.timeline import Timeline
 from core.render.compositor import Compositor
@@ -28,7 +28,7 @@ def write_pictures(pictures: Iterable[Picture], encoding: Encoding, path: Path) 
     write_mp4(path, encoding, packets(encode(pictures, encoding)))
 
 
-def write_join(timeline: Timeline, join: int, path: Path, cache: Cache) -> None:
+def write_join(timeline: Timeline, join: int, path: Path, cache: Cache, progress: Progress) -> None:
     """One transition at preview size, with a moment of each shot on either side."""
     margin, start = round(_MARGIN_S * timeline.fps), timeline.starts[join + 1]
     first = max(start - margin, timeline.starts[join] + timeline.edges(join)[0])
@@ -36,7 +36,12 @@ def write_join(timeline: Timeline, join: int, path: Path, cache: Cache) -> None:
     frames = range(first, min(start + timeline.overlaps[join] + margin, alone_until))
     encoding = choose_encoding(timeline, preview=True)
     with closing(Compositor(timeline, encoding.size, cache, cores())) as compositor:
-        write_pictures(map(compositor.picture, frames or [start]), encoding, path)
+
+        def picture(frame: int) -> Picture:
+            progress(frame - first, len(frames))
+            return compositor.picture(frame)
+
+        write_pictures(map(picture, frames or [start]), encoding, path)
 
 
 def write_still(shot: Shot, time: Fraction, path: Path) -> None:

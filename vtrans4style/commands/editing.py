@@ -1,12 +1,10 @@
-"""Making and reading videos."""
+"""Making videos."""
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from argparse import Namespace
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,55 +56,6 @@ def export(options: Namespace) -> None:
     print(options.output)
 
 
-def detect(options: Namespace) -> None:
-    """list the cuts and transitions of a finished video"""
-    with bar("Watching", "frame") as progress:
-        found = vtrans4style.detect(options.video, model=options.model, progress=progress)
-    if options.json:
-        print(json.dumps([asdict(each) for each in found], indent=2))
-        return
-    for each in found:
-        print(f"{each.start_s:9.3f} {each.end_s:9.3f}  {each.name:14} {each.confidence:.2f}")
-    if not found:
-        tell("No cut or transition was found.")
-
-
-def moments(options: Namespace) -> None:
-    """list the most memorable moments of a clip, best first"""
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch; two networks already run at once
-    given = {name: getattr(options, name) for name in ("seconds", "scorer", "model")}
-    with bar("Watching", "step") as progress:
-        found = vtrans4style.moments(options.video, progress=progress, **given)
-    if options.json:
-        print(json.dumps([asdict(each) for each in found], indent=2))
-        return
-    for each in found:
-        print(f"{each.start_s:9.3f} {each.end_s:9.3f}  {each.score:.3f}")
-
-
-def gestures(options: Namespace) -> None:
-    """list the gestures that the main person in a clip makes"""
-    from core.gestures.entry import find_gestures, skeleton_of
-
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
-    with bar("Watching", "frame") as progress:
-        skeleton = skeleton_of(options.video, progress)
-    if not (found := find_gestures(skeleton)):
-        tell("No gesture was found." if skeleton.stretches() else "No person was found.")
-    if options.json:
-        print(json.dumps([asdict(each) for each in found], indent=2))
-        return
-    for each in found:
-        print(f"{each.start_s:9.3f} {each.end_s:9.3f}  {each.name:14} {each.confidence:.2f}")
-
-
-def learn_gesture(options: Namespace) -> None:
-    """teach a gesture from a few clips that each show it once"""
-    with bar("Watching", "step") as progress:
-        given = {"replace": options.replace, "progress": progress}
-        print(vtrans4style.learn_gesture(options.name, options.clips, **given))
-
-
 def restyle(options: Namespace) -> None:
     """give a finished video new transitions, keeping its length and its sound"""
     _check_outputs(options, [options.video])
@@ -116,17 +65,6 @@ def restyle(options: Namespace) -> None:
             options.video, keep_length=not options.tight, progress=progress, **given
         )
     _finish(plan, options)
-
-
-def learn_style(options: Namespace) -> None:
-    """make a named style from the transitions of finished videos"""
-    from core.styles.learned import load_style
-
-    given = {"replace": options.replace, "model": options.model}
-    with bar("Watching", "step") as progress:
-        path = vtrans4style.learn_style(options.name, options.clips, progress=progress, **given)
-    tell(load_style(path).description)
-    print(path)
 
 
 def transitions(options: Namespace) -> None:
@@ -190,7 +128,7 @@ def _recommend(options: Namespace) -> Plan:
     with bar("Reading", "step") as progress:
         plan = vtrans4style.recommend(options.clips, progress=progress, **given)
     if music:
-        _tell_tempo(music.path)
+        _tell_tempo(plan, music.path)
     for clip in plan.clips if options.gesture_effects else ():
         effects = ", ".join(
             f"{e.name} for a {e.gesture} at {e.start_s:.1f} s" for e in clip.effects
@@ -199,15 +137,18 @@ def _recommend(options: Namespace) -> Plan:
     return plan
 
 
-def _tell_tempo(music: Path) -> None:
+def _tell_tempo(plan: Plan, music: Path) -> None:
     from core.cache import Cache
     from core.music.beats import find_pulse
-    from core.music.track import open_track
+    from core.plan.fitting import off_beat
+    from core.plan.timeline import lay_out
 
-    if pulse := find_pulse(open_track(music, cache := Cache.default()), cache):
-        tell(f"{music}: {60 / pulse.period:.0f} beats a minute")
-    else:
-        tell(f"{music}: has no clear beat, so the joins were not moved")
+    timeline = lay_out(plan, cache := Cache.default())
+    if not (pulse := timeline.track and find_pulse(timeline.track, cache)):
+        return tell(f"{music}: has no clear beat, so the joins were not moved")
+    missed = ", ".join(str(at + 1) for at in off_beat(timeline, pulse))
+    note = f"; no beat was in reach of join {missed}" if missed else ""
+    return tell(f"{music}: {60 / pulse.period:.0f} beats a minute{note}")
 
 
 def _render(plan: Plan, options: Namespace) -> Plan:
