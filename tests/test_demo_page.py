@@ -222,7 +222,7 @@ def test_the_trajectory_steps_and_the_gallery_moves(editor):
     ends = page.locator("#cosine .js-plotly-plot").evaluate(
         "plot => plot.data.map(t => t.y.at(-1))"
     )
-    assert ends == sorted(ends)
+    assert ends[1:] == sorted(ends[1:])  # after AutoTransition's
 
     page.get_by_role("tab", name="All 30 transitions").click()
     expect(page.locator(".gallery video")).to_have_count(30)

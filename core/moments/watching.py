@@ -17,7 +17,7 @@ from core.moments.scores import Scores
 from core.parallel import Progress
 from core.plan.timeline import own_rate
 
-_EVERY_S = 1
+_EVERY_S = 1.5
 _BATCH = 6  # segments
 
 
@@ -83,7 +83,7 @@ def score_shot(
         for first, end in shots:
             own = (first <= watcher.middles) & (watcher.middles < end)
             known = (
-                (watcher.middles[own], memorable[own]) if own.any() else ([0], [memorable.min()])
+                (watcher.middles[own], memorable[own]) if own.any() else ([0], [np.median(memorable)])
             )
             values[first:end] = np.interp(range(first, end), *known)
             values[first:end] *= watchable(readings[first:end], fps)
