@@ -14,7 +14,8 @@ from vtrans4style.grammar import build_parser
 
 def program() -> int:
     """`main` as a process of its own. Loading and unloading torch is largely garbage collection."""
-    gc.set_threshold(200_000)
+    if sys.argv[1:2] not in (["demo"], ["annotate"]):  # these run for weeks
+        gc.set_threshold(200_000)
     try:
         return main()
     finally:
