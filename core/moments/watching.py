@@ -82,10 +82,10 @@ def score_shot(
         values, readings = np.zeros(count), np.array(watcher.readings)
         for first, end in shots:
             own = (first <= watcher.middles) & (watcher.middles < end)
-            known = (
-                (watcher.middles[own], memorable[own]) if own.any() else ([0], [np.median(memorable)])
-            )
-            values[first:end] = np.interp(range(first, end), *known)
+            values[first:end] = np.median(memorable)  # for a shot too short to have been sampled
+            if own.any():
+                known = watcher.middles[own], memorable[own]
+                values[first:end] = np.interp(range(first, end), *known)
             values[first:end] *= watchable(readings[first:end], fps)
         cache.save(key, saved := {"values": values, "shots": np.array(shots or [(0, count)])})
     return Scores(float(shot.start), fps, saved["values"], saved["shots"])
