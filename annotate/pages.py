@@ -1,14 +1,16 @@
-"""Pages from templates, which escape everything: what people typed is only ever text."""
+"""The plain pages, and the app that serves them, for annotators and raters alike."""
 
+import sys
 from datetime import datetime
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI
-from fastapi.responses import HTMLResponse
+from fastapi import FastAPI, Request
+from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
-from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from core.errors import StoreError
+from core.templates import renderer
 
 STATIC = Path(__file__).parent / "static"
 _HEADERS = {
@@ -17,22 +19,7 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
 }
 
-
-@cache
-def _templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("annotate"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["when"] = lambda at: f"{datetime.fromtimestamp(at):%Y-%m-%d %H:%M}"
-    return environment
-
-
-def html(template: str, **values: Any) -> str:
-    return _templates().get_template(f"{template}.html").render(values)
+html = renderer("annotate", {"when": lambda at: f"{datetime.fromtimestamp(at):%Y-%m-%d %H:%M}"})
 
 
 def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:
@@ -42,4 +29,11 @@ def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:
 def new_app() -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.mount("/static", StaticFiles(directory=STATIC))
+    app.add_exception_handler(StoreError, _unavailable)
     return app
+
+
+def _unavailable(request: Request, error: Exception) -> JSONResponse:
+    """The page keeps what it sent, and sends it again."""
+    print(f"vtrans4style: {error}", file=sys.stderr)
+    return JSONResponse({"detail": "The store cannot be written just now."}, 503)

@@ -5,20 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from core.files import replacing
+from core.templates import renderer
 
 
 def save_report(template: str, path: Path, results: dict[str, Any], **values: Any) -> None:
-    environment = Environment(
-        loader=PackageLoader("core"), autoescape=True, undefined=StrictUndefined
-    )
-    environment.filters |= {"plot": _plot, "percent": "{:.1%}".format}
-    page = environment.get_template(f"{template}.html")
-    text = page.render(results | values, plotly=Markup(get_plotlyjs()))
+    html = renderer("core", {"plot": _plot, "percent": "{:.1%}".format})
+    text = html(template, **results | values, plotly=Markup(get_plotlyjs()))
     path.parent.mkdir(parents=True, exist_ok=True)
     for file, content in ((path.with_suffix(".json"), json.dumps(results, indent=2)), (path, text)):
         with replacing(file) as scratch:

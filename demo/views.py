@@ -3,12 +3,9 @@
 import hashlib
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from core.errors import MediaError
 from core.export.editors import TIMECODE_RATES
@@ -18,6 +15,7 @@ from core.parallel import in_threads
 from core.plan.effects import EFFECTS
 from core.plan.timeline import whole_video
 from core.render.excerpts import write_still
+from core.templates import renderer
 from core.transitions.catalog import CUT, TRANSITIONS
 from demo.actions import MAX_JOIN_S
 from demo.showcase import Showcase
@@ -29,23 +27,6 @@ _REEL = 12  # pictures along a finished video
 _POSTER_S = Fraction(1, 3)  # many clips start on black
 
 
-@cache
-def _templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("demo"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    environment.filters |= {"url": url, "seconds": lambda value: f"{round(float(value), 2):g}"}
-    environment.filters["outline"] = _outline
-    environment.globals |= {"EFFECTS": EFFECTS}
-    environment.globals |= {"TRANSITIONS": TRANSITIONS, "CUT": CUT, "MAX_JOIN_S": MAX_JOIN_S}
-    return environment
-
-
 def _outline(values: Array) -> str:
     """The points of an SVG polygon, in a box of 100 by 100, under a line of values from 0 to 1."""
     heights = np.interp(np.linspace(0, len(values) - 1, 201), np.arange(len(values)), values)
@@ -54,8 +35,14 @@ def _outline(values: Array) -> str:
     )
 
 
-def html(template: str, **values: Any) -> str:
-    return _templates().get_template(f"{template}.html").render(values)
+html = renderer(
+    "demo",
+    {"url": url, "seconds": lambda value: f"{round(float(value), 2):g}", "outline": _outline},
+    EFFECTS=EFFECTS,
+    TRANSITIONS=TRANSITIONS,
+    CUT=CUT,
+    MAX_JOIN_S=MAX_JOIN_S,
+)
 
 
 def panels(visitor: Visitor, showcase: Showcase) -> dict[str, str]:
