@@ -1,6 +1,7 @@
 """Who may ask for what. Every request passes here, so a new route is closed until it is listed."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -44,7 +45,7 @@ class Guard:
             return JSONResponse({"detail": "This request came from another site."}, 403)
         if _ANYONE.fullmatch(path):
             return None
-        person = await run_in_threadpool(identify, self._store, request)
+        person = await run_in_threadpool(identify, self._store, request.cookies)
         if not person:
             if path in ("/", LEAD, f"{LEAD}/"):
                 return RedirectResponse("/login", 303)
@@ -55,9 +56,9 @@ class Guard:
         return None
 
 
-def identify(store: Store, request: HTTPConnection) -> Person | None:
+def identify(store: Store, cookies: Mapping[str, str]) -> Person | None:
     with store.reading() as db:
-        return logged_in(db, request.cookies.get(COOKIE, ""))
+        return logged_in(db, cookies.get(COOKIE, ""))
 
 
 def _is_foreign(request: HTTPConnection) -> bool:

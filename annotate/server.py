@@ -4,14 +4,16 @@ The lead's console is Gradio. The annotator's desk is a plain page on the same s
 must keep loaded videos ready for the next key press.
 """
 
+import hashlib
 import os
+import shutil
 import tempfile
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import gradio as gr
-from fastapi import FastAPI, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi import FastAPI
 
 from annotate import accounts, desk
 from annotate.access import LEAD, Guard
@@ -20,7 +22,6 @@ from annotate.lead import dashboard, setup, team, videos, work
 from annotate.lead.console import Console
 from annotate.lead.jobs import Jobs
 from annotate.pages import STATIC, html, new_app
-from core.errors import StoreError
 from db import people
 from db.store import Store
 
@@ -43,7 +44,7 @@ def serve(host: str, port: int | None, invite: str | None = None) -> None:
             person = people.find_person(db, invite) if invite else None
             needed = person or not people.has_lead(db)
             token = needed and people.issue_token(db, people.INVITATION, person)
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="vtrans4style-")))
+        scratch = stack.enter_context(scratch_folder(store, address))
         jobs = Jobs(scratch / "job.log")
         stack.callback(jobs.stop)
         app = build_app(store, jobs, scratch)
@@ -54,6 +55,20 @@ def serve(host: str, port: int | None, invite: str | None = None) -> None:
         run(app, listener)
 
 
+@contextmanager
+def scratch_folder(store: Store, address: str) -> Iterator[Path]:
+    """For uploads and downloads. It is not in the store's folder, of which Gradio serves nothing.
+
+    Only one server can hold an address, so an earlier folder for it is that of a killed one.
+    """
+    owner = hashlib.sha256(repr((store.folder, address)).encode()).hexdigest()
+    prefix = f"vtrans4style-{owner[:16]}-"
+    for abandoned in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix=prefix) as folder:
+        yield Path(folder)
+
+
 def build_app(store: Store, jobs: Jobs, scratch: Path) -> FastAPI:
     os.environ["GRADIO_TEMP_DIR"] = str(scratch)  # the only way to tell Gradio
     app = new_app()
@@ -61,7 +76,6 @@ def build_app(store: Store, jobs: Jobs, scratch: Path) -> FastAPI:
     app.include_router(accounts.router)
     app.include_router(desk.router)
     app.add_middleware(Guard, store)
-    app.add_exception_handler(StoreError, _unavailable)
     with gr.Blocks(title="vtrans4style: lead", analytics_enabled=False) as blocks:
         gr.HTML(html("console"))
         console = Console(store, blocks, jobs, scratch)
@@ -85,9 +99,3 @@ def build_app(store: Store, jobs: Jobs, scratch: Path) -> FastAPI:
         enable_monitoring=False,
     )
     return app
-
-
-def _unavailable(request: Request, error: Exception) -> Response:
-    """The page keeps what it sent, and sends it again."""
-    print(f"vtrans4style: {error}", flush=True)
-    return JSONResponse({"detail": "The store cannot be written just now."}, 503)

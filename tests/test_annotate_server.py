@@ -1,6 +1,7 @@
 import math
 import re
 import shutil
+import tempfile
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from annotate.access import COOKIE
 from annotate.data.intake import add_videos
 from annotate.lead import agreement, dashboard
 from annotate.lead.jobs import Jobs
-from annotate.server import build_app
+from annotate.server import build_app, scratch_folder
 from core.media.probe import probe
 from core.render.playable import plays_in_browsers
 from db import people, rulings
@@ -106,6 +107,17 @@ def test_alpha_matches_the_published_example():
     counts = agreement.tally(pd.DataFrame(rows, columns=["video_id", "style_id"]), range(1, 6))[0]
     assert agreement.alpha(counts) == pytest.approx(0.743, abs=5e-4)
     assert math.isnan(agreement.alpha(np.array([[2, 0], [0, 1]])))
+
+
+def test_a_restart_clears_a_killed_servers_uploads_but_not_a_neighbours(
+    store, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with scratch_folder(store, "here") as killed, scratch_folder(store, "there") as neighbour:
+        (killed / "upload.mp4").touch()
+        with scratch_folder(store, "here") as fresh:
+            assert set(tmp_path.iterdir()) == {neighbour, fresh}
+    assert not any(tmp_path.iterdir())
 
 
 def test_the_dashboard_shows_who_agrees(connect, store):

@@ -8,10 +8,9 @@ from typing import Any
 
 import gradio as gr
 
-from annotate.access import COOKIE
+from annotate.access import identify
 from annotate.lead.jobs import Jobs
 from core.errors import Error
-from db.people import logged_in
 from db.store import Store
 
 
@@ -34,8 +33,7 @@ class Console:
         """The handler is given the lead and then the inputs. A refusal is shown as a message."""
 
         def checked(request: gr.Request, *values: Any) -> Any:
-            with self.store.reading() as db:
-                lead = logged_in(db, dict(request.cookies).get(COOKIE, ""))
+            lead = identify(self.store, dict(request.cookies))
             try:
                 if not lead or not lead.is_lead:
                     raise Error("Only a lead may do this.")

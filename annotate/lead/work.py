@@ -52,7 +52,8 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
         if not upload:
             raise InputError("choose a file of labels first")
         with store.writing() as db:
-            tell(str(import_labels(db, Path(upload))))
+            done = import_labels(db, Path(upload))
+        tell(str(done))
 
     def export_file(lead: Person) -> gr.File:
         folder = Path(tempfile.mkdtemp(dir=console.scratch))
