@@ -20,9 +20,8 @@ from db.overview import count_left
 from db.people import Person, change_person
 from db.project import MAX_TEXT, list_styles, read_settings
 from db.qualification import read_round
-from db.rulings import get_video
 from db.standings import WITHDRAWN
-from db.videos import CORRECTIONS, correct, marks_of
+from db.videos import CORRECTIONS, correct, get_video, marks_of
 
 router = APIRouter()
 _UNDOABLE = 10  # answers, after a reload

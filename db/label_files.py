@@ -32,34 +32,52 @@ class Imported(NamedTuple):
 
 
 class _Index:
-    """Finds a video by its file name, the end of its path, its dataset id or its hash."""
+    """Finds a video by its file name, the end of its path, its dataset id or its hash.
+
+    A folder that the store does not know is passed over, since videos are moved, uploaded and
+    listed on other machines. It is refused if the file also gives that video another folder.
+    """
 
     def __init__(self, db: Connection) -> None:
         self._by_name: dict[str, list[tuple[str, int]]] = defaultdict(list)
         self._by_stem: dict[str, list[tuple[str, int]]] = defaultdict(list)
+        self._first_cell: dict[int, tuple[str, str]] = {}  # with its folder, if that is unknown
         origins = db.execute(select(*names.c["origin", "video_id"])).all()
         for origin, video_id in (*origins, *db.execute(select(*videos.c["digest", "id"]))):
-            path = "/" + folded(origin).replace("\\", "/")
-            name = path.rpartition("/")[2]
-            self._by_name[name].append((path, video_id))
-            self._by_stem[name.rpartition(".")[0]].append((path, video_id))
+            folder, name = _split(origin)
+            self._by_name[name].append((folder, video_id))
+            self._by_stem[PurePosixPath(name).stem].append((folder, video_id))
 
-    def matches(self, cell: str) -> set[int]:
-        *folders, name = PurePosixPath(folded(cell).replace("\\", "/")).parts or [""]
+    def matches(self, name: str, folder: str = "") -> set[int]:
         found = self._by_name.get(name) or self._by_stem.get(name, [])
-        if folders and len(found) > 1:
-            ending = str(PurePosixPath("/", *folders))
-            found = [each for each in found if each[0].rpartition("/")[0].endswith(ending)] or found
-        return {video_id for _, video_id in found}
+        return {video_id for place, video_id in found if place.endswith(folder)}
 
     def find(self, cell: str) -> int:
-        if len(found := self.matches(cell)) == 1:
-            return found.pop()
-        if found:
+        folder, name = _split(cell)
+        there = self.matches(name, folder)
+        if len(found := there or self.matches(name)) > 1:
             raise InputError(f"{len(found)} videos are called {cell!r}; add its folder to the name")
-        if re.fullmatch(r"\d[.,]\d+e\+\d+|\d{15}0{4}", cell, re.IGNORECASE):
-            raise InputError(f"a spreadsheet has rounded the id {cell}; format that column as text")
-        raise InputError(f"the store has no video {cell!r}; add it first with `data add`")
+        if not found:
+            if re.fullmatch(r"\d[.,]\d+e\+\d+|\d{15}0{4}", cell, re.IGNORECASE):
+                raise InputError(
+                    f"a spreadsheet has rounded the id {cell}; format that column as text"
+                )
+            raise InputError(f"the store has no video {cell!r}; add it first with `data add`")
+        video_id, strange = found.pop(), "" if there else folder
+        if folder:
+            other, earlier = self._first_cell.setdefault(video_id, (cell, strange))
+            if earlier != strange:
+                raise InputError(
+                    f"the store has one video for both {other!r} and {cell!r}; "
+                    "add the other with `data add`, or give them one folder"
+                )
+        return video_id
+
+
+def _split(path: str) -> tuple[str, str]:
+    """The folder, which is empty or starts with a slash, and the name, as they are compared."""
+    folder, _, name = str(PurePosixPath("/", folded(path).replace("\\", "/"))).rpartition("/")
+    return folder, name
 
 
 def import_labels(db: Connection, path: Path, *, add_styles: bool = False) -> Imported:
@@ -151,7 +169,7 @@ def export_labels(db: Connection, path: Path, *, full: bool = False) -> int:
     )
     index = _Index(db)
     handles = {
-        video_id: name if index.matches(name) == {video_id} else digest
+        video_id: name if index.matches(_split(name)[1]) == {video_id} else digest
         for video_id, name, digest in db.execute(select(*videos.c["id", "name", "digest"]))
     }
     rows = [(handles[row[0]], *row[3 : 2 + len(header)]) for row in db.execute(query)]

@@ -10,6 +10,7 @@ from db.project import checked_text, storable
 from db.qualification import exempt_voters
 from db.schema import AnyRow, annotators, rulings, styles, videos, votes
 from db.standings import DISPUTED, settle
+from db.videos import get_video
 
 EXCLUDE, VOTES = "(exclude)", "(votes)"  # no style can have these names
 PURPOSES = "ordinary", "gold", "qualification"
@@ -37,10 +38,6 @@ def browse(db: Connection, shelf: str, search: str, count: int) -> tuple[int, li
     query = select(videos, styles.c.name.label("style")).outerjoin(styles).where(*wanted)
     rows = db.execute(query.order_by(urgency, videos.c.n_votes.desc(), videos.c.id).limit(count))
     return db.scalar(select(func.count()).select_from(videos).where(*wanted)) or 0, list(rows)
-
-
-def get_video(db: Connection, video_id: int) -> AnyRow | None:
-    return db.execute(select(videos).filter_by(id=video_id)).first()
 
 
 def history(db: Connection, video_id: int) -> list[AnyRow]:

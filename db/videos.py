@@ -29,6 +29,10 @@ class NewVideo(NamedTuple):
     side: str | None = None
 
 
+def get_video(db: Connection, video_id: int) -> AnyRow | None:
+    return db.execute(select(videos).filter_by(id=video_id)).first()
+
+
 def find_video(db: Connection, digest: str) -> AnyRow | None:
     return db.execute(select(videos).where(videos.c.digest == digest)).first()
 

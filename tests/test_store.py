@@ -22,7 +22,7 @@ from db.project import change_settings, define_style, read_settings
 from db.qualification import read_round, retake
 from db.standings import count_votes
 from db.store import FILE, Store, migrate, revisions
-from db.videos import correct, marks_of, name_video, set_doubts
+from db.videos import correct, get_video, marks_of, name_video, set_doubts
 from db.votes import Answer, cast, undo
 from tests.labelling import fill
 
@@ -53,7 +53,7 @@ def team(db, count=3):
 
 def vote(db, person, video_id, style=None, kind="style"):
     key = f"{person.id} {video_id} {style} {kind}"
-    cast(db, person, rulings.get_video(db, video_id), Answer(key, kind, style))
+    cast(db, person, get_video(db, video_id), Answer(key, kind, style))
     return key
 
 
@@ -62,7 +62,7 @@ def offered(db, person, qualifying=False):
 
 
 def standing(db, video_id):
-    video = rulings.get_video(db, video_id)
+    video = get_video(db, video_id)
     return video.standing, video.style_id
 
 
@@ -218,7 +218,7 @@ def test_flags_neither_pass_the_round_nor_remove_it_and_earlier_voters_are_exemp
 
 def test_only_a_ruling_or_an_undo_withdraws_a_flag(db, tmp_path):
     person = team(db, 1)[0]
-    undo(db, person, rulings.get_video(db, 2), vote(db, person, 2, kind="flag"))
+    undo(db, person, get_video(db, 2), vote(db, person, 2, kind="flag"))
     vote(db, person, 1, kind="flag")
     (file := tmp_path / "labels.csv").write_text("video,annotator,style\nv0.mp4,annotator 0,vlog")
     import_labels(db, file)
@@ -297,6 +297,8 @@ def test_labels_load_alike_however_they_were_saved(data, db, tmp_path):
     [
         ("v2.mp4,a,vlgo", "row 5: unknown style 'vlgo'; the nearest is 'vlog'"),
         ("v99.mp4,a,vlog", "row 5: the store has no video"),
+        ("footage/v2.mp4,a,vlog\nday2/v2.mp4,b,anime", "row 6: the store has one video for both"),
+        ("day1/v2.mp4,a,vlog\nday2/v2.mp4,b,anime", "row 6: the store has one video for both"),
         ("v2.mp4,,vlog", "row 5: the annotator is empty"),
         ("v0.mp4,zoë,anime", "row 5: .* another style in row 2"),
         ("7.1E+18,a,vlog", "row 5: a spreadsheet has rounded"),

@@ -10,7 +10,7 @@ from db import rulings
 from db.people import Person
 from db.project import list_styles
 from db.rulings import EXCLUDE, SHELVES, VOTES
-from db.videos import corrections_of, marks_of
+from db.videos import corrections_of, get_video, marks_of
 
 _LISTED = 50
 _PURPOSES = [("Ordinary", "ordinary"), ("Hidden gold", "gold"), ("Qualification", "qualification")]
@@ -34,7 +34,7 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
 
     def show_video(lead: Person, video_id: int | None) -> list[Any]:
         with console.store.reading() as db:
-            if not (video := rulings.get_video(db, video_id or 0)):
+            if not (video := get_video(db, video_id or 0)):
                 return [gr.Column(visible=False), "", None, None, ""]
             events, styles = rulings.history(db, video.id), list_styles(db)
             marks, changes = marks_of(db, [video.id])[video.id], corrections_of(db, video.id)
