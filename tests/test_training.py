@@ -65,8 +65,8 @@ def learn(corpus, dataset, model, tmp_path_factory):
         (library := Library(fresh)).decode(ruled.edits, run)
         *fitted, test = (Windows(library, ruled.side(s), model.manifest.classes, 8) for s in SIDES)
         if rival:
-            fresh.autotransition.class_embeddings.copy_(model.autotransition.class_embeddings)
-            train_autotransition(fresh, *fitted, PRESETS["default"].autotransition, run)
+            embeddings = model.autotransition.class_embeddings
+            train_autotransition(fresh, embeddings, *fitted, PRESETS["default"].autotransition, run)
         else:
             train_recommender(
                 fresh, *fitted, replace(PRESETS["default"].recommender, epochs=30), run

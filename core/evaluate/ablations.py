@@ -19,15 +19,15 @@ from core.model.transformer import Decoder, Encoder
 from core.recommend.settings import AUTOTRANSITION, METHODS, VTRANS4STYLE
 from core.training.embedding import LEAST_EXAMPLES, classifier_embeddings
 from core.training.loop import Run
-from core.training.presets import PRESETS, Options
+from core.training.presets import PRESETS
 from core.training.sequence import LOSSES, train_autotransition, train_recommender
 
 
 def ablate(model: Model, library: Library, corpus: Corpus, run: Run) -> dict[str, Any]:
     """`corpus` must have been decoded and described."""
     manifest, used = model.manifest, model.manifest.training.get("options", {})
-    options = Options(used.get("preset", "default"), epochs=used.get("epochs"))
-    preset, width = PRESETS[options.preset], model.senses.backbone.width
+    preset, epochs = PRESETS[used.get("preset", "default")], used.get("epochs")
+    width = model.clip_backbone.width
     sizes = {VTRANS4STYLE: manifest.dimensions}
     sizes[AUTOTRANSITION] = manifest.autotransition or manifest.dimensions
     senses, count = tuple({"look", *manifest.senses}), len(manifest.classes)
@@ -41,14 +41,13 @@ def ablate(model: Model, library: Library, corpus: Corpus, run: Run) -> dict[str
         torch.manual_seed(run.seed)
         if method == AUTOTRANSITION:
             fresh.autotransition = AutoTransition(size, width, count, senses).to(model.device)
-            fresh.autotransition.class_embeddings.copy_(embeddings)
-            schedule = options.capped(preset.autotransition)
-            train_autotransition(fresh, train, validation, schedule, stage)
+            schedule = preset.autotransition.capped(epochs)
+            train_autotransition(fresh, embeddings, train, validation, schedule, stage)
             scorer = ranks.autotransition(fresh)
         else:
             fresh.encoder, fresh.decoder = Encoder(size, width, senses), Decoder(size, count)
             fresh.to(model.device).class_embeddings.copy_(embeddings)
-            schedule = options.capped(preset.recommender)
+            schedule = preset.recommender.capped(epochs)
             train_recommender(fresh, train, validation, schedule, stage, losses=losses or LOSSES)
             scorer = ranks.vtrans4style(fresh, by_logits=losses == ("classification",))
         return ranks.figures(ranks.rank(scorer, test, model.device))
@@ -58,9 +57,7 @@ def ablate(model: Model, library: Library, corpus: Corpus, run: Run) -> dict[str
     chance = torch.Generator().manual_seed(run.seed)
     spaces = {
         "random": normalize(torch.randn(model.class_embeddings.shape, generator=chance), dim=1),
-        "classifier": classifier_embeddings(
-            model, examples, options.capped(preset.classifier), run
-        ),
+        "classifier": classifier_embeddings(model, examples, preset.classifier.capped(epochs), run),
         "mln": model.class_embeddings,
     }
     table = {name: {m: row(m, name, space) for m in METHODS} for name, space in spaces.items()}

@@ -12,6 +12,7 @@ from core.corpus.values import TEST, TRAIN, Corpus, Edit
 from core.features.extract import Features
 from core.media.picture import Array
 from core.model.bundle import Model
+from core.model.steps import runner_of
 from core.recommend.retrieval import retrieve
 from core.recommend.search import Choices, Search
 from core.recommend.settings import Settings
@@ -24,14 +25,15 @@ def style_table(model: Model, library: Library, corpus: Corpus) -> dict[str, dic
     edits = sorted(corpus.side(TEST), key=lambda edit: -min(len(edit.joins) + 1, _CLIPS))[:_VIDEOS]
     features = (library.features(edit) for edit in edits if edit.joins)
     videos = [list(map(Features._make, zip(*each, strict=True)))[:_CLIPS] for each in features]
-    plain = {"unsteered": [_kinds(Search(model, v, Settings()).decode()) for v in videos]}
+    runner = runner_of(model)
+    plain = {"unsteered": [_kinds(Search(runner, v, Settings()).decode()) for v in videos]}
     if model.autotransition:
-        plain = {"autotransition": [_kinds(retrieve(model, v)) for v in videos], **plain}
-    classes, table, random = model.class_embeddings.cpu().numpy(), {}, np.random.default_rng(0)
+        plain = {"autotransition": [_kinds(retrieve(runner, v)) for v in videos], **plain}
+    classes, table, random = runner.class_embeddings, {}, np.random.default_rng(0)
     for style, vector in zip(
-        model.manifest.styles, model.style_embeddings.cpu().numpy(), strict=True
+        model.manifest.styles, runner.style_embeddings, strict=True
     ):
-        searches = [Search(model, video, Settings(style)) for video in videos]
+        searches = [Search(runner, video, Settings(style)) for video in videos]
         chosen = plain | {"steered": [_kinds(search.decode()) for search in searches]}
         chosen["refined"] = [_kinds(search.refine()) for search in searches]
         lengths = [len(video) - 1 for video in videos]

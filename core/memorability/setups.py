@@ -77,9 +77,7 @@ class _Trainer:
     def __init__(self, run: Run, epochs: int | None) -> None:
         self.run = run
         self.read = lru_cache(256)(partial(read_segments, cache=feature_cache()))
-        self._schedule = replace(
-            _SCHEDULE, epochs=min(_SCHEDULE.epochs, epochs or _SCHEDULE.epochs)
-        )
+        self._schedule = _SCHEDULE.capped(epochs)
 
     def readable(self, videos: Sequence[Scored]) -> list[Scored]:
         def can_read(video: Scored) -> bool:

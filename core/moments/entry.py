@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from core.cache import Cache
+from core.detect.runner import open_detector
 from core.errors import InputError, MediaError
 from core.media.probe import probe
 from core.media.source import Shot
@@ -45,13 +46,12 @@ def score_shots(
     progress: Progress | None,
 ) -> list[Scores | None]:
     """None for a photo. `scorer` is the folder of one that was trained on videos."""
-    from core.detect.bundle import load_detector
     from core.memorability.vivit import load_scorer
     from core.moments.photo_scorer import PhotoScorer
     from core.moments.watching import Scorer, score_shot
 
     chosen: Scorer = load_scorer(Path(scorer)) if scorer else PhotoScorer()
-    detector, cache = load_detector(Path(model or STARTER)), Cache.default()
+    detector, cache = open_detector(Path(model or STARTER)), Cache.default()
     parts = in_parts(progress, [round(10 * shot.length) for shot in shots])
     return [
         None if shot.source.kind == "photo" else score_shot(shot, chosen, detector, cache, part)

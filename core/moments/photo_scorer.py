@@ -11,6 +11,7 @@ import torch
 
 from core.errors import ModelError
 from core.media.picture import Array
+from core.training.precision import has_fast_bfloat16
 
 HEAD = Path(__file__).parent / "bundled" / "head.json"
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -28,8 +29,8 @@ class ImageEncoder:
         transformers.logging.disable_progress_bar()
         is_siglip = "siglip" in name
         kind: Any = transformers.SiglipVisionModel if is_siglip else transformers.AutoModel
-        halved = torch.cpu._is_avx512_bf16_supported()  # three times as fast
-        options = {"dtype": torch.bfloat16 if halved else torch.float32, "use_safetensors": True}
+        dtype = torch.bfloat16 if has_fast_bfloat16() else torch.float32
+        options = {"dtype": dtype, "use_safetensors": True}
         try:
             self._network = _from_hub(kind, name, options).eval()
         except Exception as error:  # each transport has errors of its own

@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from core.cache import Cache
-from core.detect.bundle import Detector
 from core.detect.finder import scan_joins
+from core.detect.runner import Spotter
 from core.features.edges import EDGE_FPS, thumbnails
 from core.media.picture import Array, Picture
 from core.media.source import Shot
@@ -67,7 +67,7 @@ class _Watcher:
 
 
 def score_shot(
-    shot: Shot, scorer: Scorer, detector: Detector, cache: Cache, progress: Progress | None = None
+    shot: Shot, scorer: Scorer, detector: Spotter, cache: Cache, progress: Progress | None = None
 ) -> Scores:
     fps = float(own_rate(shot.source))
     key = "moments", shot.key, shot.length, scorer.identity, detector.identity

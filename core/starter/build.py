@@ -26,7 +26,7 @@ from core.training.embedding import (
     take_embeddings,
     train_mln,
 )
-from core.training.loop import Curves, Run, work_folder
+from core.training.loop import Run, work_folder
 from core.training.schedule import Schedule
 from core.training.sequence import train_autotransition, train_recommender, train_reconstructor
 from core.transitions.catalog import NAMES
@@ -51,10 +51,6 @@ class Recipe:
     autotransition: Schedule = Schedule(epochs=3, batch_size=128, learning_rate=1e-3)
 
 
-def device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
-
-
 def open_footage(folder: Path) -> dict[str, Footage]:
     return split_footage(folder, Cache.default(), partial(print, file=sys.stderr))
 
@@ -71,20 +67,20 @@ def build_starter(
     check_new_folder(output, "model")
     footage = open_footage(folder)
     styles = authored_styles()
-    work = build_folder((recipe, styles), footage)
+    run = Run(build_folder((recipe, styles), footage), recipe.seed, progress)
 
     torch.manual_seed(recipe.seed)
     size = Dimensions()
     manifest = Manifest(SUMMARY, SmallBackbone.name, size, NAMES, (*styles,), autotransition=size)
-    model = Model(manifest).to(device()).eval()
-    stages = _Stages(footage, recipe, work, progress)
-    curves = stages.train(model)
+    model = Model(manifest).to(run.team.device).eval()
+    stages = _Stages(footage, recipe, run)
+    stages.train(model)
     scores = {
         side: score_embeddings(model, stages.examples(side)) for side in ("validation", "test")
     }
     training = {
         "recipe": asdict(recipe),
-        "device": f"{device()}, {cores()} cores",
+        "device": f"{run.team.device.type}, {cores()} cores",
         "footage": {
             side: {"files": len(part.sources), "groups": sorted(set(part.groups))}
             for side, part in footage.items()
@@ -95,12 +91,12 @@ def build_starter(
             }
             for style, mix in styles.items()
         },
-        "loss_by_epoch": curves,
+        "loss_by_epoch": run.curves,
         "mln": scores,
     }
     model.manifest = replace(manifest, training=training)
     save_model(model, output)
-    shutil.rmtree(work)
+    shutil.rmtree(run.folder)
     return model.manifest
 
 
@@ -108,22 +104,18 @@ def build_starter(
 class _Stages:
     footage: dict[str, Footage]
     recipe: Recipe
-    work: Path
-    progress: bool
+    run: Run
 
-    def train(self, model: Model) -> dict[str, Curves]:
-        recipe, run = self.recipe, Run(self.work, self.recipe.seed, self.progress)
+    def train(self, model: Model) -> None:
+        recipe, run = self.recipe, self.run
         examples = self.examples("train")
         train_mln(model, examples, None, recipe.embedding, run)
         take_embeddings(model, examples)
         edits = self.edits(model)
         train_recommender(model, edits, None, recipe.recommender, run)
         train_reconstructor(model, edits, None, recipe.reconstructor, run)
-        assert model.autotransition
         embeddings = classifier_embeddings(model, examples, recipe.classifier, run)
-        model.autotransition.class_embeddings.copy_(embeddings)
-        train_autotransition(model, edits, None, recipe.autotransition, run)
-        return run.curves
+        train_autotransition(model, embeddings, edits, None, recipe.autotransition, run)
 
     def examples(self, side: str) -> Examples:
         training = side == "train"
@@ -133,9 +125,9 @@ class _Stages:
             partial(render_transitions, side=SmallBackbone.side, heights=heights),
             self.footage[side],
             self.recipe.transitions if training else self.recipe.held_out,
-            self.work / f"{side} transitions",
-            seed=self.recipe.seed,
-            progress=self.progress,
+            self.run.folder / f"{side} transitions",
+            seed=self.run.seed,
+            progress=self.run.progress,
         )
         classes, styles = (
             torch.from_numpy(np.concatenate([batch[label] for batch in batches]))
@@ -151,9 +143,9 @@ class _Stages:
             partial(film_shots, side=backbone.side),
             self.footage["train"],
             self.recipe.shots,
-            self.work / "shots",
-            seed=self.recipe.seed,
-            progress=self.progress,
+            self.run.folder / "shots",
+            seed=self.run.seed,
+            progress=self.run.progress,
         )
         measured = np.concatenate([batch["measured"] for batch in batches])
         learned = np.stack(

@@ -12,6 +12,7 @@ from core.features.edges import EDGE_FPS, PAN, ZOOM
 from core.media.picture import Array, Picture, Size, even
 from core.media.reader import ShotReader
 from core.media.source import Shot, Source
+from core.starter.action import log_uniform
 from core.transitions.paint import saturate
 
 DIRECTIONS = {
@@ -58,7 +59,7 @@ def random_move(random: np.random.Generator) -> Array:
     for chance in (0.65, 0.15):
         if random.random() < chance:
             direction = list(DIRECTIONS.values())[random.integers(len(DIRECTIONS))]
-            move += np.array(direction) * math.exp(random.uniform(math.log(0.3), math.log(24)))
+            move += np.array(direction) * log_uniform(random, 0.3, 24)
     return move
 
 

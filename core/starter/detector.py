@@ -7,10 +7,11 @@ from pathlib import Path
 
 import torch
 
-from core.detect.bundle import FILE, Detector, save_detector
+from core.detect.bundle import Detector, save_detector
+from core.detect.runner import FILE
 from core.errors import OutputError
 from core.model.bundle import load_model
-from core.starter.build import build_folder, device, open_footage
+from core.starter.build import build_folder, open_footage
 from core.starter.lookalikes import render_lookalikes
 from core.starter.sequences import film_sequences
 from core.starter.synthesis import synthesise
@@ -37,25 +38,21 @@ def build_detector(
     if (model / FILE).exists():
         raise OutputError(f"{model / FILE}: already exists; a model is never overwritten")
     footage = open_footage(folder)
-    work, seed, train = (
-        build_folder((recipe, backbone.identity), footage),
-        recipe.seed,
-        footage["train"],
-    )
-    make = partial(synthesise, footage=train, seed=seed, progress=progress)
+    work, train = build_folder((recipe, backbone.identity), footage), footage["train"]
+    run = Run(work, recipe.seed, progress)
+    make = partial(synthesise, footage=train, seed=run.seed, progress=progress)
     sequences = make(film_sequences, count=recipe.sequences, folder=work / "sequences", batch=50)
     lookalikes = partial(render_lookalikes, side=backbone.side)
     transitions = make(lookalikes, count=recipe.transitions, folder=work / "transitions")
 
-    torch.manual_seed(seed)
-    detector = Detector(backbone).to(device())
+    torch.manual_seed(run.seed)
+    detector = Detector(backbone).to(run.team.device)
     records = [record for batch in sequences for record in batch]
-    run = Run(work, seed, progress)
     train_scorer(detector.scorer, records, recipe.scorer, run)
     train_namer(detector, transitions, recipe.namer, run)
     training = {
         "recipe": asdict(recipe),
-        "device": device(),
+        "device": run.team.device.type,
         "groups": sorted(set(train.groups)),
         "xfade_effects": EFFECTS["train"],
         "loss_by_epoch": run.curves,

@@ -12,6 +12,7 @@ from core.detect.bundle import Detector
 from core.detect.network import Scorer
 from core.media.picture import Array
 from core.training.loop import Run
+from core.training.precision import has_fast_bfloat16
 from core.training.schedule import Schedule
 
 _WEIGHTS = 4.0, 1.0  # of cuts and of transitions: a cut is one frame, and a transition many
@@ -20,7 +21,7 @@ _WEIGHTS = 4.0, 1.0  # of cuts and of transitions: a cut is one frame, and a tra
 def train_scorer(scorer: Scorer, records: Sequence[Array], schedule: Schedule, run: Run) -> None:
     """Each record has `cues` and `labels`. They may be memory-mapped."""
     device = next(scorer.parameters()).device
-    halved = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()  # twice as fast
+    halved = device.type == "cpu" and has_fast_bfloat16()
 
     def loss(rows: Tensor) -> Tensor:
         cues, labels = (

@@ -1,6 +1,6 @@
 """The sizes and schedules that `train` can use."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from core.errors import InputError, unknown
@@ -64,6 +64,3 @@ class Options:
             raise InputError("--epochs must be at least 1")
         if not 0 <= self.seed < 2**31:
             raise InputError(f"--seed must be from 0 to {2**31 - 1}")
-
-    def capped(self, schedule: Schedule) -> Schedule:
-        return replace(schedule, epochs=min(schedule.epochs, self.epochs or schedule.epochs))

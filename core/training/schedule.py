@@ -16,6 +16,9 @@ class Schedule:
     sparsity: float = 0  # the price of using an input, over the root of the number of examples
     meant_for: int | None = None  # examples; a larger set gets fewer epochs
 
+    def capped(self, epochs: int | None) -> "Schedule":
+        return replace(self, epochs=min(self.epochs, epochs or self.epochs))
+
     def suited(self, count: int) -> "Schedule":
         if not self.meant_for or count <= self.meant_for:
             return self

@@ -80,10 +80,17 @@ def train_reconstructor(
 
 
 def train_autotransition(
-    model: Model, train: Edits, validation: Edits | None, schedule: Schedule, run: Run
+    model: Model,
+    embeddings: Tensor,
+    train: Edits,
+    validation: Edits | None,
+    schedule: Schedule,
+    run: Run,
 ) -> None:
+    """It learns to retrieve these class `embeddings`, which it keeps."""
     network = model.autotransition
     assert network
+    network.class_embeddings.copy_(embeddings)
 
     def loss(batch: Batch) -> Tensor:
         scores: Tensor = network(batch.inputs, batch.padding)[batch.scored]
@@ -126,7 +133,7 @@ def _fit(
 @torch.no_grad()
 def _advice(teacher: Model, batch: Batch) -> Tensor:
     """Its odds from the measures alone, since the backbone is no longer the one that it knew."""
-    blank = batch.inputs.measured.new_zeros(*batch.padding.shape, 2, teacher.senses.backbone.width)
+    blank = batch.inputs.measured.new_zeros(*batch.padding.shape, 2, teacher.clip_backbone.width)
     decoded = decode(teacher, batch._replace(inputs=batch.inputs._replace(learned=blank)))
     odds: Tensor = teacher.decoder.to_logits(decoded).softmax(-1)
     return odds

@@ -91,6 +91,7 @@ def train_model(
 
 def _train(model: Model, start: Model, corpus: Corpus, options: Options, run: Run) -> None:
     preset, manifest, library = PRESETS[options.preset], model.manifest, Library(model)
+    epochs = options.epochs
     sides, afresh = (corpus.side(TRAIN), corpus.side(VALIDATION)), bool(preset.sizes)
 
     def windows(max_clips: int, tuned: bool = False) -> tuple[Windows, Windows]:
@@ -103,24 +104,23 @@ def _train(model: Model, start: Model, corpus: Corpus, options: Options, run: Ru
     side = model.mln.backbone.side
     examples = examples_of(library, sides[0], manifest, side, LEAST_EXAMPLES)
     checks = examples_of(library, sides[1], manifest, side)
-    train_mln(model, examples, checks, options.capped(preset.embedding), run, anchored=not afresh)
+    train_mln(model, examples, checks, preset.embedding.capped(epochs), run, anchored=not afresh)
     take_embeddings(model, examples)
     if not afresh:
         carry_styles(model, start, corpus)
         library.describe(corpus.edits, run)
     teacher = None if afresh else load_model(STARTER).to(model.device)
     edits = windows(manifest.dimensions.max_clips, tuned=afresh)
-    train_recommender(model, *edits, options.capped(preset.recommender), run, teacher=teacher)
+    train_recommender(model, *edits, preset.recommender.capped(epochs), run, teacher=teacher)
     if afresh:
         library.describe(corpus.edits, run)
     edits = windows(manifest.dimensions.max_clips)
-    train_reconstructor(model, *edits, options.capped(preset.reconstructor), run)
+    train_reconstructor(model, *edits, preset.reconstructor.capped(epochs), run)
 
-    assert model.autotransition and manifest.autotransition
-    embeddings = classifier_embeddings(model, examples, options.capped(preset.classifier), run)
-    model.autotransition.class_embeddings.copy_(embeddings)
+    assert manifest.autotransition
+    embeddings = classifier_embeddings(model, examples, preset.classifier.capped(epochs), run)
     edits = windows(manifest.autotransition.max_clips)
-    train_autotransition(model, *edits, options.capped(preset.autotransition), run)
+    train_autotransition(model, embeddings, *edits, preset.autotransition.capped(epochs), run)
 
 
 def _summary(training: dict[str, Any], options: Options) -> str:
