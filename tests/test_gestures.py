@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from safetensors.torch import load_file
 
 from core.effects.catalog import draw_effect
 from core.errors import Error, ModelError
@@ -14,10 +15,11 @@ from core.gestures import puppet
 from core.gestures.cleaning import Cleaner, mend
 from core.gestures.entry import find_gestures, skeleton_of
 from core.gestures.networks import TSLSTM, WINDOW, IntensiveTSLSTM, PlainLSTM
+from core.gestures.recogniser import WEIGHTS
 from core.gestures.recordings import project
 from core.gestures.skeleton import Skeleton
 from core.gestures.staging import effects_for, join_for
-from core.gestures.taught import example_of, gesture_path, to_json
+from core.gestures.training import GESTURE_OF, build_recogniser
 from core.gestures.weights import pose_weights
 from core.media.picture import Picture
 from core.media.samples import PHOTOS
@@ -140,22 +142,47 @@ def test_a_burst_comes_on_each_clap():
     assert effects[0].path[0][1:] == pytest.approx((0.5, 0.5), abs=0.03)
 
 
-def test_a_taught_gesture_is_found_in_the_other_hand_and_nothing_else_is():
-    def circle(count, side, way=1):
-        xyz = np.repeat(puppet.perform("none", np.random.default_rng(3))[:1], count, 0)
-        xyz[:, 5:8] = xyz[:, 2:5] = xyz[:, 1:2] + np.array(
-            [(-0.18, 0, 0), (-0.2, 0.28, 0), (-0.2, 0.5, 0)]
-        )
-        turn = way * np.linspace(0, 2 * np.pi, count)
-        xyz[:, 4, :2] += 0.25 * np.c_[np.sin(turn), np.cos(turn) - 1]
-        xyz[:, 5:8, 0] *= -1
-        return acted(xyz if side else xyz[:, [0, 1, 5, 6, 7, 2, 3, 4, *range(8, 14)]] * (-1, 1, 1))
+def circle(count, side, way=1):
+    xyz = np.repeat(puppet.perform("none", np.random.default_rng(3))[:1], count, 0)
+    xyz[:, 5:8] = xyz[:, 2:5] = xyz[:, 1:2] + np.array(
+        [(-0.18, 0, 0), (-0.2, 0.28, 0), (-0.2, 0.5, 0)]
+    )
+    turn = way * np.linspace(0, 2 * np.pi, count)
+    xyz[:, 4, :2] += 0.25 * np.c_[np.sin(turn), np.cos(turn) - 1]
+    xyz[:, 5:8, 0] *= -1
+    return acted(xyz if side else xyz[:, [0, 1, 5, 6, 7, 2, 3, 4, *range(8, 14)]] * (-1, 1, 1))
 
-    (path := gesture_path("loop")).parent.mkdir()
-    path.write_text(to_json([example_of(circle(20, True))]))
+
+def test_a_taught_gesture_is_found_in_the_other_hand_and_nothing_else_is(
+    home, tmp_path, monkeypatch, capsys
+):
+    """No picture that a test can draw has a pose, so the joints are planted."""
+    joints = circle(20, True).joints * (100, 100, 1)
+    monkeypatch.setattr("core.gestures.skeleton.track", lambda *_: joints)
+    video = str(write_numbered(tmp_path / "loop.mp4", 0, len(joints), 15))
+    assert main(["learn-gesture", "Loop", video]) == 0
+    assert capsys.readouterr().out == f"{home / 'gestures' / 'loop.json'}\n"
+    assert [main(["learn-gesture", "loop", video, *more]) for more in ([], ["--replace"])] == [1, 0]
     (found,) = find_gestures(circle(26, False))
     assert (found.name, found.start_s) == ("loop", pytest.approx(1, abs=0.2))
     assert "loop" not in [each.name for each in find_gestures(circle(20, True, way=-1))]
+
+
+def test_a_built_recogniser_has_the_shape_of_the_one_that_is_shipped(tmp_path):
+    actions, random = [*GESTURE_OF, "walk"], np.random.default_rng(0)
+    numbers = np.arange(len(actions))
+    np.savez(
+        skeletons := tmp_path / "skeletons.npz",
+        xyz=np.concatenate([puppet.perform("wave", random) for _ in actions]),
+        offsets=WINDOW * np.arange(len(actions) + 1),
+        label=numbers,
+        classes=actions,
+        subject=0 * numbers,
+        is_test=numbers < 0,
+    )
+    build_recogniser([skeletons], built := tmp_path / "built.safetensors", 16)
+    ours, shipped = ({k: v.shape for k, v in load_file(f).items()} for f in (built, WEIGHTS))
+    assert ours == shipped
 
 
 @pytest.mark.parametrize("name", EFFECTS)

@@ -48,17 +48,19 @@ def build_recogniser(
     odds = [_NONE_SHARE, *[(1 - _NONE_SHARE) / len(BUILT_IN)] * len(BUILT_IN)]
     labels = random.choice(len(CLASSES), count, p=odds)
     windows = np.stack([_example(CLASSES[label], by_gesture, random) for label in labels])
-    inputs, targets = torch.from_numpy(arm_features(windows)), torch.from_numpy(labels)
+    run = Run(work_folder((files, count)), progress=progress)
+    inputs, targets = (
+        torch.from_numpy(each).to(run.team.device) for each in (arm_features(windows), labels)
+    )
     torch.manual_seed(0)
-    network = IntensiveTSLSTM(ARM_FEATURES, len(CLASSES))
+    network = IntensiveTSLSTM(ARM_FEATURES, len(CLASSES)).to(run.team.device)
 
     def loss(rows: Tensor) -> Tensor:
         return cross_entropy(network(inputs[rows]), targets[rows], label_smoothing=0.02)
 
-    run = Run(work_folder((files, count)), progress=progress)
     run.fit("gestures", network, _SCHEDULE, (loss, count))
     with replacing(output) as scratch:
-        safetensors.torch.save_file(network.state_dict(), scratch)
+        safetensors.torch.save_file(network.cpu().state_dict(), scratch)
     shutil.rmtree(run.folder)
 
 
