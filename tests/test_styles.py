@@ -119,3 +119,10 @@ def test_a_bad_style_file_is_named(change, message, tmp_path):
     )
     with pytest.raises(Error, match=f"bad.json: .*{message}"):
         load_style(path)
+
+
+def test_a_models_own_style_is_refused_even_if_a_file_has_its_name_in_capitals(home):
+    (home / "styles").mkdir()
+    write_style(home / "styles" / "Vlog.json", mix=1)
+    with pytest.raises(Error, match="one of the model's own styles"):
+        learn_style("vlog", [], replace=True)

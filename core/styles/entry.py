@@ -29,9 +29,9 @@ def learn_style(
         Error: if the name is taken, a video cannot be used, or none has a cut or a transition.
     """
     path = style_path(name)
-    path = learned_paths().get(path.stem, path)
     if path.stem in (style.name.lower() for style in read_manifest(Path(model or STARTER)).styles):
         raise InputError(f"{path.stem} is one of the model's own styles; choose another name")
+    path = learned_paths().get(path.stem, path)
     if path.exists() and not replace:
         raise OutputError(f"{path}: already exists; choose another name, or ask to replace it")
     paths = [Path(videos)] if isinstance(videos, str | Path) else list(map(Path, videos))
