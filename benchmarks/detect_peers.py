@@ -35,6 +35,11 @@ def scenedetect(video: str) -> list[tuple[float, float]]:
 
 PEERS = {"TransNetV2": transnet, "PySceneDetect": scenedetect}
 
+
+def peer_command(peer: str, video: Path, output: Path) -> list[object]:
+    return [sys.executable, "-m", "benchmarks.detect_peers", peer, video, output]
+
+
 if __name__ == "__main__":
     peer, video, output = sys.argv[1:]
     Path(output).write_text(json.dumps(PEERS[peer](video)))

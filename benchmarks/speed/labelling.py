@@ -1,12 +1,10 @@
-"""The annotation app under load: python -m benchmarks.annotate FOOTAGE/clips"""
+"""The annotation app under load, and the waits of its pages in Chromium."""
 
-import argparse
 import os
 import random
 import secrets
 import signal
 import statistics
-import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +16,9 @@ import httpx
 from sqlalchemy import insert, select
 
 from annotate.access import COOKIE
-from benchmarks.measure import make_clips, table
+from benchmarks.measure import table
+from benchmarks.speed.bench import Bench
+from benchmarks.speed.inputs import Clips
 from core.cache import Cache
 from core.media.probe import probe
 from core.render.playable import write_playable
@@ -30,6 +30,7 @@ from tests.labelling import fill, login_token
 from tests.serving import chromium, running
 
 _PORT = 7999
+_VIDEOS, _VOTES, _KILLS = 60_000, 5_000, 5
 _PRESS = """key => new Promise(resolve => {
     const start = performance.now();
     document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
@@ -176,19 +177,8 @@ def _answer(page: Any, url: str) -> dict[str, Any]:
     return {"key": secrets.token_hex(12), "kind": "style", "style": 1, "video": video}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("footage", type=Path)
-    parser.add_argument("--videos", type=int, default=60_000)
-    parser.add_argument("--votes", type=int, default=5_000)
-    parser.add_argument("--kills", type=int, default=5)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name, Store(Path(name)) as store:
-        (clip,) = make_clips(options.footage, store.folder, count=1)
-        stock(store, clip, options.videos, options.videos * 9 // 10)
-        crowd(store, options.votes, options.kills)
+def measure(bench: Bench) -> None:
+    with Store(bench.folder) as store:
+        stock(store, bench.inputs.clips(Clips(1, 720))[0], _VIDEOS, _VIDEOS * 9 // 10)
+        crowd(store, _VOTES, _KILLS)
         browse(store)
-
-
-if __name__ == "__main__":
-    main()

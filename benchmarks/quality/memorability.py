@@ -1,4 +1,4 @@
-"""The trade between backbones for the photo scorer: python -m benchmarks.memorability MEMOIR"""
+"""The trade between backbones for the photo scorer."""
 
 import argparse
 import time

@@ -1,4 +1,4 @@
-"""Training on generated datasets: python -m benchmarks.train rules | scale"""
+"""Training on generated datasets: python -m benchmarks.quality.training rules | scale"""
 
 import argparse
 import json
@@ -55,9 +55,9 @@ def scale(root: Path) -> None:
         importing = imported(folder := root / str(count), "both", count)
         cost, scores = trained(folder)
         disk = sum(path.stat().st_size for path in (folder / "home" / "features").iterdir()) / 1e6
-        costs = map(round, (importing.wall_s, cost.wall_s, cost.cpu_s, cost.peak_mb, disk))
+        costs = map(round, (importing.wall_s, cost.wall_s, cost.peak_mb, disk))
         rows.append([count, *costs, f"{scores['after']['recall_at_1']:.1%}"])
-    table(["Videos", "Import s", "Training s", "CPU s", "Peak MB", "Features MB", "Recall@1"], rows)
+    table(["Videos", "Import s", "Training s", "Peak MB", "Features MB", "Recall@1"], rows)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,6 @@
 import argparse
 import json
 import statistics
-import sys
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 import vtrans4style
-from benchmarks.detect_peers import PEERS
-from benchmarks.edits import Truth, write_edit
-from benchmarks.measure import FFMPEG, PRODUCT, make_clips, run, table
+from benchmarks.detect_peers import PEERS, peer_command
+from benchmarks.measure import run, table
+from benchmarks.quality.edits import Truth, write_edit
 from core.starter.build import open_footage
 from core.starter.xfade import EFFECTS
 from core.transitions.catalog import CUT, NAMES
@@ -24,10 +22,6 @@ _SLACK_S = 0.09  # two frames
 _JOINS = 15  # in a video
 
 Span = tuple[float, float]
-
-
-def peer_command(peer: str, video: Path, output: Path) -> list[object]:
-    return [sys.executable, "-m", "benchmarks.detect_peers", peer, video, output]
 
 
 def peer_spans(peer: str, video: Path, work: Path) -> list[Span]:
@@ -123,20 +117,6 @@ def report_disagreements(folder: Path, work: Path, model: Path | None, peers: li
     print()
 
 
-def report_speed(footage: Path, peers: list[str]) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, video = Path(scratch), Path(scratch) / "joined.mp4"
-        clips = make_clips(footage, folder, count=6)
-        (folder / "list").write_text("".join(f"file {clip.name}\n" for clip in clips * 2))
-        run([FFMPEG, "-f", "concat", "-i", folder / "list", "-c", "copy", video])
-        costs = {OURS: run([*PRODUCT, "detect", video], folder / "home")}
-        costs |= {peer: run(peer_command(peer, video, folder / "out.json")) for peer in peers}
-    table(
-        ["A minute of 720p", "Wall s", "Peak MB"],
-        ([n, c.wall_s, round(c.peak_mb)] for n, c in costs.items()),
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("footage", type=Path, help="the folder that the detector was built from")
@@ -145,12 +125,9 @@ def main() -> None:
     parser.add_argument("--side", choices=("test", "validation"), default="test")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--real", type=Path, metavar="DIR", help="list the joins of these videos")
-    parser.add_argument("--speed", action="store_true")
     options = parser.parse_args()
     options.work.mkdir(exist_ok=True)
-    if options.speed:
-        report_speed(options.footage, options.peers)
-    elif options.real:
+    if options.real:
         report_disagreements(options.real, options.work, options.model, options.peers)
     else:
         edits = make_edits(options.footage, options.side, options.work)

@@ -1,9 +1,7 @@
 """Time the demo as a visitor meets it, in Chromium, and load it with many visitors."""
 
-import argparse
 import json
 import statistics
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +12,9 @@ import av
 import psutil
 from gradio_client import Client, handle_file
 
-from benchmarks.measure import make_clips
+from benchmarks.measure import table
+from benchmarks.speed.bench import Bench
+from benchmarks.speed.inputs import USUAL, Clips
 from tests.serving import Editor, chromium, demo
 
 STYLES = "Vlog", "Anime", "Nature"
@@ -80,9 +80,8 @@ def time_page(folder: Path, clips: Sequence[Path], rounds: int) -> None:
                 entry.unlink(missing_ok=True)
             for name, seconds in one_visit(browser, server.url, clips):
                 times.setdefault(name, []).append(seconds)
-    print("| Step | Median s | Slowest s |\n| --- | ---: | ---: |")
-    for name, each in times.items():
-        print(f"| {name} | {statistics.median(each):.2f} | {max(each):.2f} |", flush=True)
+    rows = ([name, statistics.median(each), max(each)] for name, each in times.items())
+    table(["Step", "Median s", "Slowest s"], rows)
 
 
 def make(client: Client, clips: Sequence[Path], style: str) -> None:
@@ -122,20 +121,6 @@ def load(home: Path, clips: Sequence[Path], renders: int) -> None:
                 print(f"After {number} more: {megabytes:.0f} MB", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("footage", type=Path, help="a folder with videos to make the clips from")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--renders", type=int, default=100, help="for the test of memory")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        clips = make_clips(options.footage, folder, count=8)
-        if options.rounds:
-            time_page(folder, clips, options.rounds)
-        if options.renders:
-            load(folder / "load", clips, options.renders)
-
-
-if __name__ == "__main__":
-    main()
+def measure(bench: Bench) -> None:
+    time_page(bench.folder, bench.inputs.clips(USUAL), bench.rounds)
+    load(bench.folder / "load", bench.inputs.clips(Clips(8, 360)), renders=100)

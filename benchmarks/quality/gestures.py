@@ -1,4 +1,4 @@
-"""The shipped recogniser and the clean-up: python -m benchmarks.gestures GESTURES FOOTAGE/clips
+"""The shipped recogniser and the clean-up.
 
 GESTURES holds utd_mhad.npz, clips/utd_mhad and clips/asl.
 """

@@ -1,4 +1,4 @@
-"""Join clips with MoviePy's crossfade. usage: python -m benchmarks.moviepy_peer OUT CLIP..."""
+"""Crossfade with MoviePy: python -m benchmarks.speed.moviepy_peer OUT CLIP..."""
 
 import sys
 

@@ -10,11 +10,11 @@ from statistics import mean
 
 import numpy as np
 
-from benchmarks.joins import Sample, moving_samples, real_samples
 from benchmarks.measure import table
+from benchmarks.quality.joins import Sample, moving_samples, real_samples
 from core.cache import Cache
-from core.model.bundle import Model, load_model
 from core.model.manifest import STARTER, Style
+from core.model.runner import Runner, open_model
 from core.recommend.search import Choices, Search
 from core.recommend.settings import Settings
 from core.starter.footage import split_footage
@@ -24,7 +24,7 @@ Edit = Sequence[Sample]
 Names = list[str]
 
 
-def choose(model: Model, edit: Edit, settings: Settings) -> tuple[Names, Names]:
+def choose(model: Runner, edit: Edit, settings: Settings) -> tuple[Names, Names]:
     """The transitions before and after the refinement."""
 
     def names(choices: Choices) -> Names:
@@ -34,9 +34,10 @@ def choose(model: Model, edit: Edit, settings: Settings) -> tuple[Names, Names]:
     return names(search.decode()), names(search.refine())
 
 
-def cosine(model: Model, names: Names, style: Style) -> float:
+def cosine(model: Runner, names: Names, style: Style) -> float:
     total = model.class_embeddings[[model.manifest.classes.index(name) for name in names]].sum(0)
-    return float(total @ model.style_embeddings[model.manifest.styles.index(style)] / total.norm())
+    vector = model.style_embeddings[model.manifest.styles.index(style)]
+    return float(total @ vector / np.linalg.norm(total))
 
 
 def opposed(edit: Edit, names: Names) -> int:
@@ -48,7 +49,7 @@ def opposed(edit: Edit, names: Names) -> int:
     return count
 
 
-def report_moves(model: Model, moving: list[Sample]) -> None:
+def report_moves(model: Runner, moving: list[Sample]) -> None:
     rows = []
     for move, expected in CONTINUES.items():
         alike = [sample for sample in moving if sample.move == move]
@@ -65,7 +66,7 @@ def report_moves(model: Model, moving: list[Sample]) -> None:
     table(["Both shots move", "Continued, in pairs", "In runs of 8 clips", "Opposed"], rows)
 
 
-def report_styles(model: Model, edits: list[Edit]) -> None:
+def report_styles(model: Runner, edits: list[Edit]) -> None:
     styles = model.manifest.styles
     plain = [choose(model, edit, Settings())[1] for edit in edits]
     results = {style: [choose(model, edit, Settings(style)) for edit in edits] for style in styles}
@@ -97,7 +98,7 @@ def report_styles(model: Model, edits: list[Edit]) -> None:
     print(f"{sum(map(opposed, edits, plain))} opposed of {7 * len(edits)} joins.")
 
 
-def report_presets(model: Model, edits: list[Edit]) -> None:
+def report_presets(model: Runner, edits: list[Edit]) -> None:
     styles = model.manifest.styles
     rows = []
     for preset in ("paper", "default"):
@@ -129,7 +130,7 @@ def main() -> None:
     parser.add_argument("--edits", type=int, default=100)
     parser.add_argument("--paper-edits", type=int, default=5, help="each takes about a minute")
     options = parser.parse_args()
-    model = load_model(options.model)
+    model = open_model(options.model)
     with tempfile.TemporaryDirectory() as scratch:
         cache = Cache(Path(scratch) / "cache")
         footage = split_footage(options.footage, cache, print)[options.side]

@@ -9,7 +9,7 @@ import numpy as np
 from core.cache import Cache
 from core.features.edges import EDGE_FPS
 from core.features.extract import Features, extract_all
-from core.model.bundle import Model
+from core.model.runner import Runner
 from core.plan.timeline import open_shots
 from core.plan.values import Clip
 from core.render.encoder import Encoding
@@ -26,13 +26,13 @@ class Sample(NamedTuple):
     move: str | None  # the one that was planted, if any
 
 
-def real_samples(footage: Footage, model: Model, cache: Cache) -> list[Sample]:
+def real_samples(footage: Footage, model: Runner, cache: Cache) -> list[Sample]:
     clips = [Clip(source.path) for source in footage.sources]
     return [Sample(features, None) for features in _features(clips, model, cache)]
 
 
 def moving_samples(
-    footage: Footage, model: Model, cache: Cache, folder: Path, per_move: int
+    footage: Footage, model: Runner, cache: Cache, folder: Path, per_move: int
 ) -> list[Sample]:
     """Each is a still from the footage under a steady move, saved as a video and read back.
 
@@ -53,5 +53,5 @@ def moving_samples(
     return list(map(Sample, _features(clips, model, cache), moves))
 
 
-def _features(clips: list[Clip], model: Model, cache: Cache) -> list[Features]:
+def _features(clips: list[Clip], model: Runner, cache: Cache) -> list[Features]:
     return extract_all(open_shots(clips, cache), model.senses, cache)

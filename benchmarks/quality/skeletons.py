@@ -1,4 +1,4 @@
-"""Cross-subject accuracy on UTD-MHAD, from 2D joints: python -m benchmarks.skeletons utd_mhad.npz
+"""Cross-subject accuracy on UTD-MHAD, from 2D joints.
 
 With --validate, one of the training people is held out instead, and the test people are not read.
 """

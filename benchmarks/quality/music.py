@@ -1,4 +1,4 @@
-"""Scoring a minute of footage, and joins on real music: python -m benchmarks.tailoring FOOTAGE"""
+"""Joins on real music: python -m benchmarks.quality.music FOOTAGE"""
 
 import argparse
 import tempfile
@@ -7,7 +7,8 @@ from pathlib import Path
 import librosa
 import numpy as np
 
-from benchmarks.measure import FFMPEG, PRODUCT, make_clips, run, table
+from benchmarks.measure import table
+from benchmarks.speed.inputs import Clips, Inputs
 from core.cache import Cache
 from core.media.sound import SAMPLE_RATE
 from core.music.beats import find_pulse
@@ -17,33 +18,6 @@ from core.plan.timeline import open_shots
 from core.plan.values import Clip, Music, Output
 from core.recommend.tailoring import Tailoring
 from core.render.soundtrack import mix
-
-
-def scoring(clips: list[Path], folder: Path) -> None:
-    (folder / "list.txt").write_text("".join(f"file '{clip}'\n" for clip in (clips * 2)[:12]))
-    run(
-        [
-            FFMPEG,
-            "-f",
-            "concat",
-            "-safe",
-            0,
-            "-i",
-            folder / "list.txt",
-            "-c",
-            "copy",
-            folder / "all.mp4",
-        ]
-    )
-    costs = [
-        run([*PRODUCT, "moments", video], folder / "home")
-        for video in (clips[0], folder / "all.mp4")
-    ]
-    rows = [
-        [seconds, cost.wall_s, round(cost.peak_mb)]
-        for seconds, cost in zip((5, 60), costs, strict=True)
-    ]
-    table(["Seconds of 720p30", "`moments`, wall s", "Peak MB"], rows)
 
 
 def joins(clip: Path, tracks: list[Path], cache: Cache) -> None:
@@ -71,8 +45,8 @@ def main() -> None:
     parser.add_argument("footage", type=Path, help="with the folders clips and music")
     footage = parser.parse_args().footage
     with tempfile.TemporaryDirectory() as name:
-        scoring(clips := make_clips(footage / "clips", folder := Path(name)), folder)
-        joins(clips[0], sorted(footage.glob("music/*")), Cache(folder / "cache"))
+        (clip,) = Inputs(footage, "test", Path(name)).clips(Clips(1, 720))
+        joins(clip, sorted(footage.glob("music/*")), Cache(Path(name) / "cache"))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""How right each model is, on data that it never saw."""

@@ -1,0 +1,1 @@
+"""How fast each feature is, through each way of calling it, beside its peers."""
