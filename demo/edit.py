@@ -15,7 +15,7 @@ from core.gestures.findings import Gesture
 from core.gestures.skeleton import Skeleton
 from core.media.picture import Size
 from core.media.source import Shot, Source
-from core.model.bundle import Model
+from core.model.runner import Runner
 from core.moments.scores import Scores
 from core.plan.fitting import Room
 from core.plan.format import SHAPES, choose_rate, choose_size, scaled
@@ -139,7 +139,7 @@ def _with_joins(timeline: Timeline, joins: Sequence[Join]) -> Timeline:
 class Planner:
     """Gives edits their plans."""
 
-    def __init__(self, model: Model, limits: Limits) -> None:
+    def __init__(self, model: Runner, limits: Limits) -> None:
         self._model = model
         self._limits = limits
 
@@ -207,7 +207,7 @@ class Planner:
         return replace(edit, draft=arrange(loaded, shots))
 
     def _retrieved(self, edit: Edit) -> tuple[str, ...]:
-        if not self._model.autotransition:
+        if not self._model.manifest.autotransition:
             return ()
         return _names(self._search(edit, Settings(method=AUTOTRANSITION), {}).timeline)
 

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from core.charts import ACCENT, AMBER, GREEN, GREY, LAYOUT, PINK, TEAL
 from core.media.picture import Array
-from core.model.bundle import Model
+from core.model.runner import Runner
 from core.styles.shelf import AnyStyle
 from core.trajectory.atlas import Atlas, running_means
 from demo.edit import Edit
@@ -25,7 +25,7 @@ class Stage(NamedTuple):
     means: Array
 
 
-def stages(model: Model, edit: Edit) -> list[Stage]:
+def stages(model: Runner, edit: Edit) -> list[Stage]:
     chosen = tuple(join.name for join in edit.joins)
     drawn = [("AutoTransition", GREEN, "dashdot", edit.retrieved)] if edit.retrieved else []
     if edit.style or chosen != edit.unsteered:
@@ -73,10 +73,10 @@ def _uncrowded(classes: list[str], atlas: Atlas, stars: Array) -> list[str]:
     return names
 
 
-def map_figure(model: Model, atlas: Atlas, edit: Edit, offered: Iterable[AnyStyle]) -> go.Figure:
+def map_figure(model: Runner, atlas: Atlas, edit: Edit, offered: Iterable[AnyStyle]) -> go.Figure:
     classes = list(model.manifest.classes)
     vectors = {style: model.style_embedding(style) for style in offered}
-    styles = {s: vector.cpu().numpy() for s, vector in vectors.items() if vector is not None}
+    styles = {s: vector for s, vector in vectors.items() if vector is not None}
     places = atlas.place(np.reshape(list(styles.values()), (-1, model.class_embeddings.shape[1])))
     target = [style == edit.style for style in styles]
     quiet = {"mode": "markers", "showlegend": False}
@@ -152,10 +152,9 @@ def map_figure(model: Model, atlas: Atlas, edit: Edit, offered: Iterable[AnyStyl
     return go.Figure([*ground, *lines, stars], {**_LAYOUT, **layout})
 
 
-def cosine_figure(model: Model, edit: Edit) -> go.Figure:
+def cosine_figure(model: Runner, edit: Edit) -> go.Figure:
     title, lines, notes = "Cosine to the style", [], []
-    if edit.style and (vector := model.style_embedding(edit.style)) is not None:
-        style = vector.cpu().numpy()
+    if edit.style and (style := model.style_embedding(edit.style)) is not None:
         title = f"Cosine to {escape(edit.style.name)}"
         lines = [
             _path(stage, stage.joins, (stage.means @ style).tolist(), ", cosine %{y:.2f}")

@@ -11,10 +11,10 @@ import gradio as gr
 import torch
 from starlette.middleware import Middleware
 
-from core.detect.bundle import load_detector
+from core.detect.runner import open_detector
 from core.files import home
-from core.model.bundle import load_model
 from core.model.manifest import STARTER
+from core.model.runner import open_model
 from demo.actions import Actions
 from demo.gate import Gate
 from demo.limits import Limits
@@ -42,7 +42,7 @@ def serve(
     torch.set_num_threads(1)  # the networks are small, and visitors already share the cores
     storage = Storage(home() / "demo", limits)
     os.environ["GRADIO_TEMP_DIR"] = str(storage.root)  # the only way to tell Gradio
-    studio = Studio(load_model(model or STARTER), load_detector(model or STARTER), storage, limits)
+    studio = Studio(open_model(model or STARTER), open_detector(model or STARTER), storage, limits)
     with _running(studio, examples) as (showcase, visitors):
         blocks = Page(studio, showcase, visitors).blocks
         blocks.queue(max_size=MAX_REQUESTS, api_open=False)

@@ -8,14 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from core.cache import Cache
-from core.detect.bundle import Detector
 from core.detect.finder import find_joins
 from core.detect.findings import Detection
+from core.detect.runner import Spotter
 from core.errors import InputError, unknown
 from core.features.extract import extract
 from core.media.probe import probe
 from core.media.source import Shot, Source
-from core.model.bundle import Model
+from core.model.runner import Runner
 from core.moments.photo_scorer import PhotoScorer
 from core.moments.scores import Scores
 from core.moments.watching import score_shot
@@ -37,7 +37,7 @@ _BYTES_PER_PIXEL = 0.05  # of the video; grainy footage comes near this
 
 
 class Studio:
-    def __init__(self, model: Model, detector: Detector, storage: Storage, limits: Limits) -> None:
+    def __init__(self, model: Runner, detector: Spotter, storage: Storage, limits: Limits) -> None:
         self.model = model
         self._detector = detector
         self.styles = {style.name.lower(): style for style in all_styles(model.manifest)[0]}

@@ -5,10 +5,9 @@ import tracemalloc
 import cv2
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 
-from core.detect.bundle import FILE, load_detector
+from core.detect.runner import FILE, open_detector
 from core.detect.scan import Look, Scored, score
 from core.detect.spans import find_spans, stretches
 from core.media.picture import Picture
@@ -96,9 +95,8 @@ def test_joins_are_the_same_wherever_the_stream_is_divided(finished, tmp_path):
 
 
 def test_memory_does_not_grow_with_length():
-    class Still(torch.nn.Linear):
-        def forward(self, cues):
-            return torch.full((1, 2, cues.shape[1]), -9.0)
+    def still(cues):
+        return np.zeros((2, cues.shape[1]))
 
     def peak(count):
         def look(number):
@@ -106,7 +104,7 @@ def test_memory_does_not_grow_with_length():
             return Look(number, number, picture, np.zeros((6, 32, 32), np.uint8))
 
         tracemalloc.start()
-        parts = stretches(score(map(look, range(count)), Still(1, 1)))
+        parts = stretches(score(map(look, range(count)), still))
         assert sum(map(len, parts)) == count
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
@@ -136,8 +134,8 @@ def test_what_cannot_be_read_is_named(clips, tmp_path):
 
 def test_a_model_can_be_given_a_detector_of_its_own(clips, tmp_path):
     model = shutil.copytree(STARTER, tmp_path / "model", ignore=shutil.ignore_patterns(FILE))
-    assert load_detector(model).identity == load_detector(STARTER).identity
+    assert open_detector(model).identity == open_detector(STARTER).identity
     build_detector(clips[0].parent, model, DetectorRecipe(0, 4, 40, Schedule(1, 2, 1e-3)))
-    assert load_detector(model).identity != load_detector(STARTER).identity
+    assert open_detector(model).identity != open_detector(STARTER).identity
     with pytest.raises(Error, match="never overwritten"):
         build_detector(clips[0].parent, model, DetectorRecipe())

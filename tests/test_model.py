@@ -8,8 +8,8 @@ from torch import nn
 from torch.nn.functional import normalize
 
 from core.errors import ModelError, OutputError
-from core.model.bundle import WEIGHTS, Model, load_model, save_model
-from core.model.manifest import MANIFEST, STARTER
+from core.model.bundle import Model, load_model, save_model
+from core.model.manifest import MANIFEST, STARTER, WEIGHTS
 from core.model.mln import prototype
 from core.model.senses import Inputs
 from core.starter.build import Recipe, build_starter
@@ -24,6 +24,10 @@ from vtrans4style import recommend
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)
+
+
+def window(inputs, first, count):
+    return Inputs(*(part[:, first : first + count] for part in inputs))
 
 
 def features(model, n_clips):
@@ -63,10 +67,13 @@ def test_the_decoder_cannot_see_later_choices(model):
 def test_padding_changes_nothing(model):
     inputs = features(model, 8)
     history, padding = model.class_embeddings[None, [5, 6]], torch.arange(8)[None] >= 4
-    alone = model.decoder(model.encoder(inputs.window(0, 4))[1], history)
+    alone = model.decoder(model.encoder(window(inputs, 0, 4))[1], history)
     padded = model.decoder(model.encoder(inputs, padding)[1], history, padding)
     assert torch.allclose(alone, padded, atol=1e-4)
-    alone, padded = model.autotransition(inputs.window(0, 4)), model.autotransition(inputs, padding)
+    alone, padded = (
+        model.autotransition(window(inputs, 0, 4)),
+        model.autotransition(inputs, padding),
+    )
     assert torch.allclose(alone, padded[:, :3], atol=1e-4)
 
 
@@ -84,7 +91,7 @@ def test_a_planted_rule_is_learned(model, tmp_path):
         measured, learned, shots, classes, nn.functional.one_hot(classes, 30).float()
     )
     train_recommender(fresh, edits, None, Schedule(6, 32, 3e-3), Run(tmp_path))
-    _, z = fresh.encoder(inputs.window(52, 4))
+    _, z = fresh.encoder(window(inputs, 52, 4))
     decoded = fresh.decoder(z, fresh.class_embeddings[None, [11, 0]])[0]
     assert (decoded @ fresh.class_embeddings.T).argmax(1).tolist() == [11, 0, 11]
 
@@ -131,7 +138,8 @@ def test_a_model_of_format_1_recommends_as_before(model, clips, tmp_path):
     saved = json.loads((tmp_path / MANIFEST).read_text())
     kept = "summary", "backbone", "dimensions", "classes", "styles", "training", "weights_sha256"
     (tmp_path / MANIFEST).write_text(json.dumps({"version": 1} | {k: saved[k] for k in kept}))
-    assert recommend(clips[:4], "vlog", model=tmp_path) == recommend(clips[:4], "vlog")
+    today = shutil.copytree(STARTER, tmp_path / "today")
+    assert recommend(clips[:4], "vlog", model=tmp_path) == recommend(clips[:4], "vlog", model=today)
     with pytest.raises(ModelError, match="without AutoTransition"):
         recommend(clips[:4], method="autotransition", model=tmp_path)
 

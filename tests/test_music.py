@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from core.errors import Error, InputError
 from core.features.extract import extract_all
 from core.media.source import Shot, Source
+from core.model.manifest import STARTER
+from core.model.runner import open_model
 from core.music.beats import Pulse, find_pulse
 from core.music.track import open_track
 from core.plan.fitting import Room, fit, off_beat
@@ -94,12 +96,14 @@ def test_the_command_saves_the_music_in_the_plan_and_refuses_what_is_not_music(c
             recommend(clips[:2], music=path)
 
 
-def test_a_model_with_ears_hears_the_track_at_each_join(clips, model, tmp_path, cache):
+def test_a_model_with_ears_hears_the_track_at_each_join(clips, tmp_path, cache):
     track = write_sound(tmp_path / "rising.wav", "0.3*sin(2*PI*if(lt(t,1.75),200,4000)*t)", 9)
     timeline = lay_out(
         Plan(list(map(Clip, clips[:2])), [Join("mix", 0.5)], music=Music(track)), cache
     )
-    before, after = hearing_music(extract_all(timeline.shots, model.senses, cache), timeline)
+    before, after = hearing_music(
+        extract_all(timeline.shots, open_model(STARTER).senses, cache), timeline
+    )
     assert before.sound[1].mean(1).argmax() < 6 < 25 < after.sound[0].mean(1).argmax()
 
 

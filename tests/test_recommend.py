@@ -5,6 +5,8 @@ import pytest
 
 from core.cache import Cache
 from core.features.extract import extract_all
+from core.model.manifest import STARTER
+from core.model.runner import open_model
 from core.plan.timeline import open_shots
 from core.recommend.recommender import recommend_for
 from core.recommend.settings import Settings
@@ -22,6 +24,11 @@ def names(plan):
 
 
 @pytest.fixture(scope="module")
+def model():
+    return open_model(STARTER)
+
+
+@pytest.fixture(scope="module")
 def search(model, tmp_path_factory):
     cache = Cache(tmp_path_factory.mktemp("features"))
 
@@ -36,9 +43,8 @@ def search(model, tmp_path_factory):
 
 
 def cosine(model, chosen, style):
-    return (
-        running_means(model, chosen)[1][-1]
-        @ model.style_embedding(find_style(style, model.manifest)).numpy()
+    return running_means(model, chosen)[1][-1] @ model.style_embedding(
+        find_style(style, model.manifest)
     )
 
 

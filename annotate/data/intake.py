@@ -3,17 +3,17 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache as once
 from pathlib import Path
-from threading import Lock
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from core.cache import Cache
 from core.corpus.values import Mark
+from core.detect.finder import find_joins
+from core.detect.runner import open_detector
 from core.errors import MediaError
 from core.media.probe import probe
 from core.media.source import Source
-from core.model.manifest import STARTER, read_manifest
+from core.model.manifest import STARTER
 from core.parallel import Progress, in_threads
 from core.plan.timeline import whole_video
 from core.render.playable import plays_in_browsers, write_playable
@@ -27,9 +27,6 @@ from db.videos import (
     name_video,
     take_annotations,
 )
-
-if TYPE_CHECKING:
-    from core.detect.bundle import Detector
 
 
 class Arrival(NamedTuple):
@@ -50,21 +47,10 @@ def add_videos(
     store: Store, paths: Iterable[Path], model: Path | None, progress: Progress | None = None
 ) -> Tally:
     """Add files, and those under folders, with the transitions that are found in them."""
-    read_manifest(folder := model or STARTER)
-    cache, loading = Cache.default(), Lock()
-
-    @once
-    def detector() -> "Detector":  # a rerun with nothing to do needs no torch
-        from core.detect.bundle import load_detector
-
-        return load_detector(folder)
+    cache, detector = Cache.default(), open_detector(model or STARTER)
 
     def detect(source: Source) -> list[Mark]:
-        with loading:
-            from core.detect.finder import find_joins
-
-            loaded = detector()
-        return [Mark(j.name, j.start_s, j.end_s) for j in find_joins(source, loaded, cache)]
+        return [Mark(j.name, j.start_s, j.end_s) for j in find_joins(source, detector, cache)]
 
     files = dict.fromkeys(file for path in paths for file in _files(path, store.folder))
     return admit(store, [Arrival(file, detect) for file in files], progress)

@@ -34,13 +34,13 @@ class Library:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._sides = model.mln.backbone.side, model.senses.backbone.side
+        self._sides = model.mln.backbone.side, model.clip_backbone.side
         self._cache = feature_cache()
         self.features = lru_cache(_HELD)(self._features)
 
     def decode(self, edits: Sequence[Edit], run: Run) -> list[Edit]:
         """Returns those that can be read, and names the others."""
-        parts = (*_PARTS, "sound") if self._model.senses.hears else _PARTS
+        parts = (*_PARTS, "sound") if self._model.manifest.hears else _PARTS
 
         def lacking(edit: Edit) -> list[str]:
             return [part for part in parts if not self._cache.touch(self._key(edit, part))]
@@ -76,13 +76,13 @@ class Library:
         """Those of every shot, stacked, with nothing from the backbone."""
         seen = self._load(edit, "seen")
         sound = np.stack([UNHEARD] * len(seen["shown"]))
-        if self._model.senses.hears:
+        if self._model.manifest.hears:
             sound = self._load(edit, "sound")["sound"].astype(np.float32)
         return Features(seen["measured"], seen["measured"][..., :0], seen["look"], sound)
 
     def _features(self, edit: Edit) -> Features:
-        backbone = self._model.senses.backbone
-        key = self._key(edit, "features"), backbone.identity, self._model.senses.hears
+        backbone = self._model.clip_backbone
+        key = self._key(edit, "features"), backbone.identity, self._model.manifest.hears
         if saved := self._cache.load(key):
             return Features(**saved)
         features = self.plain_features(edit)

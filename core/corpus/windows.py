@@ -12,7 +12,7 @@ from core.corpus.library import Library
 from core.corpus.values import Edit
 from core.model.backbones import Backbone
 from core.model.senses import Inputs
-from core.model.transformer import HISTORY
+from core.model.windows import HISTORY
 from core.training.losses import NO_LABEL
 from core.training.sequence import Batch
 

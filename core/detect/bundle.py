@@ -1,22 +1,22 @@
 """A whole detector, and the file that stores it beside a model."""
 
-import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
-from torch import nn
+from torch import Tensor, nn
 
-from core.detect.network import Scorer
+from core.detect.network import CUT_ROW, GRADUAL_ROW, Scorer
+from core.detect.runner import FILE, Spotter
 from core.errors import ModelError
 from core.files import replacing
 from core.model.backbones import Backbone
 from core.model.bundle import load_model
-from core.model.manifest import STARTER
+from core.model.steps import on_arrays
 from core.transitions.catalog import NAMES
 
-FILE = "detector.safetensors"
 FORMAT_VERSION = "1"
 
 
@@ -26,8 +26,6 @@ class Detector(nn.Module):
     The MLN's own head knows only our effects with exact ends, so the namer is trained apart.
     Its classes are NAMES, and then one for none of them.
     """
-
-    identity = ""  # of the weights, once they are loaded
 
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
@@ -40,6 +38,20 @@ class Detector(nn.Module):
             nn.Dropout(0.3),
             nn.Linear(384, len(NAMES) + 1),
         )
+
+    def score(self, cues: Tensor) -> Sequence[Tensor]:
+        """For each frame of a batch of one, the probability of a cut, and of a transition."""
+        odds = self.scorer(cues)[0].sigmoid()
+        return odds[CUT_ROW], odds[GRADUAL_ROW]
+
+    def name(self, frames: Tensor) -> Sequence[Tensor]:
+        """For a batch of one transition, the probability of each class."""
+        return [self.namer(self.backbone(frames))[0].softmax(0)]
+
+    def spotter(self, identity: str) -> Spotter:
+        device = next(self.parameters()).device
+        score, name = (on_arrays(step, device) for step in (self.score, self.name))
+        return Spotter(identity, self.backbone.side, score, name)
 
     def own_parts(self) -> nn.Module:
         """The backbone is stored by the model."""
@@ -58,9 +70,7 @@ def save_detector(detector: Detector, folder: Path, training: dict[str, Any]) ->
 
 
 def load_detector(folder: Path) -> Detector:
-    """A model folder's own detector, if it has one, and otherwise the starter's."""
-    path = folder / FILE if (folder / FILE).exists() else STARTER / FILE
-    detector = Detector(load_model(path.parent).mln.backbone)
+    path, detector = folder / FILE, Detector(load_model(folder).mln.backbone)
     try:
         with safetensors.safe_open(path, "pt") as file:
             notes = file.metadata() or {}
@@ -71,5 +81,4 @@ def load_detector(folder: Path) -> Detector:
         detector.own_parts().load_state_dict(safetensors.torch.load_file(path))
     except (safetensors.SafetensorError, RuntimeError) as error:
         raise ModelError(f"{path}: is damaged, or is not a detector") from error
-    detector.identity = hashlib.sha256(path.read_bytes()).hexdigest()
     return detector.eval().requires_grad_(False)

@@ -1,11 +1,13 @@
-"""Detecting in one call. The file is checked before torch is loaded."""
+"""Detecting in one call."""
 
 from pathlib import Path
 
 from core.cache import Cache
+from core.detect.finder import find_joins
 from core.detect.findings import Detection
+from core.detect.runner import open_detector
 from core.media.probe import probe
-from core.model.manifest import STARTER, read_manifest
+from core.model.manifest import STARTER
 from core.parallel import Progress
 from core.plan.timeline import whole_video
 
@@ -18,11 +20,6 @@ def detect(
     Raises:
         Error: if the video or the model cannot be used.
     """
-    folder, cache = Path(model or STARTER), Cache.default()
-    read_manifest(folder)
+    cache = Cache.default()
     source = whole_video(probe(Path(video), cache)).source
-
-    from core.detect.bundle import load_detector
-    from core.detect.finder import find_joins
-
-    return find_joins(source, load_detector(folder), cache, progress)
+    return find_joins(source, open_detector(Path(model or STARTER)), cache, progress)

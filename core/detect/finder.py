@@ -6,11 +6,10 @@ from dataclasses import astuple
 from fractions import Fraction
 
 import numpy as np
-import torch
 
 from core.cache import Cache
-from core.detect.bundle import Detector
 from core.detect.findings import OTHER, Detection
+from core.detect.runner import Spotter
 from core.detect.scan import Scored, Watcher, looks, score
 from core.detect.spans import Span, find_spans, stretches
 from core.features.edges import N_FRAMES, thumbnails
@@ -23,7 +22,7 @@ _NEAR = 0.5  # probability
 
 
 def find_joins(
-    source: Source, detector: Detector, cache: Cache, progress: Progress | None = None
+    source: Source, detector: Spotter, cache: Cache, progress: Progress | None = None
 ) -> list[Detection]:
     key = "joins", source.digest, detector.identity
     if saved := cache.load(key):
@@ -34,18 +33,18 @@ def find_joins(
 
 
 def scan_joins(
-    shot: Shot, detector: Detector, progress: Progress | None, watcher: Watcher | None = None
+    shot: Shot, detector: Spotter, progress: Progress | None, watcher: Watcher | None = None
 ) -> list[Detection]:
     """Their times count from the start of `shot`."""
     fps = own_rate(shot.source)
     return [
         _describe(frames, span, fps, detector)
-        for frames in stretches(score(looks(shot, fps, progress, watcher), detector.scorer))
+        for frames in stretches(score(looks(shot, fps, progress, watcher), detector.score))
         for span in find_spans(frames)
     ]
 
 
-def _describe(frames: Sequence[Scored], span: Span, fps: Fraction, detector: Detector) -> Detection:
+def _describe(frames: Sequence[Scored], span: Span, fps: Fraction, detector: Spotter) -> Detection:
     if span.start == span.end:
         first = end = frames[span.start].look.jump
         name = nearest = CUT
@@ -56,12 +55,10 @@ def _describe(frames: Sequence[Scored], span: Span, fps: Fraction, detector: Det
     return Detection(name, start_s, end_s, round(span.confidence, 3), nearest)
 
 
-@torch.no_grad()
-def _name(frames: Sequence[Scored], detector: Detector) -> tuple[str, str]:
+def _name(frames: Sequence[Scored], detector: Spotter) -> tuple[str, str]:
     """Its name, which may be OTHER, and the nearest of our kinds."""
     places = np.linspace(0, len(frames) - 1, N_FRAMES).round().astype(int)
-    pixels = thumbnails([frames[at].look.picture for at in places], detector.backbone.side)
-    features = torch.from_numpy(detector.backbone.describe(pixels[None]))
-    odds = detector.namer(features.to(next(detector.parameters()).device))[0].softmax(0)
+    pixels = thumbnails([frames[at].look.picture for at in places], detector.side)
+    (odds,) = detector.name(pixels[None])
     nearest = int(odds[: len(NAMES)].argmax())
     return NAMES[nearest] if odds[nearest] >= _NEAR else OTHER, NAMES[nearest]

@@ -8,14 +8,13 @@ from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
-import torch
 
 from core.detect.cues import SQUARE, Cues
-from core.detect.network import CUT_ROW, GRADUAL_ROW, Scorer
 from core.features.edges import edge_size
 from core.media.picture import Array, Picture
 from core.media.reader import ShotReader
 from core.media.source import Shot
+from core.model.graphs import Step
 from core.parallel import Progress, cores
 
 _FASTEST = 36  # frames a second that the detector is shown; it learned at about 30
@@ -64,9 +63,9 @@ def looks(
                 progress(number + 1, count)
 
 
-def score(stream: Iterable[Look], scorer: Scorer) -> Iterator[Scored]:
+def score(stream: Iterable[Look], scorer: Step) -> Iterator[Scored]:
     """Holds only one chunk, whatever the video's length."""
-    stream, device = iter(stream), next(scorer.parameters()).device
+    stream = iter(stream)
     held: list[Look] = []
     done = 0  # of those held
     while True:
@@ -75,9 +74,7 @@ def score(stream: Iterable[Look], scorer: Scorer) -> Iterator[Scored]:
         if len(held) == done:
             return
         end = done + _CHUNK if len(held) == wanted else len(held)
-        with torch.no_grad():
-            cues = torch.from_numpy(np.stack([look.cues for look in held])).to(device)
-            odds = scorer(cues[None])[0, [CUT_ROW, GRADUAL_ROW], done:end].sigmoid()
-        yield from map(Scored, held[done:end], *odds.tolist())
+        odds = scorer(np.stack([look.cues for look in held])[None])
+        yield from map(Scored, held[done:end], *(each[done:end].tolist() for each in odds))
         done = min(end, _CONTEXT)
         del held[: end - done]

@@ -30,9 +30,7 @@ def style_table(model: Model, library: Library, corpus: Corpus) -> dict[str, dic
     if model.autotransition:
         plain = {"autotransition": [_kinds(retrieve(runner, v)) for v in videos], **plain}
     classes, table, random = runner.class_embeddings, {}, np.random.default_rng(0)
-    for style, vector in zip(
-        model.manifest.styles, runner.style_embeddings, strict=True
-    ):
+    for style, vector in zip(model.manifest.styles, runner.style_embeddings, strict=True):
         searches = [Search(runner, video, Settings(style)) for video in videos]
         chosen = plain | {"steered": [_kinds(search.decode()) for search in searches]}
         chosen["refined"] = [_kinds(search.refine()) for search in searches]

@@ -1,7 +1,7 @@
 """The features of a shot, computed once for each content and backbone."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,17 +11,19 @@ from core.features.looks import look
 from core.features.sound import hear_edges
 from core.media.picture import Array
 from core.media.source import Shot
+from core.model.graphs import Step
 from core.parallel import Progress, in_threads
-
-if TYPE_CHECKING:
-    from core.model.backbones import Backbone
 
 UNHEARD = np.zeros((2, 0, 0), np.float32)
 
 
 class Senses(NamedTuple):
-    backbone: "Backbone"
+    """How a model reads a clip."""
+
+    identity: str  # of the backbone's weights
+    side: int
     hears: bool
+    describe: Step
 
 
 class Features(NamedTuple):
@@ -51,13 +53,13 @@ def observe(edges: Edges, side: int) -> tuple[Array, Array, Array]:
 
 
 def extract(shot: Shot, senses: Senses, cache: Cache) -> Features:
-    shot, backbone = shot.without_holds(), senses.backbone
-    key = "features", shot.key, shot.length, backbone.identity, senses.hears
+    shot = shot.without_holds()
+    key = "features", shot.key, shot.length, senses.identity, senses.hears
     if saved := cache.load(key):
         return Features(**saved)
-    measured, looks, frames = observe(read_edges(shot, backbone.side), backbone.side)
+    measured, looks, frames = observe(read_edges(shot, senses.side), senses.side)
     sound = hear_edges(shot) if senses.hears else UNHEARD
-    features = Features(measured, backbone.describe(frames), looks, sound)
+    features = Features(measured, senses.describe(frames)[0], looks, sound)
     cache.save(key, features._asdict())
     return features
 

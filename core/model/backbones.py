@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from core.errors import ModelError, unknown
 from core.media.picture import Array
+from core.model.manifest import SMALL_SIDE
 
 TIMM = "timm:"
 
@@ -53,7 +54,7 @@ class SmallBackbone(Backbone):
     """
 
     name = "small3d"
-    side = 48
+    side = SMALL_SIDE
     width = 192
 
     def __init__(self) -> None:

@@ -9,16 +9,13 @@ import torch
 from torch import nn
 
 from core.errors import ModelError, unknown
-from core.features.extract import Senses
 from core.model.autotransition import AutoTransition
-from core.model.backbones import build_backbone
-from core.model.manifest import MANIFEST, Manifest, Style, read_manifest
+from core.model.backbones import Backbone, build_backbone
+from core.model.manifest import MANIFEST, WEIGHTS, Manifest, read_manifest
 from core.model.mln import MultitaskNetwork
 from core.model.transformer import Decoder, Encoder, Reconstructor
-from core.styles.shelf import AnyStyle
 from core.transitions.catalog import NAMES
 
-WEIGHTS = "weights.safetensors"
 EXAMPLES_PER_CLASS = 20
 
 
@@ -31,7 +28,7 @@ class Model(nn.Module):
         self.mln = MultitaskNetwork(backbone, size.embedding, n_classes, n_styles)
         own = manifest.shot_backbone
         self.shot_backbone = build_backbone(own) if own else None
-        width = (self.shot_backbone or backbone).width
+        width = self.clip_backbone.width
         self.encoder = Encoder(size, width, manifest.senses)
         self.decoder = Decoder(size, n_classes)
         self.reconstructor = Reconstructor(size)
@@ -49,22 +46,12 @@ class Model(nn.Module):
         return self.class_embeddings.device
 
     @property
-    def senses(self) -> Senses:
-        """How it reads a clip."""
-        return Senses(self.shot_backbone or self.mln.backbone, "sound" in self.manifest.senses)
+    def clip_backbone(self) -> Backbone:
+        return self.shot_backbone or self.mln.backbone
 
     def embed(self, classes: torch.Tensor) -> torch.Tensor:
         """A cut or any other join outside the classes is -1, and has a zero vector."""
         return self.class_embeddings[classes] * (classes >= 0)[..., None]
-
-    def style_embedding(self, style: AnyStyle) -> torch.Tensor | None:
-        """A learned style's is the mean of its transitions', so one of only cuts has none."""
-        if isinstance(style, Style):
-            return self.style_embeddings[self.manifest.styles.index(style)]
-        habits = style.transitions
-        uses = [habits[name].uses if name in habits else 0 for name in self.manifest.classes]
-        total = self.class_embeddings.new_tensor(uses) @ self.class_embeddings
-        return nn.functional.normalize(total, dim=0) if any(uses) else None
 
 
 def save_model(model: Model, folder: Path) -> None:

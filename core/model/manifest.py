@@ -8,8 +8,9 @@ from typing import Any
 from core.errors import ModelError
 
 FORMAT_VERSION = 2  # 1 lacked the keys from `senses` on, whose defaults describe it
-MANIFEST = "model.json"
+MANIFEST, WEIGHTS = "model.json", "weights.safetensors"
 STARTER = Path(__file__).parent / "bundled"
+SMALL_SIDE = 48  # of the frames that the built-in backbone takes
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class Manifest:
     senses: tuple[str, ...] = ()  # what it reads of a clip beside measures: "look", "sound"
     shot_backbone: str | None = None  # the one that reads clips, if it is not the MLN's
     autotransition: Dimensions | None = None  # if the model holds that recommender too
+
+    @property
+    def hears(self) -> bool:
+        return "sound" in self.senses
 
     def to_json(self) -> str:
         return json.dumps({"version": FORMAT_VERSION, **asdict(self)}, indent=2) + "\n"

@@ -1,15 +1,12 @@
 """Reading the edges of clips: what both recommenders do first."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from core.features import looks, sound
 from core.features.edges import PAN, ZOOM, Measures
-from core.media.picture import Array
 
 _LEAST_MEASURED, _LEAST_SPREAD = 0.5, 0.02
 
@@ -21,15 +18,6 @@ class Inputs(NamedTuple):
     learned: Tensor
     look: Tensor
     sound: Tensor
-
-    @classmethod
-    def of(cls, clips: Sequence[Sequence[Array]], device: torch.device) -> "Inputs":
-        """One edit, from its clips' features."""
-        parts = zip(*clips, strict=True)
-        return cls(*(torch.from_numpy(np.stack(part))[None].to(device) for part in parts))
-
-    def window(self, first: int, count: int) -> "Inputs":
-        return Inputs(*(part[:, first : first + count] for part in self))
 
 
 def noticeable(measured: Tensor) -> Tensor:

@@ -12,13 +12,6 @@ from core.features.edges import Measures
 from core.model.manifest import Dimensions
 from core.model.senses import Hearing, Inputs, Sight, noticeable
 
-HISTORY = 3  # joins that a window keeps behind the one being decided
-
-
-def window_start(join: int, n_clips: int, max_clips: int) -> int:
-    """The first clip of the window in which a join is decided."""
-    return max(0, min(join - HISTORY, n_clips - max_clips))
-
 
 def layer_options(size: Dimensions) -> dict[str, Any]:
     return {

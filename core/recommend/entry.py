@@ -1,4 +1,4 @@
-"""Recommending in one call. The arguments and clips are checked before torch is loaded."""
+"""Recommending in one call. The arguments and clips are checked before any long work."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -6,8 +6,10 @@ from pathlib import Path
 
 from core.cache import Cache
 from core.errors import InputError, unknown
+from core.features.extract import extract_all
 from core.media.picture import Size
 from core.model.manifest import STARTER, read_manifest
+from core.model.runner import open_model
 from core.moments.entry import best_rooms, score_shots
 from core.music.beats import find_pulse
 from core.music.track import open_track
@@ -16,6 +18,7 @@ from core.plan.fitting import Room, check_length
 from core.plan.format import SHAPES, choose_size
 from core.plan.timeline import open_shots
 from core.plan.values import Clip, Music, Output, Plan, check_clip_count
+from core.recommend.recommender import recommend_for
 from core.recommend.settings import Settings
 from core.recommend.tailoring import Tailoring, hearing_music
 from core.styles.shelf import find_style
@@ -68,12 +71,7 @@ def recommend(
     rooms, untrimmed = list(map(Room.of, shots)), shots
     if length_s is not None:
         rooms = best_rooms(shots, score_shots(shots, scorer, folder, progress), length_s)
-
-    from core.features.extract import extract_all
-    from core.model.bundle import load_model
-    from core.recommend.recommender import recommend_for
-
-    loaded, rough = load_model(folder), tailoring.rough_cut(chosen, shots, rooms, output)
+    loaded, rough = open_model(folder), tailoring.rough_cut(chosen, shots, rooms, output)
     if tailoring.trims:
         chosen, shots, output = list(rough.plan.clips), list(rough.shots), rough.plan.output
     is_slow = length_s or gesture_effects or gesture_joins  # and so has the progress to itself

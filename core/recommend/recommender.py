@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from core.features.extract import Features
 from core.media.source import Shot
-from core.model.bundle import Model
+from core.model.runner import Runner
 from core.plan.format import choose_rate
 from core.plan.timeline import Timeline, arrange
 from core.plan.values import Alternative, Clip, Join, Output, Plan
@@ -32,7 +32,7 @@ def recommend_for(
     clips: Sequence[Clip],
     shots: Sequence[Shot],
     features: Sequence[Features],
-    model: Model,
+    model: Runner,
     settings: Settings,
     output: Output,
     pins: Mapping[int, Join] | None = None,

@@ -4,15 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn.functional import normalize
 
 from core.features.extract import Features
 from core.media.picture import Array
-from core.model.bundle import Model
-from core.model.senses import Inputs
-from core.model.transformer import window_start
+from core.model.runner import Runner
+from core.model.windows import padded, window, window_start
 from core.recommend.settings import PRESETS, Settings
 from core.recommend.steering import steer
 from core.recommend.variety import overused
@@ -53,7 +49,7 @@ class Search:
 
     def __init__(
         self,
-        model: Model,
+        model: Runner,
         features: Sequence[Features],
         settings: Settings,
         pins: Mapping[int, int | None] | None = None,
@@ -62,7 +58,7 @@ class Search:
         self._settings = settings
         self._preset = PRESETS[settings.preset]
         self._pins = pins or {}
-        self._embeddings = model.class_embeddings.cpu().numpy()
+        self._embeddings = model.class_embeddings
         style = settings.steering
         self._style = model.style_embedding(style) if style else None
         # At full strength, a learned style keeps to the transitions that its reference used.
@@ -70,12 +66,11 @@ class Search:
             style.transitions if isinstance(style, LearnedStyle) and settings.strength >= 1 else ()
         )
         self._foreign = np.array([bool(own) and name not in own for name in model.manifest.classes])
-        self._inputs = Inputs.of(features, model.device)
+        self._features = features
         self._classes = [self._pins.get(join) for join in range(len(features) - 1)]
         self._views: list[_View] = []
         self._ranked: list[tuple[tuple[int, float], ...]] = []
 
-    @torch.no_grad()
     def decode(self) -> Choices:
         """Choose join by join. An edit too long for the network is read in sliding windows."""
         model, width = self._model, self._model.manifest.dimensions.max_clips
@@ -83,17 +78,17 @@ class Search:
         for join in range(len(self._classes)):
             start = window_start(join, len(self._classes) + 1, width)
             if first != (first := start):
-                hidden, z = model.encoder(self._inputs.window(first, width))
+                inputs = window(self._features, first, width)
+                hidden, z = model.steps.encode(*inputs)
                 steered_z = z
-            history = self._tensor(self._embed(self._classes[first:join]))[None]
-            decoded = steered = model.decoder(z, history)[0, -1]
+            history = padded(self._embed(self._classes[first:join]), width - 2)
+            where = history, inputs[-1], np.eye(width - 1, dtype=np.float32)[join - first]
+            fit, odds = model.steps.decode(z, *where)
+            styled = fit
             if self._style is not None:
-                so_far = self._tensor(self._others(join))
-                steering = self._style, self._preset, self._settings.strength
-                steered_z = steer(model, hidden, steered_z, history, so_far, *steering)
-                steered = model.decoder(steered_z, history)[0, -1]
-            odds = model.decoder.to_logits(decoded).softmax(0).cpu().numpy()
-            fit, styled = (normalize(h, dim=0).cpu().numpy() for h in (decoded, steered))
+                steering = self._others(join), self._style, self._preset, self._settings.strength
+                steered_z = steer(model, hidden, steered_z, where, *steering)
+                styled, _ = model.steps.decode(steered_z, *where)
             unfit, sure = odds < _UNFIT * np.median(odds), odds > _SURE
             view = _View(self._embeddings @ fit, self._embeddings @ styled, unfit, sure)
             self._views.append(view)
@@ -110,12 +105,12 @@ class Search:
         """
         changed = self._style is not None
         while changed and self._style is not None:
-            before, style = list(self._classes), self._style.cpu().numpy()
+            before = list(self._classes)
             for join, (view, current) in enumerate(zip(self._views, before, strict=True)):
                 kept = [] if current is None else [current]  # first, so that it wins a tie
                 candidates = list(dict.fromkeys([*kept, *self._candidates(join)]))
                 sums = self._others(join) + self._embeddings[candidates].astype(float)
-                cosines = sums @ style / np.linalg.norm(sums, axis=1)
+                cosines = sums @ self._style / np.linalg.norm(sums, axis=1)
                 weight = _STYLE_WEIGHT * self._settings.strength
                 utility = (
                     weight * len(before) * cosines + self._preset.guarded * view.fit[candidates]
@@ -151,6 +146,3 @@ class Search:
     def _embed(self, classes: Sequence[int | None]) -> Array:
         table = np.vstack([self._embeddings, np.zeros_like(self._embeddings[0])])
         return table[[-1 if kind is None else kind for kind in classes]]
-
-    def _tensor(self, array: Array) -> Tensor:
-        return torch.from_numpy(array).to(self._model.class_embeddings)

@@ -1,41 +1,35 @@
 """Style conditioning by activation maximisation on z (the paper's Sec. 5.3)."""
 
-import torch
-from torch import Tensor
-from torch.nn.functional import cosine_similarity, l1_loss, normalize
+from collections.abc import Sequence
 
-from core.model.bundle import Model
+import numpy as np
+
+from core.media.picture import Array
+from core.model.runner import Runner
 from core.recommend.settings import Preset
 
 
 def steer(
-    model: Model,
-    hidden: Tensor,
-    z: Tensor,
-    history: Tensor,
-    so_far: Tensor,
-    style: Tensor,
+    model: Runner,
+    hidden: Array,
+    z: Array,
+    join: Sequence[Array],
+    so_far: Array,
+    style: Array,
     preset: Preset,
     strength: float,
-) -> Tensor:
+) -> Array:
     """A copy of z, moved so that the next join brings the video closer to `style`.
 
-    `hidden` is h_tfe and `history` the window's transitions; `so_far` sums the embeddings of all
-    that are decided. Unlike in Eq. 7, those are constants, so that choices already made cannot
-    be bent, and the optimisation comes before the choice, so that the first join is styled too.
+    `hidden` is h_tfe, and `join` what the decoder takes beside z. `so_far` sums the embeddings of
+    the joins that are decided. Unlike in Eq. 7, those are constants, so that choices already made
+    cannot be bent, and the optimisation comes before the choice, so the first join is styled too.
     """
-    with torch.inference_mode(False), torch.enable_grad():
-        for _ in range(preset.steps):
-            z = z.detach().clone().requires_grad_()
-            decoded = normalize(model.decoder(z, history)[0, -1], dim=0)
-            style_loss = 1 - cosine_similarity(so_far + decoded, style, dim=0)  # Eq. 6
-            footage_loss = l1_loss(model.reconstructor(z), hidden)  # Eq. 9, as a mean
-            if preset.normalised:
-                # One join is a smaller part of a longer history; this keeps its pull the same.
-                style_loss = style_loss * (1 + so_far.norm())
-                (gradient,) = torch.autograd.grad(style_loss + footage_loss, z)
-                step = strength * gradient / (gradient.norm() + 1e-9)
-            else:
-                (step,) = torch.autograd.grad(strength * style_loss + footage_loss, z)  # Eq. 10
-            z = z - preset.learning_rate * step
-    return z.detach()
+    # One join is a smaller part of a longer history; this weight keeps its pull the same.
+    weight = np.array([1 + np.linalg.norm(so_far) if preset.normalised else strength], np.float32)
+    for _ in range(preset.steps):
+        (step,) = model.steps.pull(hidden, so_far.astype(np.float32), style, weight, z, *join)
+        if preset.normalised:
+            step = strength * step / (np.linalg.norm(step) + 1e-9)
+        z = z - preset.learning_rate * step
+    return z

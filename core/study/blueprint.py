@@ -13,7 +13,7 @@ from core.cache import Cache
 from core.errors import InputError
 from core.media.samples import PHOTOS, photo_credit
 from core.media.source import Source
-from core.model.bundle import Model
+from core.model.runner import Runner
 from core.plan.timeline import Timeline
 from core.render.playable import write_playable
 from core.study import cards
@@ -29,7 +29,7 @@ class Blueprint:
     """Videos are named by their paths in the study's folder."""
 
     design: Design
-    model: Model
+    model: Runner
     cache: Cache
     sets: Sequence[Material]
     styles: Sequence[AnyStyle]

@@ -4,7 +4,7 @@ import numpy as np
 
 from core.cache import Cache
 from core.features.extract import extract_all
-from core.model.bundle import Model
+from core.model.runner import Runner
 from core.recommend.recommender import recommend_for
 from core.recommend.settings import AUTOTRANSITION, Settings
 from core.starter.rules import POPULARITY
@@ -17,7 +17,7 @@ def choose(
     condition: str,
     material: Material,
     style: AnyStyle | None,
-    model: Model,
+    model: Runner,
     cache: Cache,
     random: np.random.Generator,
 ) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.cache import Cache
 from core.media.picture import Array
-from core.model.bundle import Model
+from core.model.runner import Runner
 
 _SHARPNESS = 2  # how strongly a point is drawn to its nearest landmarks
 
@@ -31,10 +31,10 @@ class Atlas:
         return np.asarray(weights @ places / weights.sum(-1, keepdims=True))
 
 
-def fit_atlas(model: Model, cache: Cache) -> Atlas:
+def fit_atlas(model: Runner, cache: Cache) -> Atlas:
     """Seeded, and fitted once for each model."""
-    examples = model.examples.cpu().numpy()
-    classes, styles = model.class_embeddings.cpu().numpy(), model.style_embeddings.cpu().numpy()
+    examples = model.examples
+    classes, styles = model.class_embeddings, model.style_embeddings
     vectors = np.vstack([classes, styles, *examples])
     key = "atlas", model.manifest.weights_sha256
     if not (saved := cache.load(key)):
@@ -47,10 +47,10 @@ def fit_atlas(model: Model, cache: Cache) -> Atlas:
     return Atlas(rest.reshape(len(classes), -1, 2), class_places, style_places, vectors[: ends[1]])
 
 
-def running_means(model: Model, names: Sequence[str]) -> tuple[list[int], Array]:
+def running_means(model: Runner, names: Sequence[str]) -> tuple[list[int], Array]:
     """The joins that have an embedding, and the unit mean of those up to each. Cuts have none."""
     classes = model.manifest.classes
     joins = [join for join, name in enumerate(names) if name in classes]
-    rows = model.class_embeddings.cpu().numpy()[[classes.index(names[join]) for join in joins]]
+    rows = model.class_embeddings[[classes.index(names[join]) for join in joins]]
     sums = rows.cumsum(0)
     return joins, sums / np.linalg.norm(sums, axis=1, keepdims=True)
