@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import math
 import os
 import time
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -84,6 +85,18 @@ class Cache:
                 return dict(arrays)
         except (OSError, EOFError, ValueError, zipfile.BadZipFile):
             return None
+
+    def remember(self, key: object, make: Callable[[], dict[str, Array]]) -> dict[str, Array]:
+        """The arrays saved under `key`, which are made first if need be."""
+        if saved := self.load(key):
+            return saved
+        self.save(key, made := make())
+        return made
+
+    def remember_json(self, key: object, make: Callable[[], object]) -> Any:
+        """As JSON gives it back, also the first time. Paths and fractions become text."""
+        saved = self.remember(key, lambda: {"json": np.array(json.dumps(make(), default=str), "S")})
+        return json.loads(saved["json"].item())
 
     def trim(self) -> None:
         """Delete idle entries, and the least recently used until the rest fit the cap."""

@@ -32,6 +32,15 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Text is UTF-8. A file name in it that is not valid Unicode becomes the escape for it."""
+    with replacing(path) as scratch:
+        if isinstance(content, str):
+            scratch.write_text(content, encoding="utf-8", errors="backslashreplace")
+        else:
+            scratch.write_bytes(content)
+
+
 def read_limited(path: Path, kind: str, limit: int) -> bytes:
     try:
         with path.open("rb") as file:

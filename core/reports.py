@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from core.files import replacing
+from core.files import write_whole
 from core.templates import renderer
 
 
@@ -17,8 +17,7 @@ def save_report(template: str, path: Path, results: dict[str, Any], **values: An
     text = html(template, **results | values, plotly=Markup(get_plotlyjs()))
     path.parent.mkdir(parents=True, exist_ok=True)
     for file, content in ((path.with_suffix(".json"), json.dumps(results, indent=2)), (path, text)):
-        with replacing(file) as scratch:
-            scratch.write_text(content, encoding="utf-8")
+        write_whole(file, content)
 
 
 def _plot(figure: go.Figure) -> Markup:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from core.documents import at
 from core.errors import InputError, unknown
 from core.files import check_destination
-from core.styles.learned import folded
+from core.names import folded
 from core.tables import read_table, write_table
 from db.people import add_person, called, folded_name
 from db.project import checked_text, define_style, list_styles

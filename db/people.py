@@ -10,7 +10,7 @@ from argon2.exceptions import VerificationError
 from sqlalchemy import Connection, Select, delete, insert, select, update
 
 from core.errors import InputError, unknown
-from core.styles.learned import folded
+from core.names import folded
 from db.schema import annotators, assignments, corrections, tokens, votes
 from db.standings import settle
 from db.videos import replay_corrections

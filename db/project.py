@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, insert, select, update
 
 from core.errors import InputError
-from core.styles.learned import clean_name
+from core.names import clean_name
 from db.schema import settings, styles
 
 MAX_STYLES = 20  # each has a key of its own on the page

@@ -8,7 +8,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import gradio as gr
-import torch
 from starlette.middleware import Middleware
 
 from core.detect.runner import open_detector
@@ -39,7 +38,7 @@ def serve(
     limits = Limits.from_environment()
     if named := os.environ.get("VTRANS4STYLE_DEMO_EXAMPLES"):
         examples = examples or Path(named)
-    torch.set_num_threads(1)  # the networks are small, and visitors already share the cores
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch; visitors already share the cores
     storage = Storage(home() / "demo", limits)
     os.environ["GRADIO_TEMP_DIR"] = str(storage.root)  # the only way to tell Gradio
     studio = Studio(open_model(model or STARTER), open_detector(model or STARTER), storage, limits)

@@ -16,20 +16,20 @@ from core.features.extract import extract
 from core.media.probe import probe
 from core.media.source import Shot, Source
 from core.model.runner import Runner
-from core.moments.photo_scorer import PhotoScorer
 from core.moments.scores import Scores
 from core.moments.watching import score_shot
+from core.names import folded
 from core.parallel import MAX_WORKERS, Progress, cores, in_parts
 from core.plan.timeline import Timeline, shot_of
 from core.plan.values import Clip
 from core.render.excerpts import write_join
-from core.render.video import choose_encoding, render_timeline
-from core.styles.learned import folded
+from core.render.video import choose_encoding, render_versions
 from core.styles.shelf import AnyStyle, all_styles
 from core.trajectory.atlas import fit_atlas
-from demo.edit import Item, Planner
+from demo.edit import Item
 from demo.jobs import Job, Lane, Work
 from demo.limits import Limits
+from demo.planner import Planner
 from demo.storage import SHOWN, Storage
 
 _SETTLE_S = 0.25  # lets the plan reach the page first, and a quick second click replace the job
@@ -65,6 +65,9 @@ class Studio:
     def score(self, shot: Shot, progress: Progress | None = None) -> Scores | None:
         if shot.source.kind == "photo":
             return None
+
+        from core.moments.photo_scorer import PhotoScorer  # most visits need no torch
+
         return score_shot(shot, PhotoScorer(), self._detector, self.storage.cache, progress)
 
     def start_reading(self, visit: Path, work: Work) -> Job:
@@ -102,7 +105,7 @@ class Studio:
             with self.storage.keeping(visit), self.storage.room_for(int(size)):
                 for timeline, path, part in zip(timelines, paths, parts, strict=True):
                     cache = self.storage.cache
-                    render_timeline(timeline, path, cache, preview=preview, progress=part)
+                    render_versions({path: timeline}, cache, preview=preview, progress=part)
         except BaseException:
             for path in paths:
                 path.unlink(missing_ok=True)

@@ -9,13 +9,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from core.errors import Error
-from vtrans4style.grammar import build_parser
+from vtrans4style.commands import editing, labelling, studies, training
+from vtrans4style.grammar import Run, build_parser
 
 
 def program() -> int:
-    """`main` as a process of its own. Loading and unloading torch is largely garbage collection."""
-    if sys.argv[1:2] not in (["demo"], ["annotate"]):  # these run for weeks
-        gc.set_threshold(200_000)
+    """`main` as a process of its own. Unloading libraries is largely garbage collection."""
     try:
         return main()
     finally:
@@ -38,6 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name in ("SIGTERM", "SIGHUP"):  # clean up as after Ctrl-C, unless under nohup
         if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
+    if argv is None:
+        _suit_process(options.run)
     try:
         options.run(options)
         sys.stdout.flush()
@@ -51,3 +52,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"vtrans4style: {error}", file=sys.stderr)
         return 1
     return 0
+
+
+def _suit_process(run: Run) -> None:
+    if run in (editing.demo, labelling.annotate, studies.study_serve):  # these run for weeks
+        return
+    gc.set_threshold(200_000)
+    if run.__module__ == training.__name__ or run is labelling.data_rank:
+        # torch's idle threads spin by default, which is ten times slower on a busy machine.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    else:
+        os.environ.setdefault("OMP_NUM_THREADS", "1")  # the work is already spread over the cores

@@ -82,16 +82,16 @@ class Library:
 
     def _features(self, edit: Edit) -> Features:
         backbone = self._model.clip_backbone
+
+        def describe() -> Arrays:
+            features = self.plain_features(edit)
+            shots = np.array_split(range(len(features.look)), -(-len(features.look) // 8))
+            frames = (np.concatenate(self.edge_frames(edit, part)) for part in shots)
+            learned = np.concatenate(list(map(backbone.describe, frames)))
+            return features._replace(learned=learned.reshape(-1, 2, backbone.width))._asdict()
+
         key = self._key(edit, "features"), backbone.identity, self._model.manifest.hears
-        if saved := self._cache.load(key):
-            return Features(**saved)
-        features = self.plain_features(edit)
-        shots = np.array_split(range(len(features.look)), -(-len(features.look) // 8))
-        frames = (np.concatenate(self.edge_frames(edit, part)) for part in shots)
-        learned = np.concatenate(list(map(backbone.describe, frames)))
-        features = features._replace(learned=learned.reshape(-1, 2, backbone.width))
-        self._cache.save(key, features._asdict())
-        return features
+        return Features(**self._cache.remember(key, describe))
 
     def _key(self, edit: Edit, part: str) -> object:
         times = [(mark.name == CUT, mark.start_s, mark.end_s) for mark in edit.marks]

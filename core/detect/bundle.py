@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from core.detect.network import CUT_ROW, GRADUAL_ROW, Scorer
 from core.detect.runner import FILE, Spotter
 from core.errors import ModelError
-from core.files import replacing
+from core.files import write_whole
 from core.model.backbones import Backbone
 from core.model.bundle import load_model
 from core.model.steps import on_arrays
@@ -65,8 +65,7 @@ def save_detector(detector: Detector, folder: Path, training: dict[str, Any]) ->
         "backbone": detector.backbone.identity,
         "training": json.dumps(training),
     }
-    with replacing(folder / FILE) as scratch:
-        scratch.write_bytes(safetensors.torch.save(weights, notes))
+    write_whole(folder / FILE, safetensors.torch.save(weights, notes))
 
 
 def load_detector(folder: Path) -> Detector:

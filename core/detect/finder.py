@@ -1,6 +1,5 @@
 """Finding a video's joins, and naming each by the features of the multitask network."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import astuple
 from fractions import Fraction
@@ -13,6 +12,7 @@ from core.detect.runner import Spotter
 from core.detect.scan import Scored, Watcher, looks, score
 from core.detect.spans import Span, find_spans, stretches
 from core.features.edges import N_FRAMES, thumbnails
+from core.media.rates import to_seconds
 from core.media.source import Shot, Source
 from core.parallel import Progress
 from core.plan.timeline import own_rate, whole_video
@@ -24,12 +24,11 @@ _NEAR = 0.5  # probability
 def find_joins(
     source: Source, detector: Spotter, cache: Cache, progress: Progress | None = None
 ) -> list[Detection]:
-    key = "joins", source.digest, detector.identity
-    if saved := cache.load(key):
-        return [Detection(*fields) for fields in json.loads(saved["json"].item())]
-    found = scan_joins(whole_video(source), detector, progress)
-    cache.save(key, {"json": json.dumps([astuple(each) for each in found]).encode()})
-    return found
+    def scan() -> object:
+        return list(map(astuple, scan_joins(whole_video(source), detector, progress)))
+
+    found = cache.remember_json(("joins", source.digest, detector.identity), scan)
+    return [Detection(*fields) for fields in found]
 
 
 def scan_joins(
@@ -51,7 +50,7 @@ def _describe(frames: Sequence[Scored], span: Span, fps: Fraction, detector: Spo
     else:
         first, end = frames[span.start - 1].look.number + 1, frames[span.end].look.number
         name, nearest = _name(frames[span.start : span.end], detector)
-    start_s, end_s = (round(float(number / fps), 6) for number in (first, end))
+    start_s, end_s = (to_seconds(number, fps) for number in (first, end))
     return Detection(name, start_s, end_s, round(span.confidence, 3), nearest)
 
 

@@ -1,7 +1,6 @@
 """Everything that `evaluate` measures."""
 
 import hashlib
-import json
 import shutil
 from collections import Counter
 from dataclasses import replace
@@ -71,7 +70,7 @@ def evaluate_model(
         **_by_class(model, library, windows, headline),
     }
     if not quick and any(class_counts(corpus.side(TRAIN), model)):
-        results |= _ablations(key, model, library, corpus, run)
+        results |= feature_cache().remember_json(key, lambda: ablate(model, library, corpus, run))
     run.team.end_training()
     if not run.team.is_main_process:
         return results, None
@@ -84,15 +83,6 @@ def evaluate_model(
 
 def _others(corpus: Corpus) -> list[Edit]:
     return [edit for edit in corpus.edits if edit.side != TEST]
-
-
-def _ablations(key: object, model: Model, library: Library, corpus: Corpus, run: Run) -> Any:
-    cache = feature_cache()
-    if not (saved := cache.load(key)):
-        text = json.dumps(ablate(model, library, corpus, run))
-        cache.save(key, {"json": text.encode()})
-        return json.loads(text)
-    return json.loads(saved["json"].item())
 
 
 def _by_class(

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from core.cache import Cache
 from core.charts import GREY, PALETTE, PINK, chart, plain, whiskers
 from core.model.bundle import Model
+from core.model.steps import runner_of
 from core.reports import save_report
 from core.trajectory.atlas import fit_atlas
 
@@ -56,7 +57,7 @@ def _styles(styles: dict[str, Any]) -> go.Figure:
 
 
 def _map(model: Model) -> go.Figure:
-    atlas, manifest = fit_atlas(model, Cache.default()), model.manifest
+    atlas, manifest = fit_atlas(runner_of(model), Cache.default()), model.manifest
 
     def points(places: Any, **options: Any) -> dict[str, Any]:
         x, y = places.round(2).T.tolist()

@@ -10,7 +10,7 @@ from opentimelineio import adapters, opentime, schema
 from core.cache import Cache
 from core.errors import OutputError
 from core.export.tracks import Tracks
-from core.files import check_destination, replacing
+from core.files import check_destination, write_whole
 from core.plan.timeline import Timeline, arrange, lay_out
 from core.plan.values import Plan
 from core.restyle.shots import tight
@@ -33,8 +33,7 @@ def export(plan: Plan, output: str | Path) -> None:
     check_destination(output, SUFFIXES, plan.files)
     timeline = lay_out(plan, Cache.default())
     text = export_text(timeline, output, lambda path: path.resolve().as_uri())
-    with replacing(output) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+    write_whole(output, text)
 
 
 def export_text(timeline: Timeline, output: Path, url: Callable[[Path], str]) -> str:

@@ -54,14 +54,14 @@ def observe(edges: Edges, side: int) -> tuple[Array, Array, Array]:
 
 def extract(shot: Shot, senses: Senses, cache: Cache) -> Features:
     shot = shot.without_holds()
+
+    def read() -> dict[str, Array]:
+        measured, looks, frames = observe(read_edges(shot, senses.side), senses.side)
+        sound = hear_edges(shot) if senses.hears else UNHEARD
+        return Features(measured, senses.describe(frames)[0], looks, sound)._asdict()
+
     key = "features", shot.key, shot.length, senses.identity, senses.hears
-    if saved := cache.load(key):
-        return Features(**saved)
-    measured, looks, frames = observe(read_edges(shot, senses.side), senses.side)
-    sound = hear_edges(shot) if senses.hears else UNHEARD
-    features = Features(measured, senses.describe(frames)[0], looks, sound)
-    cache.save(key, features._asdict())
-    return features
+    return Features(**cache.remember(key, read))
 
 
 def extract_all(

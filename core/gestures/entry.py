@@ -6,7 +6,7 @@ from pathlib import Path
 from core.cache import Cache
 from core.documents import at
 from core.errors import InputError, MediaError, OutputError
-from core.files import replacing
+from core.files import write_whole
 from core.gestures.findings import BUILT_IN, NONE, Gesture
 from core.gestures.skeleton import Skeleton, read_skeleton
 from core.gestures.taught import (
@@ -19,9 +19,9 @@ from core.gestures.taught import (
 )
 from core.media.probe import probe
 from core.media.source import Shot
+from core.names import clean_name
 from core.parallel import Progress, in_parts
 from core.plan.timeline import whole_video
-from core.styles.learned import clean_name
 
 
 def gestures(video: str | Path, *, progress: Progress | None = None) -> list[Gesture]:
@@ -80,8 +80,7 @@ def learn_gesture(
         with at(str(shot.source.path)):
             examples.append(example_of(read_skeleton(shot, Cache.default(), part)))
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as scratch:
-        scratch.write_text(to_json(examples), encoding="utf-8")
+    write_whole(path, to_json(examples))
     return path
 
 

@@ -53,13 +53,16 @@ class Skeleton(NamedTuple):
 
 def read_skeleton(shot: Shot, cache: Cache, progress: Progress | None = None) -> Skeleton:
     size, count = within(shot.source.size, _SIDE), max(1, round(shot.length * FPS))
-    if not (saved := cache.load(key := ("skeleton", shot.key, shot.length))):
+
+    def read() -> dict[str, Array]:
         with closing(ShotReader(shot, size, Fraction(FPS))) as reader:
             clean = Cleaner()
             pictures = ahead(lambda number: clean(reader.frame(number).to_rgb()), range(count))
             with closing(pictures):
                 joints = track(pictures, count, progress)
-        cache.save(key, saved := {"joints": mend(joints) / (size[1], size[1], 1)})
+        return {"joints": mend(joints) / (size[1], size[1], 1)}
+
+    saved = cache.remember(("skeleton", shot.key, shot.length), read)
     return Skeleton(float(shot.start), size[0] / size[1], saved["joints"])
 
 

@@ -12,7 +12,7 @@ import zipfile
 from pathlib import Path
 
 from core.errors import ModelError
-from core.files import home, replacing
+from core.files import home, write_whole
 
 _RELEASE = "mediapipe==0.10.14"
 _ONE_WHEEL = "--only-binary=:all:", "--platform=manylinux2014_x86_64", "--python-version=3.11"
@@ -55,5 +55,4 @@ def _download(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with zipfile.ZipFile(wheel) as archive:
             for name in _FILES:
-                with replacing(folder / Path(name).name) as partial:
-                    partial.write_bytes(archive.read(f"mediapipe/modules/{name}"))
+                write_whole(folder / Path(name).name, archive.read(f"mediapipe/modules/{name}"))

@@ -1,7 +1,6 @@
 """Check a file once, and remember what was found."""
 
 import hashlib
-import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from fractions import Fraction
@@ -44,15 +43,11 @@ def examined(path: Path, cache: Cache, survey: Callable[[Path], Source]) -> Sour
             status.st_mtime_ns,
             status.st_ctime_ns,
         )
-        if saved := cache.load(key):
-            return _restore(path, json.loads(saved["json"].item()))
-        source = _examine(path, survey)
+        return _restore(path, cache.remember_json(key, lambda: asdict(_examine(path, survey))))
     except FileNotFoundError:
         raise MediaError(path, "no such file") from None
     except OSError as error:
         raise MediaError(path, f"cannot be read: {error.strerror}") from error
-    cache.save(key, {"json": json.dumps(asdict(source), default=str).encode()})
-    return source
 
 
 def _examine(path: Path, survey: Callable[[Path], Source]) -> Source:

@@ -12,3 +12,8 @@ def nearest_rate(measured: Fraction) -> Fraction:
     if abs(measured / standard - 1) < 0.025:
         return standard
     return Fraction(round(measured)) if measured >= 5 else measured
+
+
+def to_seconds(frames: int, fps: Fraction, start: float = 0) -> float:
+    """As plans and findings write a time: with enough decimals to give the frame back."""
+    return round(start + float(frames / fps), 6)

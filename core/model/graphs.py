@@ -38,7 +38,8 @@ def graph(name: str) -> Step:
             network = network or cv2.dnn.readNetFromONNX(str(graph_path(name)))
             for number, array in enumerate(arrays):
                 if array.size:
-                    network.setInput(cv2.Mat(array.copy(), wrap_channels=False), f"in{number}")
+                    blob = cv2.Mat(array.copy(), wrap_channels=False)  # type: ignore[no-untyped-call]
+                    network.setInput(blob, f"in{number}")
             return [each.copy() for each in network.forward(network.getUnconnectedOutLayersNames())]
 
     return run

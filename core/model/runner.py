@@ -52,7 +52,7 @@ def open_model(folder: Path) -> Runner:
         from core.model.steps import runner_of
 
         return runner_of(load_model(folder))
-    manifest, steps = read_manifest(folder), Steps._make(map(graph, Steps._fields))
+    manifest, steps = read_manifest(folder), Steps[Step]._make(map(graph, Steps._fields))
     senses = Senses(manifest.weights_sha256, SMALL_SIDE, manifest.hears, steps.describe)
     with safetensors.safe_open(folder / WEIGHTS, "np") as file:
         tables = map(file.get_tensor, ("class_embeddings", "style_embeddings", "examples"))

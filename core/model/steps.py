@@ -61,7 +61,7 @@ def on_arrays(function: Function, device: torch.device) -> Step:
 
 
 def runner_of(model: Model) -> Runner:
-    steps = Steps._make(on_arrays(function, model.device) for function in steps_of(model))
+    steps = Steps[Step]._make(on_arrays(function, model.device) for function in steps_of(model))
     backbone, tables = model.clip_backbone, (model.class_embeddings, model.style_embeddings)
     senses = Senses(backbone.identity, backbone.side, model.manifest.hears, steps.describe)
     arrays = (each.cpu().numpy() for each in (*tables, model.examples))

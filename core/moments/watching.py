@@ -70,8 +70,8 @@ def score_shot(
     shot: Shot, scorer: Scorer, detector: Spotter, cache: Cache, progress: Progress | None = None
 ) -> Scores:
     fps = float(own_rate(shot.source))
-    key = "moments", shot.key, shot.length, scorer.identity, detector.identity
-    if not (saved := cache.load(key)):
+
+    def watch() -> dict[str, Array]:
         count = max(1, round(shot.length * own_rate(shot.source)))
         with ThreadPoolExecutor(1) as pool:
             watcher = _Watcher(scorer, fps, count, pool)
@@ -87,5 +87,8 @@ def score_shot(
                 known = watcher.middles[own], memorable[own]
                 values[first:end] = np.interp(range(first, end), *known)
             values[first:end] *= watchable(readings[first:end], fps)
-        cache.save(key, saved := {"values": values, "shots": np.array(shots or [(0, count)])})
+        return {"values": values, "shots": np.array(shots or [(0, count)])}
+
+    key = "moments", shot.key, shot.length, scorer.identity, detector.identity
+    saved = cache.remember(key, watch)
     return Scores(float(shot.start), fps, saved["values"], saved["shots"])

@@ -33,8 +33,7 @@ class Pulse(NamedTuple):
 
 
 def find_pulse(track: Track, cache: Cache) -> Pulse | None:
-    if not (saved := cache.load(key := ("beats", track.source.digest))):
-        cache.save(key, saved := dict(zip(("beats", "period"), _track(track), strict=True)))
+    saved = cache.remember(("beats", track.source.digest), lambda: _track(track))
     if len(saved["beats"]) < _FEWEST:
         return None
     return Pulse(
@@ -42,7 +41,7 @@ def find_pulse(track: Track, cache: Cache) -> Pulse | None:
     )
 
 
-def _track(track: Track) -> tuple[Array, Array]:
+def _track(track: Track) -> dict[str, Array]:
     import librosa
 
     def thinned(block: Array) -> Array:
@@ -57,12 +56,13 @@ def _track(track: Track) -> tuple[Array, Array]:
     tempo, beats = librosa.beat.beat_track(onset_envelope=onsets, trim=False, **frames)
     period = 60 / float(np.ravel(tempo)[0] or 120)
     if len(beats) < _FEWEST or clarity(onsets, period) < _CLEAR:
-        return np.empty(0), np.array(period)
+        return {"beats": np.empty(0), "period": np.array(period)}
     rises = np.maximum(onsets - np.median(onsets), 0)
     near = (beats[:, None] + np.arange(-3, 4)).clip(0, len(onsets) - 1)
     peaks = near[np.arange(len(near)), rises[near].argmax(1)]
     heard = peaks[rises[peaks] > max(_RISE_DB, _HEARD * np.percentile(rises[peaks], 75))]
-    return np.maximum(heard / _FRAMES_S - _WINDOW / _RATE, 0), np.array(period)
+    times = np.maximum(heard / _FRAMES_S - _WINDOW / _RATE, 0)
+    return {"beats": times, "period": np.array(period)}
 
 
 def clarity(onsets: Array, period: float) -> float:

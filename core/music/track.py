@@ -47,9 +47,10 @@ def open_track(path: Path, cache: Cache, longest_s: float = _LONGEST_S) -> Track
     source = examined(path, cache, _survey_sound)
     if source.duration > longest_s:
         raise MediaError(path, f"is past the limit of {longest_s / 60:g} minutes for music")
-    if not (saved := cache.load(key := ("loudness", source.digest))):
-        cache.save(key, saved := {"lufs": np.array(_loudness(Track(source, 1)))})
-    if (lufs := float(saved["lufs"])) < _SILENT_LUFS:
+    lufs = cache.remember_json(
+        ("loudness", source.digest), lambda: float(_loudness(Track(source, 1)))
+    )
+    if lufs < _SILENT_LUFS:
         raise MediaError(path, "is silent")
     return Track(source, 10 ** ((_TARGET_LUFS - lufs) / 20))
 

@@ -21,7 +21,7 @@ from core.documents import (
     word,
 )
 from core.errors import InputError
-from core.files import check_destination, replacing
+from core.files import check_destination, write_whole
 from core.plan.effects import Effect
 from core.plan.values import Alternative, Clip, Join, Music, Output, Plan
 
@@ -55,9 +55,7 @@ def save_plan(plan: Plan, path: str | Path) -> None:
         full = _absolute(clip)
         return full.relative_to(folder).as_posix() if full.is_relative_to(folder) else str(full)
 
-    with replacing(path) as scratch:
-        # A file name that is not valid Unicode comes out as the JSON escape that restores it.
-        scratch.write_text(plan_json(plan, name), encoding="utf-8", errors="backslashreplace")
+    write_whole(path, plan_json(plan, name))
 
 
 def _absolute(path: Path) -> Path:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -12,9 +13,10 @@ import numpy as np
 from core.errors import InputError
 from core.limits import MAX_SECONDS
 from core.media.picture import Array
+from core.media.rates import to_seconds
 from core.media.source import Shot
 from core.music.beats import Pulse
-from core.plan.timeline import Timeline, arrange
+from core.plan.timeline import MOST_SHARED, Timeline, arrange
 from core.plan.values import Join
 from core.transitions.catalog import CUT
 
@@ -22,7 +24,6 @@ SHORTEST_S = 0.5  # of a clip's share of the length
 _BEATS = 0.25, 0.5, 1, 2  # the lengths that a transition may have
 _REACH = 2  # beats; the farthest that a join is moved
 _ON_BEAT_S = 0.07
-_SHARE = 0.4  # the most of a clip that one transition takes
 
 
 class Room(NamedTuple):
@@ -75,9 +76,7 @@ def fit(
         moved = _to_beats(beats, reach, lengths, most, overlaps, exact=length_s is not None)
         lengths, overlaps = moved or (lengths, overlaps)
 
-    def seconds(frames: int) -> float:
-        return round(float(frames / fps), 6)
-
+    seconds = partial(to_seconds, fps=fps)
     clips, shots = [], []
     for clip, shot, room, count in zip(
         timeline.plan.clips, timeline.shots, rooms, lengths, strict=True
@@ -120,7 +119,7 @@ def _to_length(
     while True:
         shares = share_out(total + sum(overlaps), most)
         lengths = np.diff([0, *np.round(np.cumsum(shares) + 1e-6)]).astype(int).tolist()
-        room = [max(1, int(_SHARE * min(lengths[at : at + 2]))) for at in range(len(overlaps))]
+        room = [max(1, int(MOST_SHARED * min(lengths[at : at + 2]))) for at in range(len(overlaps))]
         if sum(lengths) < total + sum(overlaps):
             room = [
                 max(1, min(each, overlap - 1)) for each, overlap in zip(room, overlaps, strict=True)

@@ -12,6 +12,7 @@ from core.errors import InputError, MediaError
 from core.limits import MAX_SECONDS
 from core.media.picture import Size
 from core.media.probe import probe
+from core.media.rates import to_seconds
 from core.media.source import Shot, Source
 from core.music.track import Track, open_track
 from core.parallel import in_threads
@@ -21,6 +22,7 @@ from core.plan.values import Clip, Join, Output, Plan
 from core.transitions.catalog import CUT, TRANSITIONS
 
 PHOTO_S = 3
+MOST_SHARED = Fraction(2, 5)  # of a clip, by a transition that we time, so it is also seen alone
 _OVERSHOOT_S = Fraction(1, 10)  # people round a clip's length up; its last frame is held
 
 
@@ -159,17 +161,16 @@ def arrange(plan: Plan, shots: Sequence[Shot], track: Track | None = None) -> Ti
     wanted = _whole_frames(Fraction(seconds) * fps for seconds in asked)
     overlaps = _fit(wanted, lengths)
 
-    def seconds(frames: int, start: float = 0) -> float:
-        return round(start + float(frames / fps), 6)
-
     def settled(join: Join, asked_s: float, frames: int, overlap: int) -> Join:
         before = asked_s if overlap < frames else join.shortened_from_s
         name = join.name if overlap else CUT
-        return replace(join, name=name, duration_s=seconds(overlap), shortened_from_s=before)
+        return replace(
+            join, name=name, duration_s=to_seconds(overlap, fps), shortened_from_s=before
+        )
 
     complete = Plan(
         tuple(
-            replace(clip, end_s=seconds(length, clip.start_s))
+            replace(clip, end_s=to_seconds(length, fps, clip.start_s))
             for clip, length in zip(plan.clips, lengths, strict=True)
         ),
         tuple(map(settled, plan.transitions, asked, wanted, overlaps)),

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from core.features.extract import Features
+from core.media.rates import to_seconds
 from core.media.source import Shot
 from core.model.runner import Runner
 from core.plan.format import choose_rate
-from core.plan.timeline import Timeline, arrange
+from core.plan.timeline import MOST_SHARED, Timeline, arrange
 from core.plan.values import Alternative, Clip, Join, Output, Plan
 from core.recommend.cuts import place_cuts
 from core.recommend.notes import describe_join
@@ -19,7 +20,6 @@ from core.styles.shelf import AnyStyle
 from core.transitions.catalog import CUT, TRANSITIONS
 
 _SHORTEST_S, _LONGEST_S = 0.2, 1.0
-_SHARE = 0.4  # the most of a clip that one transition takes, so that it is also seen alone
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def recommend_for(
     fps = choose_rate(shots, output)
 
     def frames(seconds: float) -> float:
-        return round(float(max(1, round(seconds * fps)) / fps), 6)
+        return to_seconds(max(1, round(seconds * fps)), fps)
 
     joins = []
     for at, name in enumerate(_names(choices, names)):
@@ -64,7 +64,7 @@ def recommend_for(
             join = pins[at]
         else:
             usual = frames(_usual_seconds(name, style, pull))
-            room = frames(_SHARE * float(min(shots[at].length, shots[at + 1].length)))
+            room = frames(float(MOST_SHARED * min(shots[at].length, shots[at + 1].length)))
             join = Join(name, min(usual, room), usual if room < usual else None)
         ranked = tuple(Alternative(names[kind], round(p, 4)) for kind, p in choices.ranked[at])
         measured = describe_join(features[at].tail, features[at + 1].head)

@@ -75,11 +75,7 @@ class Compositor:
         if not self._cache or not self._is_far_tail(shot, index):
             return self._decode(shot, index)
         key = "picture", self._timeline.shots[shot].key, self._size, self._timeline.fps, index
-        if saved := self._cache.load(key):
-            return Picture(**saved)
-        picture = self._decode(shot, index)
-        self._cache.save(key, picture._asdict())
-        return picture
+        return Picture(**self._cache.remember(key, lambda: self._decode(shot, index)._asdict()))
 
     def _is_far_tail(self, number: int, index: int) -> bool:
         timeline = self._timeline

@@ -10,7 +10,7 @@ from core.media.source import Source
 from core.plan.format import within
 from core.plan.timeline import arrange, whole_video
 from core.plan.values import Clip, Output, Plan
-from core.render.video import render_timeline
+from core.render.video import render_versions
 
 _SIDE = 540  # the short side of a copy
 _LARGEST = 1920 * 1088
@@ -41,4 +41,4 @@ def write_playable(source: Source, path: Path, cache: Cache, *, copy: bool = Tru
     else:
         plan = Plan((Clip(source.path),), output=Output(*within(source.size, _SIDE)))
         timeline = arrange(plan, [whole_video(source)])
-        render_timeline(timeline, path, cache, preview=False, progress=None)
+        render_versions({path: timeline}, cache)

@@ -2,8 +2,6 @@
 
 import heapq
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -53,18 +51,12 @@ def render(
     return timeline.plan
 
 
-def render_timeline(
-    timeline: Timeline, output: Path, cache: Cache, *, preview: bool, progress: Progress | None
-) -> None:
-    render_versions({output: timeline}, cache, preview=preview, progress=progress)
-
-
 def render_versions(
     versions: Mapping[Path, Timeline],
     cache: Cache,
     *,
-    preview: bool,
-    progress: Progress | None,
+    preview: bool = False,
+    progress: Progress | None = None,
     copy: bool = False,
 ) -> None:
     """Timelines that differ only in the names of their transitions. They get the same sound."""
@@ -88,27 +80,6 @@ def render_versions(
             write_mp4(output, encoding, pictures(segments), sound.packets())
     finally:
         cache.trim()
-
-
-@contextmanager
-def preparing(timeline: Timeline, cache: Cache, progress: Progress) -> Iterator[None]:
-    """Encode a timeline into the cache while the block does something that needs only one core."""
-    failed = False
-
-    def watch(done: int, total: int) -> None:
-        if failed:
-            raise CancelledError
-        progress(done, total)
-
-    workers = Workers([timeline], choose_encoding(timeline, preview=False), cache, ())
-    with ThreadPoolExecutor(1) as pool:
-        job = pool.submit(workers.prepare, Soundtrack(timeline, cache), watch)
-        try:
-            yield
-            job.result()
-        except BaseException:
-            failed = True
-            raise
 
 
 def choose_encoding(timeline: Timeline, *, preview: bool) -> Encoding:

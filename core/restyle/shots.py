@@ -9,13 +9,13 @@ pictures     [------]        [-----]    and show none of it
 
 from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 from core.detect.findings import Detection
 from core.errors import MediaError
+from core.media.rates import to_seconds
 from core.media.source import Source
 from core.plan.timeline import Timeline, arrange, own_rate, shot_of
 from core.plan.values import Clip, Join, Plan
@@ -42,7 +42,7 @@ def split(name: Path, source: Source, joins: Sequence[Detection]) -> list[Clip]:
     if len(pictures) < 2:
         raise MediaError(source.path, "has no cut or transition, so there is nothing to restyle")
     meets = [(a.stop + b.start) // 2 for a, b in pairwise(pictures)]
-    seconds = partial(_seconds, fps=fps)
+    seconds = partial(to_seconds, fps=fps)
     return [
         Clip(name, seconds(start), seconds(end), seconds(shown.start), seconds(shown.stop))
         for start, end, shown in zip([0, *meets], [*meets, count], pictures, strict=True)
@@ -67,7 +67,9 @@ def suit_gaps(timeline: Timeline) -> Timeline:
                 )
             elif _meet(before, after):
                 gap = tight(after).start_s - (tight(before).end_s or 0)
-                least = _seconds(round(min(_COVER * gap, _LONGEST_S) * timeline.fps), timeline.fps)
+                least = to_seconds(
+                    round(min(_COVER * gap, _LONGEST_S) * timeline.fps), timeline.fps
+                )
                 join = replace(join, duration_s=max(join.duration_s or 0, least))
         joins.append(join)
     return arrange(replace(timeline.plan, transitions=tuple(joins)), timeline.shots)
@@ -80,8 +82,8 @@ def unbroken(timeline: Timeline) -> Timeline:
         before, after = clips[at : at + 2]
         if _meet(*timeline.plan.clips[at : at + 2]):
             middle = round(after.start_s * fps)
-            clips[at] = replace(before, end_s=_seconds(middle + overlap - overlap // 2, fps))
-            clips[at + 1] = replace(after, start_s=_seconds(middle - overlap // 2, fps))
+            clips[at] = replace(before, end_s=to_seconds(middle + overlap - overlap // 2, fps))
+            clips[at + 1] = replace(after, start_s=to_seconds(middle - overlap // 2, fps))
     shots = [shot_of(clip, shot.source) for clip, shot in zip(clips, timeline.shots, strict=True)]
     return arrange(replace(timeline.plan, clips=tuple(clips)), shots)
 
@@ -92,7 +94,7 @@ def meeting(timeline: Timeline) -> Plan:
     for at, overlap in enumerate(timeline.overlaps):
         before, after = clips[at : at + 2]
         if timeline.runs_on(at + 1) and None not in (before.picture_end_s, after.picture_start_s):
-            middle = _seconds(round(after.start_s * fps) + overlap // 2, fps)
+            middle = to_seconds(round(after.start_s * fps) + overlap // 2, fps)
             clips[at : at + 2] = replace(before, end_s=middle), replace(after, start_s=middle)
     return replace(timeline.plan, clips=tuple(clips))
 
@@ -101,7 +103,3 @@ def _meet(before: Clip, after: Clip) -> bool:
     """Whether they are neighbouring shots of one video, as `split` made them."""
     shots = before.path == after.path and None not in (before.picture_end_s, after.picture_start_s)
     return shots and abs((before.end_s or 0) - after.start_s) < 1e-4
-
-
-def _seconds(frames: int, fps: Fraction) -> float:
-    return round(float(frames / fps), 6)

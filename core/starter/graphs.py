@@ -4,6 +4,7 @@ Run it after any change to the starter's weights or networks. A test fails until
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import onnx
@@ -102,7 +103,8 @@ def _slim(traced: onnx.ModelProto) -> None:
     """Drop the notes on where it was traced, and point at the weights that lie beside it."""
     body, files = traced.graph, {name: (STARTER / name).read_bytes() for name in (WEIGHTS, FILE)}
     del body.value_info[:]
-    for part in (traced, body, *body.node, *body.input, *body.output, *body.initializer):
+    parts: list[Any] = [traced, body, *body.node, *body.input, *body.output, *body.initializer]
+    for part in parts:
         del part.metadata_props[:]
     for tensor in (each for each in body.initializer if len(each.raw_data) > 1024):
         for name, data in files.items():

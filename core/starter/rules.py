@@ -6,7 +6,7 @@ import numpy as np
 
 from core.features.edges import Measures
 from core.media.picture import Array
-from core.transitions.catalog import NAMES
+from core.transitions.catalog import NAMES, POPULARITY
 
 CONTINUES = {"left": "left", "right": "right", "down": "down", "in": "pull_in", "out": "pull_out"}
 OPPOSES = {
@@ -17,9 +17,6 @@ OPPOSES = {
     "out": ("pull_in",),
 }
 _DRIFT = 0.5  # of a visible speed: even this is not opposed, which leaves room for error
-
-# AutoTransition lists its classes from most to least used, but gives no counts.
-POPULARITY = 1 / (np.arange(len(NAMES)) + 8)
 
 
 def _odds(**weights: float) -> Array:

@@ -7,10 +7,9 @@ from core.features.extract import extract_all
 from core.model.runner import Runner
 from core.recommend.recommender import recommend_for
 from core.recommend.settings import AUTOTRANSITION, Settings
-from core.starter.rules import POPULARITY
 from core.study.footage import Material
 from core.styles.shelf import AnyStyle
-from core.transitions.catalog import CUT, NAMES
+from core.transitions.catalog import CUT, NAMES, POPULARITY
 
 
 def choose(

@@ -1,29 +1,27 @@
-"""Making a study's folder. The file and its clips are checked before torch is loaded."""
+"""Making a study's folder."""
 
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from core.cache import Cache
 from core.documents import at
 from core.errors import InputError, OutputError, unknown
-from core.files import PARTIAL, check_new_folder, replacing
+from core.files import PARTIAL, check_new_folder, write_whole
 from core.media.probe import probe
 from core.model.manifest import STARTER, read_manifest
+from core.model.runner import open_model
 from core.parallel import Progress, in_parts
 from core.plan.document import save_plan
 from core.plan.timeline import Timeline, whole_video
-from core.render.video import preparing, render_versions
+from core.render.video import render_versions
+from core.study.blueprint import Blueprint
 from core.study.design import load_design
 from core.study.footage import as_plan, open_set, reference_material
 from core.study.sheet import KEY, SHEET, Sheet, read_part, study_json
 from core.styles.shelf import find_style
 from core.tables import write_table
-from core.transitions.catalog import CUT
-
-if TYPE_CHECKING:
-    from core.study.blueprint import Blueprint
 
 _FILE_TIME = 1_000_000_000  # the same for every video, or the order of making would give it away
 
@@ -50,32 +48,21 @@ def create_study(
         for name, paths in design.references.items()
         if paths
     }
-    # Most of the first set needs no model, so it is encoded while torch loads.
-    early, rest = in_parts(progress, [100, 100 * len(sets)])
-    with preparing(sets[0].version([CUT] * len(sets[0].timing.overlaps)), cache, early):
-        from core.model.bundle import load_model
-        from core.study.blueprint import Blueprint
-
-        blueprint = Blueprint(design, load_model(model), cache, sets, styles, references)
-        with at(str(file)):
-            sheet, key = blueprint.draw_up()
-        if resuming and read_part(folder, KEY).get("id") != sheet.id:
-            raise OutputError(f"{folder}: holds another study; a study is never overwritten")
+    blueprint = Blueprint(design, open_model(model), cache, sets, styles, references)
+    with at(str(file)):
+        sheet, key = blueprint.draw_up()
+    if resuming and read_part(folder, KEY).get("id") != sheet.id:
+        raise OutputError(f"{folder}: holds another study; a study is never overwritten")
     for inner in {Path("key/plans"), *(Path(video).parent for video in sheet.videos())}:
         (folder / inner).mkdir(parents=True, exist_ok=True)
-    _write(folder / KEY, key)
-    _render(blueprint, folder, rest)
+    write_whole(folder / KEY, study_json(key))
+    _render(blueprint, folder, progress)
     _write_tables(sheet, key, folder)
-    _write(folder / SHEET, vars(sheet))  # last, since it marks the study as whole
+    write_whole(folder / SHEET, study_json(vars(sheet)))  # last, since it marks the study as whole
     return sheet, key
 
 
-def _write(path: Path, value: Mapping[str, Any]) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(study_json(value), encoding="utf-8")
-
-
-def _render(blueprint: "Blueprint", folder: Path, progress: Progress | None) -> None:
+def _render(blueprint: Blueprint, folder: Path, progress: Progress | None) -> None:
     batches: list[tuple[Mapping[str, Timeline], bool]] = [
         (each, False) for each in blueprint.stimuli
     ]

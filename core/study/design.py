@@ -12,10 +12,10 @@ from core.documents import at, file_name, list_of, number, record, text, version
 from core.errors import InputError, unknown
 from core.files import read_text
 from core.limits import MAX_DOCUMENT_BYTES
+from core.names import folded
 from core.plan.document import beside, read_rate
 from core.plan.values import Output, check_clip_count
 from core.study.sheet import FAVOURITE, PAIRS
-from core.styles.learned import folded
 
 VERSION = 1
 STYLED = "steered", "refined"

@@ -13,13 +13,12 @@ from core.media.samples import PHOTOS
 from core.media.source import Shot
 from core.plan.document import load_plan
 from core.plan.format import choose_rate
-from core.plan.timeline import Timeline, arrange, open_shots
+from core.plan.timeline import MOST_SHARED, Timeline, arrange, open_shots
 from core.plan.values import Clip, Join, Output, Plan
 from core.study.design import ClipSet, Design
 from core.transitions.catalog import CUT
 
 SAMPLES = "palace", "flower", "coffee", "cat", "rocket", "galaxies"
-_SHARE = Fraction(2, 5)  # the most of a clip that one transition takes
 _REFERENCE_CLIPS, _REFERENCE_S = 4, 2
 
 
@@ -111,10 +110,10 @@ def _timing(
     fps = choose_rate(shots, output)
     counts = [round(shot.length * fps) for shot in shots]
     for shot, count in zip(shots, counts, strict=True):
-        if count * _SHARE < 2:
+        if count * MOST_SHARED < 2:
             raise MediaError(shot.source.path, "is too short to hold a transition")
     wanted = max(2, round(design.transition_s * fps))
-    overlaps = (min(wanted, int(_SHARE * min(pair))) for pair in pairwise(counts))
+    overlaps = (min(wanted, int(MOST_SHARED * min(pair))) for pair in pairwise(counts))
     joins = tuple(Join("mix", float(overlap / fps)) for overlap in overlaps)
     whole = [replace(shot, length=count / fps) for shot, count in zip(shots, counts, strict=True)]
     return arrange(Plan(tuple(clips), joins, None, output), whole)

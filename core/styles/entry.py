@@ -6,7 +6,7 @@ from pathlib import Path
 from core.cache import Cache
 from core.detect.entry import detect
 from core.errors import InputError, OutputError
-from core.files import replacing
+from core.files import write_whole
 from core.media.probe import probe
 from core.model.manifest import STARTER, read_manifest
 from core.parallel import Progress, in_parts
@@ -43,6 +43,5 @@ def learn_style(
         named = ", ".join(map(str, paths))
         raise InputError(f"{named}: no cut or transition was found, so there is no style to learn")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as scratch:
-        scratch.write_text(learn(name, joins).to_json(), encoding="utf-8")
+    write_whole(path, learn(name, joins).to_json())
     return path

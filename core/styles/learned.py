@@ -4,7 +4,6 @@ It names transitions and holds no vector, so any model can work out its embeddin
 """
 
 import json
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +13,10 @@ from typing import Any, NamedTuple
 from core.detect.findings import Detection
 from core.documents import at, list_of, number, read_json, record, text, versioned, word
 from core.errors import InputError, unknown
+from core.names import clean_name
 from core.transitions.catalog import CUT, NAMES
 
 VERSION = 1
-_MAX_NAME = 40
 _SHORTEST_S, _LONGEST_S = 0.05, 10
 
 
@@ -67,22 +66,6 @@ class LearnedStyle:
         lines = ",".join(f"\n    {json.dumps(habit)}" for habit in habits)
         name = json.dumps(self.name, ensure_ascii=False)
         return f'{{\n  "version": {VERSION},\n  "name": {name},\n  "mix": [{lines}\n  ]\n}}\n'
-
-
-def folded(name: str) -> str:
-    """The form in which names are compared."""
-    return unicodedata.normalize("NFC", name.strip().lower())
-
-
-def clean_name(name: str, kind: str = "style") -> str:
-    """Names are also file names."""
-    cleaned = folded(name)
-    plain = all(c in " _-" or unicodedata.category(c)[0] in "LMN" for c in cleaned)
-    if not plain or not 0 < len(cleaned) <= _MAX_NAME:
-        raise InputError(
-            f"a {kind}'s name is up to 40 letters, digits, spaces, _ and -, not {name!r}"
-        )
-    return cleaned
 
 
 def learn(name: str, joins: Sequence[Detection]) -> LearnedStyle:

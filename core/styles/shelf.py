@@ -6,7 +6,8 @@ from pathlib import Path
 from core.errors import InputError, unknown
 from core.files import home
 from core.model.manifest import Manifest, Style
-from core.styles.learned import LearnedStyle, clean_name, folded, load_style
+from core.names import clean_name, folded
+from core.styles.learned import LearnedStyle, load_style
 
 AnyStyle = Style | LearnedStyle
 

@@ -36,12 +36,14 @@ def fit_atlas(model: Runner, cache: Cache) -> Atlas:
     examples = model.examples
     classes, styles = model.class_embeddings, model.style_embeddings
     vectors = np.vstack([classes, styles, *examples])
-    key = "atlas", model.manifest.weights_sha256
-    if not (saved := cache.load(key)):
+
+    def fit() -> dict[str, Array]:
         from sklearn.manifold import TSNE
 
         tsne = TSNE(perplexity=min(26, len(vectors) / 4), metric="cosine", random_state=0)
-        cache.save(key, saved := {"places": tsne.fit_transform(vectors)})
+        return {"places": tsne.fit_transform(vectors)}
+
+    saved = cache.remember(("atlas", model.manifest.weights_sha256), fit)
     ends = len(classes), len(classes) + len(styles)
     class_places, style_places, rest = np.split(saved["places"], ends)
     return Atlas(rest.reshape(len(classes), -1, 2), class_places, style_places, vectors[: ends[1]])

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from core.media.picture import Picture
 from core.transitions import light, moves, solids, wipes
 
@@ -51,6 +53,8 @@ _ALL = (
 )
 TRANSITIONS = {transition.name: transition for transition in _ALL}
 NAMES = tuple(TRANSITIONS)
+# AutoTransition lists its classes from most to least used, but gives no counts.
+POPULARITY = 1 / (np.arange(len(NAMES)) + 8)
 
 
 def progress(index: int, n_frames: int) -> float:

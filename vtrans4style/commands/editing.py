@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -117,7 +116,6 @@ def _recommend(options: Namespace) -> Plan:
         fps = None if options.fps is None else read_rate(options.fps)
     except InputError as error:
         raise InputError(f"--fps: {error}") from error
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch; clips are already read in parallel
     names = "style", "strength", "variety", "preset", "method", "size", "shape", "model"
     given = {name: getattr(options, name) for name in names}
     given |= {name: getattr(options, name) for name in ("gesture_effects", "gesture_joins")}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
@@ -27,7 +26,6 @@ def data_add(options: Namespace) -> None:
     """add edited videos, finding their transitions"""
     from annotate.data.intake import add_videos
 
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch; videos are already read in parallel
     with _store() as store, bar("Adding", "file") as progress:
         _tell_tally(add_videos(store, options.clips, options.model, progress))
 

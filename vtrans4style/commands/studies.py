@@ -1,7 +1,6 @@
 """User studies."""
 
 import json
-import os
 from argparse import Namespace
 
 from vtrans4style.commands.terminal import bar, tell
@@ -11,7 +10,6 @@ def study_create(options: Namespace) -> None:
     """render the blinded videos of a study"""
     from core.study.create import create_study
 
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch; clips are already read in parallel
     with bar("Rendering", "step") as progress:
         sheet, key = create_study(options.file, options.output, options.model, progress)
     for each in key["identical"]:

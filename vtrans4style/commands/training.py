@@ -1,7 +1,6 @@
 """Training and scoring models."""
 
 import json
-import os
 from argparse import Namespace
 from dataclasses import fields
 
@@ -23,7 +22,6 @@ def train(options: Namespace) -> None:
     from annotate.data.models import train
     from db.store import Store
 
-    _share_cores()
     options.start = options.model
     chosen = Options(**{field.name: getattr(options, field.name) for field in fields(Options)})
     with Store.default() as store:
@@ -43,7 +41,6 @@ def evaluate(options: Namespace) -> None:
     from annotate.data.models import evaluate
     from db.store import Store
 
-    _share_cores()
     with Store.default() as store:
         results, report = evaluate(store, options.model, options.output, quick=options.quick)
     if not report:  # one of several processes, of which the first reports
@@ -65,7 +62,6 @@ def train_scorer(options: Namespace) -> None:
     from core.files import check_new_folder
     from core.memorability.datasets import read_responses, read_scores
 
-    _share_cores()
     check_new_folder(options.output, "scorer")
     train, test = read_scores(*options.train), read_scores(*options.test) if options.test else []
     responses = read_responses(options.responses) if options.responses else {}
@@ -101,14 +97,8 @@ def build_gestures(options: Namespace) -> None:
     """train the recogniser of gestures on recorded skeletons"""
     from core.gestures.training import build_recogniser
 
-    _share_cores()
     build_recogniser(options.clips, options.output, progress=True)
     print(options.output)
-
-
-def _share_cores() -> None:
-    """torch's idle threads spin by default, which is ten times slower on a busy machine."""
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 def _tell_scores(manifest: Manifest) -> None:

@@ -1,7 +1,6 @@
 """Finding things in videos, and learning from them."""
 
 import json
-import os
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -22,7 +21,6 @@ def detect(options: Namespace) -> None:
 
 def moments(options: Namespace) -> None:
     """list the most memorable moments of a clip, best first"""
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch; two networks already run at once
     given = {name: getattr(options, name) for name in ("seconds", "scorer", "model")}
     with bar("Watching", "step") as progress:
         found = vtrans4style.moments(options.video, progress=progress, **given)
@@ -33,7 +31,6 @@ def gestures(options: Namespace) -> None:
     """list the gestures that the main person in a clip makes"""
     from core.gestures.entry import find_gestures, skeleton_of
 
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
     with bar("Watching", "frame") as progress:
         skeleton = skeleton_of(options.video, progress)
     if not (found := find_gestures(skeleton)):

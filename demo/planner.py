@@ -1,0 +1,115 @@
+"""Giving edits their plans, within the demo's limits."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from core.media.picture import Size
+from core.model.runner import Runner
+from core.plan.format import SHAPES, choose_rate, choose_size, scaled
+from core.plan.timeline import Timeline, arrange
+from core.plan.values import Join, Output, Plan
+from core.recommend.recommender import Recommendation, recommend_for
+from core.recommend.settings import AUTOTRANSITION, Settings
+from core.recommend.tailoring import hearing_music
+from core.restyle.shots import suit_gaps
+from demo.edit import Edit
+from demo.limits import Limits, Refusal
+
+_MAX_FPS = Fraction(60)
+_MAX_ASPECT = 2.4  # cinema's; a wider video gets no more pixels than that would
+
+
+class Planner:
+    def __init__(self, model: Runner, limits: Limits) -> None:
+        self._model = model
+        self._limits = limits
+
+    def check(self, count: int, seconds: float) -> None:
+        if count > self._limits.clips:
+            raise Refusal(f"an edit here may have at most {self._limits.clips:g} clips")
+        if seconds > 60 * self._limits.minutes:
+            raise Refusal(f"the clips together may last at most {self._limits.minutes:g} minutes")
+
+    def recommend(self, edit: Edit, before: Edit | None = None) -> Edit:
+        """A new plan, around the joins pinned in `before` whose clips are still side by side."""
+        if not edit.items:
+            return Edit(settings=edit.settings, shape=edit.shape, found=edit.found)
+        if edit.is_restyled:  # its shots keep to their own clock
+            edit = replace(edit, tailoring=replace(edit.tailoring, length_s=None, pulse=None))
+        pinned = dict(zip(before.join_ids, before.asked, strict=True)) if before else {}
+        pins = {
+            at: pinned[id]
+            for at, id in enumerate(edit.join_ids)
+            if id in pinned and pinned[id].pinned
+        }
+        styled = self._search(edit, edit.settings, pins)
+        plain = self._search(edit, replace(edit.settings, style=None), {}) if edit.style else styled
+        draft = suit_gaps(styled.timeline) if edit.is_restyled else styled.timeline
+        return replace(
+            edit,
+            draft=draft,
+            recommended=_names(draft),
+            steered=styled.decoded,
+            unsteered=_names(plain.timeline),
+            retrieved=self._retrieved(edit),
+        )
+
+    def reshape(self, edit: Edit, shape: str | None) -> Edit:
+        """The transitions stay as they are."""
+        edit = replace(edit, shape=shape)
+        if not edit.draft:
+            return edit
+        plan = replace(edit.draft.plan, output=self._output(edit))
+        return replace(edit, draft=arrange(plan, edit.draft.shots))
+
+    def adopt(self, edit: Edit, plan: Plan) -> Edit:
+        """Take a loaded plan's transitions. What it says of the footage is worked out afresh.
+
+        A join with no alternatives is a person's choice, so it is pinned.
+        """
+        edit = self.recommend(edit)
+        assert edit.draft
+        noted = edit.draft.plan
+        if edit.recommended != tuple(join.name for join in plan.transitions):
+            noted = self._search(
+                edit, edit.settings, dict(enumerate(plan.transitions))
+            ).timeline.plan
+        joins = tuple(
+            replace(
+                join,
+                pinned=join.pinned or not join.alternatives,
+                measured=notes.measured,
+                alternatives=notes.alternatives,
+            )
+            for join, notes in zip(plan.transitions, noted.transitions, strict=True)
+        )
+        shots = [item.shot for item in edit.items]
+        loaded = replace(plan, transitions=joins, output=self._output(edit))
+        return replace(edit, draft=arrange(loaded, shots))
+
+    def _retrieved(self, edit: Edit) -> tuple[str, ...]:
+        if not self._model.manifest.autotransition:
+            return ()
+        return _names(self._search(edit, Settings(method=AUTOTRANSITION), {}).timeline)
+
+    def _search(self, edit: Edit, settings: Settings, pins: dict[int, Join]) -> Recommendation:
+        items = edit.items
+        clips, shots = [item.clip for item in items], [item.shot for item in items]
+        features = [item.features for item in items]
+        if edit.tailoring.track and self._model.senses.hears:
+            rough = edit.tailoring.rough_cut(clips, shots, edit.rooms, self._output(edit))
+            features = hearing_music(features, rough)
+        return recommend_for(
+            clips, shots, features, self._model, settings, self._output(edit), pins
+        )
+
+    def _output(self, edit: Edit) -> Output:
+        shots, side = [item.shot for item in edit.items], self._limits.side
+        asked = Output(fps=edit.output.fps) if edit.shape else edit.output
+        size: Size = choose_size(shots, asked, SHAPES.get(edit.shape or ""))
+        scale = min(1, side / min(size), _MAX_ASPECT * side / max(size))
+        return Output(*scaled(size, scale), min(_MAX_FPS, choose_rate(shots, asked)))
+
+
+def _names(timeline: Timeline) -> tuple[str, ...]:
+    return tuple(join.name for join in timeline.plan.transitions)
