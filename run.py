@@ -29,7 +29,7 @@ def install(target: str) -> None:
         print("Installing into .venv. The first time takes a few minutes.", file=sys.stderr)
         if not (BIN / "pip").exists():
             venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-        pip = [str(BIN / "python"), "-m", "pip", "install", "--disable-pip-version-check"]
+        pip = [str(BIN / "python"), "-m", "pip", "install", "--disable-pip-version-check", "-q"]
         subprocess.run([*pip, "--editable", target], cwd=ROOT, check=True)
         stamp.touch()
 
@@ -42,8 +42,10 @@ def main(task: str = "", *arguments: str) -> int | str:
     try:
         install("." if task == "demo" else ".[dev]")
         for program, *options in TASKS[task]:
-            folder = None if task == "demo" else ROOT
-            subprocess.run([str(BIN / program), *options, *arguments], cwd=folder, check=True)
+            command = [str(BIN / program), *options, *arguments]
+            if task == "demo" and os.name != "nt":  # so that stopping this process stops the server
+                os.execv(command[0], command)
+            subprocess.run(command, cwd=None if task == "demo" else ROOT, check=True)
     except subprocess.CalledProcessError as error:
         return error.returncode
     except KeyboardInterrupt:

@@ -22,6 +22,7 @@ _AXIS = {"automargin": True, "gridcolor": "rgba(138,143,163,0.2)", "zeroline": F
 
 
 def chart(title: str, traces: Sequence[dict[str, Any]], **layout: Any) -> go.Figure:
+    """With no traces, it says so in place of empty axes."""
     axes = {name: _AXIS | layout.pop(name, {}) for name in ("xaxis", "yaxis")}
     usual = {
         "title": {"text": title, "x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 14}},
@@ -30,6 +31,9 @@ def chart(title: str, traces: Sequence[dict[str, Any]], **layout: Any) -> go.Fig
         "margin": {"l": 20, "r": 16, "t": 68, "b": 20},
         "colorway": PALETTE,
     }
+    if not traces:
+        axes = {name: {"visible": False} for name in axes}
+        usual["annotations"] = [{"text": "Nothing yet" * bool(title), "showarrow": False}]
     return go.Figure(list(traces), LAYOUT | usual | axes | layout)
 
 
@@ -58,7 +62,8 @@ def share_map(
         "ygap": 2,
     }
     names = {"type": "category", "showgrid": False, "dtick": 1}
-    return chart(title, [cells], xaxis=names, yaxis=names | {"autorange": "reversed"}, **layout)
+    traces = [cells] * any(each > 0 for row in shares for each in row)
+    return chart(title, traces, xaxis=names, yaxis=names | {"autorange": "reversed"}, **layout)
 
 
 def whiskers(values: Sequence[float], intervals: Sequence[Sequence[float]]) -> dict[str, Any]:

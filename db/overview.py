@@ -29,11 +29,12 @@ def count_left(db: Connection, person: Person, settings: Settings, most: int = 1
 
 
 def standing_counts(db: Connection, votes_wanted: int) -> Sequence[AnyRow]:
-    """For each `standing`, its `videos` and the votes that they `lack`."""
+    """For each `standing`, its `videos` and the votes that they `lack`. One vote is `alone`."""
     short = videos.c.taken.is_not(None) & (videos.c.n_votes < votes_wanted)
     lack = func.sum(case((short, votes_wanted - videos.c.n_votes), else_=0)).label("lack")
-    query = select(videos.c.standing, func.count().label("videos"), lack)
-    return db.execute(query.group_by(videos.c.standing)).all()
+    alone = (videos.c.standing == "agreed") & (videos.c.n_votes == 1)
+    query = select(videos.c.standing, alone.label("alone"), func.count().label("videos"), lack)
+    return db.execute(query.group_by(videos.c.standing, "alone")).all()
 
 
 def answers(db: Connection) -> tuple[list[str], Sequence[Sequence[Any]]]:

@@ -70,7 +70,9 @@ class Actions:
                 music = replace(music, mute_clips=not music.mute_clips)
                 visitor.change(replace(edit, tailoring=replace(edit.tailoring, music=music)))
             case {"action": "silence"}:
-                visitor.recommend(replace(edit, tailoring=Tailoring(edit.tailoring.length_s)))
+                visitor.change(
+                    self._studio.planner.with_music(edit, Tailoring(edit.tailoring.length_s))
+                )
             case {"action": "length", "length_s": None | int() | float() as seconds}:
                 self._moments.set_length(seconds)
             case {"action": "moment", "id": str(id), "start_s": int() | float() as start}:

@@ -91,11 +91,13 @@ class Intake:
         def finish() -> None:
             length_s, pulse = visitor.edit.tailoring.length_s, find()
             tailoring = Tailoring(length_s, Music(Path(name)), track, pulse)
-            visitor.recommend(replace(visitor.edit, tailoring=tailoring))
+            visitor.change(studio.planner.with_music(visitor.edit, tailoring))
             if not pulse:
                 visitor.notices.append(f"{name}: has no clear beat, so the joins were not moved")
 
-        visitor.read(name, "Finding its beat", [track.source], find, finish)
+        visitor.read(
+            name, "Finding its beat (the first track takes longest)", [track.source], find, finish
+        )
 
     def _take_video(self, found: Found, to_restyle: bool) -> None:
         visitor = self._visitor

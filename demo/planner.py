@@ -10,7 +10,7 @@ from core.plan.timeline import Timeline, arrange
 from core.plan.values import Join, Output, Plan
 from core.recommend.recommender import Recommendation, recommend_for
 from core.recommend.settings import AUTOTRANSITION, Settings
-from core.recommend.tailoring import hearing_music
+from core.recommend.tailoring import Tailoring, hearing_music
 from core.restyle.shots import suit_gaps
 from demo.edit import Edit
 from demo.limits import Limits, Refusal
@@ -34,8 +34,7 @@ class Planner:
         """A new plan, around the joins pinned in `before` whose clips are still side by side."""
         if not edit.items:
             return Edit(settings=edit.settings, shape=edit.shape, found=edit.found)
-        if edit.is_restyled:  # its shots keep to their own clock
-            edit = replace(edit, tailoring=replace(edit.tailoring, length_s=None, pulse=None))
+        edit = replace(edit, tailoring=_allowed(edit, edit.tailoring))
         pinned = dict(zip(before.join_ids, before.asked, strict=True)) if before else {}
         pins = {
             at: pinned[id]
@@ -53,6 +52,11 @@ class Planner:
             unsteered=_names(plain.timeline),
             retrieved=self._retrieved(edit),
         )
+
+    def with_music(self, edit: Edit, tailoring: Tailoring) -> Edit:
+        """The transitions stay as they are, unless the model chooses them by the sound."""
+        new = replace(edit, tailoring=_allowed(edit, tailoring))
+        return self.recommend(new, edit) if self._model.senses.hears else new
 
     def reshape(self, edit: Edit, shape: str | None) -> Edit:
         """The transitions stay as they are."""
@@ -109,6 +113,11 @@ class Planner:
         size: Size = choose_size(shots, asked, SHAPES.get(edit.shape or ""))
         scale = min(1, side / min(size), _MAX_ASPECT * side / max(size))
         return Output(*scaled(size, scale), min(_MAX_FPS, choose_rate(shots, asked)))
+
+
+def _allowed(edit: Edit, tailoring: Tailoring) -> Tailoring:
+    """The shots of a restyled video keep to their own clock."""
+    return replace(tailoring, length_s=None, pulse=None) if edit.is_restyled else tailoring
 
 
 def _names(timeline: Timeline) -> tuple[str, ...]:

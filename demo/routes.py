@@ -8,7 +8,7 @@ from urllib.parse import quote
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from core.errors import Error
@@ -50,6 +50,9 @@ def routes(studio: Studio, visitors: Visitors) -> list[Route]:
             visitors.with_token(request.path_params["token"]),
             request.path_params["name"],
         )
+        if name == "video.mp4" and visitor and (job := visitor.jobs.get("video")) and job.files:
+            style = visitor.edit.style
+            return FileResponse(job.files[0], filename=f"{style.name if style else 'edit'}.mp4")
         if not visitor or not (timeline := visitor.edit.timeline) or name not in DOWNLOADS:
             return PlainTextResponse("There is no such file.", 404)
         try:

@@ -120,6 +120,7 @@ class Editor:
         with self.page.expect_download(timeout=120_000) as started:
             self.page.get_by_role("link", name=name).click(timeout=120_000)
         started.value.save_as(path)
+        self.downloaded = started.value.suggested_filename
         return path
 
     def close(self):

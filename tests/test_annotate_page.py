@@ -14,6 +14,7 @@ from db.corpus import trained_models
 from db.store import Store
 from db.videos import marks_of
 from tests.labelling import PASSWORD
+from tests.manual import documented
 from tests.serving import chromium, running
 from vtrans4style import Clip, Join, Plan, recommend, render
 
@@ -68,7 +69,11 @@ class Person:
 
 
 def test_a_team_labels_rules_trains_and_recommends_in_a_new_style(videos, clips, home):
-    with running(home, "annotate") as server, chromium() as browser, Store(home) as store:
+    with (
+        running(home, *documented("vtrans4style annotate")) as server,
+        chromium() as browser,
+        Store(home) as store,
+    ):
         lead = Person(browser, server.output.readline().split()[-1], "lead")
         lead.sees("The store is empty")
         lead.click("Data and training", "tab")
@@ -130,7 +135,7 @@ def test_a_team_labels_rules_trains_and_recommends_in_a_new_style(videos, clips,
         lead.sees("1 <b>doubt</b>")
         lead.click("retro", "radio")
         lead.click("Save the ruling")
-        lead.sees("Videos: 0")
+        lead.sees("To rule on: 0")
         lead.click("Dashboard", "tab")
         expect(lead.page.locator("#summary b").first).to_have_text("4")
         expect(lead.page.locator("#people")).to_contain_text("annotator b (3")

@@ -21,6 +21,7 @@ from core.transitions.catalog import NAMES
 from db.corpus import read_corpus
 from db.store import Store
 from tests.footage import number_in, write_numbered
+from tests.manual import documented
 from tests.planted import write_dataset
 from vtrans4style.cli import main
 
@@ -43,7 +44,11 @@ def test_an_import_keeps_the_split_and_counts_what_it_skips(tmp_path, home, caps
     times["cube"] = 1900, 2100
     train[odd] = {"transition": [{"name": n, "start": a, "end": b} for n, (a, b) in times.items()]}
     file.write_text(json.dumps(document))
-    words = ["data", "import", str(file), "--videos", str(tmp_path / "videos")]
+    line = (
+        "vtrans4style data import dataset/transition_annotation_en_url_fixed.json "
+        "--videos dataset/template_download"
+    )
+    words = documented(line, {line.split()[3]: file, line.split()[5]: tmp_path / "videos"})
     with Store(home) as store:  # as if `data add` had come first
         admit(
             store, [Arrival(next((tmp_path / "videos" / min(test)).iterdir()), lambda _: [])], None
@@ -55,7 +60,7 @@ def test_an_import_keeps_the_split_and_counts_what_it_skips(tmp_path, home, caps
     ]
     assert (main(words), "0 added, 12 already" in capsys.readouterr().out) == (0, True)
     (labels := tmp_path / "labels.csv").write_text(f"video,annotator,style\n{odd},a,anime")
-    assert main(["labels", "import", str(labels)]) == 0
+    assert main(documented("vtrans4style labels import styles.csv", {"styles.csv": labels})) == 0
     with Store(home) as store:
         corpus = read_corpus(store)
     assert {edit.name for edit in corpus.side("test")} - set(test) == {

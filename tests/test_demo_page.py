@@ -81,6 +81,7 @@ def test_upload_reorder_trim_swap_and_render(editor, numbered, tmp_path):
     editor.press("Render the full video")
     frames = read_frames(editor.download("Download the video", tmp_path / "out.mp4"))
     assert len(frames) == 153
+    assert editor.downloaded == page.inner_text(".styled b").lower() + ".mp4"
     assert [number_in(frames[n]) for n in (0, 59, 60, 114, 152)] == [200, 259, 100, None, 59]
     assert editor.playing(".leader")["seconds"] == pytest.approx(5.1, abs=0.01)
     seek = """async video => {

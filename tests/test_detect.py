@@ -17,7 +17,9 @@ from core.starter.detector import DetectorRecipe, build_detector
 from core.training.schedule import Schedule
 from tests.awkward_media import ffmpeg
 from tests.footage import command, read_frames, scenery, write_video
+from tests.manual import documented
 from vtrans4style import Error, detect
+from vtrans4style.cli import main
 
 
 def check(found, plan, cache, slack_s):
@@ -132,10 +134,13 @@ def test_what_cannot_be_read_is_named(clips, tmp_path):
         detect(clips[0], model=model)
 
 
-def test_a_model_can_be_given_a_detector_of_its_own(clips, tmp_path):
+def test_a_model_can_be_given_a_detector_of_its_own(clips, tmp_path, monkeypatch):
     model = shutil.copytree(STARTER, tmp_path / "model", ignore=shutil.ignore_patterns(FILE))
     assert open_detector(model).identity == open_detector(STARTER).identity
-    build_detector(clips[0].parent, model, DetectorRecipe(0, 4, 40, Schedule(1, 2, 1e-3)))
+    brief = DetectorRecipe(0, 4, 40, Schedule(1, 2, 1e-3))
+    monkeypatch.setattr("core.starter.detector.DetectorRecipe", lambda: brief)
+    mine = {"FOOTAGE": clips[0].parent, "my-model": model}
+    assert main(documented("vtrans4style build-detector FOOTAGE -o my-model", mine)) == 0
     assert open_detector(model).identity != open_detector(STARTER).identity
     with pytest.raises(Error, match="never overwritten"):
         build_detector(clips[0].parent, model, DetectorRecipe())

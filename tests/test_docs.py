@@ -1,5 +1,6 @@
 """The examples in the docs are run, and their links followed."""
 
+import ast
 import json
 import re
 import shlex
@@ -13,11 +14,10 @@ from PIL import Image
 from core.styles.learned import parse_style
 from core.transitions.catalog import TRANSITIONS
 from tests.footage import scenery, write_sound
+from tests.manual import COMMANDS, PAGES, ROOT
 from vtrans4style import load_plan, render
 from vtrans4style.cli import build_parser, main
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NAMED = {"csv": "labels.csv", "toml": "study.toml"}  # as the commands after them expect
 
 
@@ -54,6 +54,14 @@ def test_examples_run_and_links_lead_somewhere(page, clips, finished, tmp_path, 
         if heading:
             titles = re.findall(r"^#+ (.*)", text(target), re.MULTILINE)
             assert heading in [title.lower().replace("`", "").replace(" ", "-") for title in titles]
+
+
+def test_every_other_command_of_ours_is_run_by_a_test():
+    files = map(text, ROOT.glob("tests/test_*.py"))
+    nodes = (node for file in files for node in ast.walk(ast.parse(file)))
+    quoted = {node.value for node in nodes if isinstance(node, ast.Constant)}
+    ours = {line for line in COMMANDS if re.match("vtrans4style|torchrun|python -m", line)}
+    assert ours - quoted == set()
 
 
 def test_every_command_and_transition_is_listed():

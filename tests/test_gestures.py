@@ -27,6 +27,7 @@ from core.plan.effects import EFFECTS
 from core.plan.timeline import lay_out
 from core.render.segments import divide
 from tests.footage import read_frames, scenery, write_numbered, write_video
+from tests.manual import documented
 from vtrans4style import (
     Clip,
     Effect,
@@ -77,11 +78,17 @@ def test_the_main_person_is_followed_from_the_waist_up_through_noise(weights, tm
         learn_gesture("still", [video])
 
 
-def test_a_clip_with_no_person_is_left_unchanged_with_a_message(weights, clips, capsys):
-    assert main(["gestures", str(clips[0]), "--json"]) == 0
+def test_a_clip_with_no_person_is_left_unchanged_with_a_message(weights, clips, capsys, tmp_path):
+    mine = {"a.mp4": clips[0], "b.mov": clips[1], "magic.mp4": tmp_path / "magic.mp4"}
+    assert main(documented("vtrans4style gestures a.mp4 --json", mine)) == 0
     out, err = capsys.readouterr()
     assert (json.loads(out), "No person was found" in err) == ([], True)
-    assert recommend(clips[:2], gesture_effects=True, gesture_joins=True) == recommend(clips[:2])
+    line = (
+        "vtrans4style make a.mp4 b.mov --gesture-effects --gesture-joins "
+        "-o magic.mp4 --plan plan.json"
+    )
+    assert main(documented(line, mine | {"plan.json": (plan := tmp_path / "plan.json")})) == 0
+    assert load_plan(plan) == recommend(clips[:2])
 
 
 def test_altered_weights_are_refused(weights):
@@ -160,7 +167,9 @@ def test_a_taught_gesture_is_found_in_the_other_hand_and_nothing_else_is(
     joints = circle(20, True).joints * (100, 100, 1)
     monkeypatch.setattr("core.gestures.skeleton.track", lambda *_: joints)
     video = str(write_numbered(tmp_path / "loop.mp4", 0, len(joints), 15))
-    assert main(["learn-gesture", "Loop", video]) == 0
+    line = "vtrans4style learn-gesture salute one.mp4 two.mp4 three.mp4"
+    mine = dict.fromkeys(("one.mp4", "two.mp4", "three.mp4"), video)
+    assert main(documented(line, mine | {"salute": "Loop"})) == 0
     assert capsys.readouterr().out == f"{home / 'gestures' / 'loop.json'}\n"
     assert [main(["learn-gesture", "loop", video, *more]) for more in ([], ["--replace"])] == [1, 0]
     (found,) = find_gestures(circle(26, False))

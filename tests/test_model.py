@@ -9,7 +9,7 @@ from torch.nn.functional import normalize
 
 from core.errors import ModelError, OutputError
 from core.model.bundle import Model, load_model, save_model
-from core.model.manifest import MANIFEST, STARTER, WEIGHTS
+from core.model.manifest import MANIFEST, STARTER, WEIGHTS, read_manifest
 from core.model.mln import prototype
 from core.model.senses import Inputs
 from core.starter.build import Recipe, build_starter
@@ -18,7 +18,9 @@ from core.training.loop import Run
 from core.training.losses import NO_LABEL, multitask_loss, triplet_loss
 from core.training.schedule import Schedule
 from core.training.sequence import train_recommender
+from tests.manual import documented
 from vtrans4style import recommend
+from vtrans4style.cli import main
 
 
 @pytest.fixture(autouse=True)
@@ -177,7 +179,7 @@ def test_the_starter_is_small_and_says_what_it_learned_from(model):
     assert len(groups) == len(set(groups))
 
 
-def test_a_starter_is_built_from_any_folder(clips, tmp_path, capsys):
+def test_a_starter_is_built_from_any_folder(clips, tmp_path, capsys, monkeypatch):
     footage = tmp_path / "footage"
     shutil.copytree(clips[0].parent, footage)
     (footage / "broken.mp4").write_text("not a video")
@@ -185,7 +187,10 @@ def test_a_starter_is_built_from_any_folder(clips, tmp_path, capsys):
     (footage / "manifest.csv").write_text(f"File;Group\n{rows}")
     brief = Schedule(1, 32, 1e-3)
     recipe = replace(Recipe(0, 60, 10, 12, 40), embedding=brief, recommender=brief)
-    manifest = build_starter(footage, tmp_path / "model", recipe)
+    monkeypatch.setattr("core.starter.build.Recipe", lambda: recipe)
+    mine = {"FOOTAGE": footage, "my-model": tmp_path / "model"}
+    assert main(documented("vtrans4style build-starter FOOTAGE -o my-model", mine)) == 0
+    manifest = read_manifest(tmp_path / "model")
     assert "broken.mp4" in capsys.readouterr().err
     assert [side["files"] for side in manifest.training["footage"].values()] == [4, 2, 2]
     assert len(recommend(clips[:3], "vlog", model=tmp_path / "model").transitions) == 2

@@ -12,9 +12,10 @@ from core.moments import photo_scorer
 from core.plan.timeline import lay_out
 from core.render.encoder import Encoding
 from core.render.excerpts import write_pictures
-from tests.footage import scenery, write_video
+from tests.footage import read_frames, scenery, write_video
 from tests.hub import from_hub
-from vtrans4style import moments, recommend
+from tests.manual import documented
+from vtrans4style import load_plan, moments, recommend
 from vtrans4style.cli import main
 
 
@@ -41,17 +42,21 @@ def test_the_one_sound_stretch_wins(fault, hub, tmp_path):
 
 
 def test_no_moment_spans_a_join_and_an_edit_has_the_length_asked_for(
-    hub, finished, clips, cache, capsys
+    hub, finished, clips, cache, capsys, tmp_path
 ):
     timeline = lay_out(finished[1], cache)
     joins = np.array(
         [(s + o / 2) / 30 for s, o in zip(timeline.starts[1:], timeline.overlaps, strict=True)]
     )
-    assert main(["moments", str(finished[0]), "--json"]) == 0
+    assert main(documented("vtrans4style moments a.mp4 --json", {"a.mp4": finished[0]})) == 0
     found = json.loads(capsys.readouterr().out)
     assert all(a["score"] >= b["score"] for a, b in pairwise(found))
-    plan = recommend([finished[0], *clips[:2]], "vlog", length_s=3.3)
-    assert lay_out(plan, cache).n_frames == 99
+    line = "vtrans4style make a.mp4 b.mov c.jpg --length 12 -o tight.mp4"
+    mine = {"a.mp4": finished[0], "b.mov": clips[0], "c.jpg": clips[1], "12": 3.3}
+    words = documented(line, mine | {"tight.mp4": (tight := tmp_path / "tight.mp4")})
+    assert main([*words, "--style=vlog", "--plan", str(tmp_path / "plan.json")]) == 0
+    assert len(read_frames(tight)) == 99
+    plan = load_plan(tmp_path / "plan.json")
     for each in (*found, vars(plan.clips[0])):
         assert not ((each["start_s"] + 0.02 < joins) & (joins < each["end_s"] - 0.02)).any()
     with pytest.raises(Error, match="at most"):
@@ -75,30 +80,28 @@ def write_scored(path, score, random):
     return 0.8 * shown + 0.4
 
 
-def test_the_five_set_ups_learn_a_planted_signal_within_and_across_datasets(tmp_path):
+def test_the_five_set_ups_learn_a_planted_signal_within_and_across_datasets(tmp_path, monkeypatch):
     random = np.random.default_rng(0)
     scores = random.random(75).round(3).tolist()
     times = [write_scored(tmp_path / f"{n}.mp4", score, random) for n, score in enumerate(scores)]
     memento = [{"filename": f"{n}.mp4", "mem_score": scores[n]} for n in range(60)]
-    (tmp_path / "memento.json").write_text(json.dumps([*memento, {"filename": "unscored.mp4"}]))
+    (tmp_path / "memento_train_data.json").write_text(
+        json.dumps([*memento, {"filename": "unscored.mp4"}])
+    )
     rows = "".join(f"{n}.mp4,{scores[n]},9\n" for n in range(60, 75))
-    (tmp_path / "videomem.csv").write_text(f"video,short-term_memorability,other\n{rows}")
+    (tmp_path / "ground-truth_dev-set.csv").write_text(
+        f"video,short-term_memorability,other\n{rows}"
+    )
     rows = "".join(f"{n}.mp4,{times[n] + 0.5}\n" for n in range(0, 60, 2))
     (tmp_path / "responses.csv").write_text(f"video,seconds\n{rows}")
-    words = [
-        "--train",
-        "memento.json",
-        ".",
-        "--test",
-        "videomem.csv",
-        ".",
-        "--responses",
-        "responses.csv",
-        "-o",
-        "scorer",
-    ]
-    paths = [word if word.startswith("-") else str(tmp_path / word) for word in words]
-    assert main(["train-scorer", *paths, "--epochs=14"]) == 0
+    monkeypatch.chdir(tmp_path)
+    line = (
+        "vtrans4style train-scorer --train memento_train_data.json memento/videos "
+        "--test ground-truth_dev-set.csv videomem/sources -o scorer"
+    )
+    words = documented(line, {"memento/videos": ".", "videomem/sources": "."})
+    assert main([*words, "--responses=responses.csv", "--epochs=14"]) == 0
+    assert main(documented("vtrans4style moments a.mp4 --scorer scorer", {"a.mp4": "0.mp4"})) == 0
     table = json.loads((tmp_path / "scorer/training.json").read_text())["spearman"]
     assert len(table) == 5
     assert min(row[side] for row in table.values() for side in ("within", "across")) > 0.7, table

@@ -21,6 +21,7 @@ from core.study.design import CONDITIONS, load_design
 from core.study.sheet import KEY, SHEET, Sheet, Trial, balanced_orders, load_sheet
 from db.store import Store
 from tests.footage import number_in, read_frames, read_sound, write_numbered
+from tests.manual import documented
 from tests.serving import chromium, running
 from vtrans4style import load_plan, render
 from vtrans4style.cli import main
@@ -102,8 +103,17 @@ def test_an_identical_pair_is_reported_and_not_shown(clips, tmp_path, capsys):
         tmp_path, clips[:2], 'conditions = ["cuts", "person", "random"]', plan='plan = "mine.json"'
     )
     assert main(["study", "create", str(file), "-o", str(tmp_path / "out")]) == 0
-    assert "set 1: not shown, since two of cuts, person came out" in capsys.readouterr().err
+    assert "set 1: not shown, since cuts and person came out" in capsys.readouterr().err
     assert len(load_sheet(tmp_path / "out").trials) == 1
+    lines = 'design = "favourite"', 'conditions = ["cuts", "random", "person"]'
+    file = write_study(tmp_path, clips[:2], *lines, plan='plan = "mine.json"')
+    with pytest.raises(Error, match="in set 1, cuts and person chose the same"):
+        create_study(file, tmp_path / "none")
+
+
+def test_a_favourite_study_uses_its_styles(clips, tmp_path):
+    file = write_study(tmp_path, clips[:2], 'design = "favourite"', 'styles = ["vlog"]')
+    assert load_design(file).conditions == ("autotransition", "random", "refined")
 
 
 @pytest.mark.parametrize(
@@ -258,7 +268,8 @@ def test_a_rater_takes_the_default_study_on_a_phone(clips, tmp_path, home, capsy
     file = write_study(tmp_path, clips[:2], *lines, 'consent = "Agree <b>first</b>"')
     sheet, key = create_study(file, folder := tmp_path / "out")
     styled = next(each["video"] for each in key["versions"] if each["condition"] == "refined")
-    with running(home, "study", "serve", folder) as server, chromium() as browser:
+    serve = documented("vtrans4style study serve out", {"out": folder})
+    with running(home, *serve) as server, chromium() as browser:
         phone = {"viewport": {"width": 375, "height": 700}, "is_mobile": True, "has_touch": True}
         page = browser.new_context(**phone).new_page()
         page.goto(f"{server.url}?PROLIFIC_PID=5f3a&STUDY_ID=1")
@@ -271,6 +282,7 @@ def test_a_rater_takes_the_default_study_on_a_phone(clips, tmp_path, home, capsy
             if position == 1:
                 page.reload()
             expect(page.locator("video")).to_have_count(2 + len(trial.references))
+            assert ("examples" in page.inner_text("#question")) == (trial != sheet.check)
             assert page.evaluate("document.documentElement.scrollWidth") <= 375
             for frame in page.locator(".frame").all():
                 expect(page.get_by_label("I choose video A")).to_be_disabled()
@@ -283,7 +295,7 @@ def test_a_rater_takes_the_default_study_on_a_phone(clips, tmp_path, home, capsy
         assert (
             page.get_by_role("link").get_attribute("href").endswith(f"cc={sheet.completion_code}")
         )
-    assert main(["study", "report", str(folder), "--json"]) == 0
+    assert main([*documented("vtrans4style study report out", {"out": folder}), "--json"]) == 0
     results = json.loads(capsys.readouterr().out)
     assert (results["exclusions"], results["generated_references"]) == ([], ["anime"])
     assert [(row["condition"], row["share"]) for row in results["preferences"]] == [

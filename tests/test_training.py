@@ -1,4 +1,4 @@
-"""Small versions of the proofs in `benchmarks/train.py`."""
+"""Small versions of the proofs in `benchmarks/quality/training.py`."""
 
 import json
 import subprocess
@@ -20,10 +20,10 @@ from core.model.manifest import Dimensions
 from core.training.loop import Run
 from core.training.presets import PRESETS, Options
 from core.training.sequence import train_autotransition, train_recommender
-from core.training.stages import train_model
 from core.training.transfer import begin
 from db.corpus import read_corpus
 from db.store import Store
+from tests.manual import documented
 from tests.planted import KINDS, RULES, Traits, write_dataset
 from vtrans4style import recommend
 from vtrans4style.cli import main
@@ -127,19 +127,22 @@ def test_every_join_of_a_long_video_is_scored_once_with_its_history(model, tmp_p
 
 
 def test_two_processes_train_one_model_which_is_then_evaluated(corpus, clips, tmp_path, capsys):
-    launcher = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--standalone"
-    words = "-m", "vtrans4style", "train", "-o", (output := tmp_path / "model"), "--epochs=1"
-    done = subprocess.run([*launcher, *words], capture_output=True, text=True)
+    line = "torchrun --nproc-per-node 2 -m vtrans4style train -o my-model"
+    mine = {"my-model": (output := tmp_path / "model")}
+    launcher = sys.executable, "-m", "torch.distributed.run", "--standalone"
+    words = *launcher, *documented(line, mine), "--epochs=1"
+    done = subprocess.run(words, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, f"{output}\n"), done.stderr[-3000:]
     trained = load_model(output).manifest.training
     assert "2 process" in trained["device"]
     assert trained["held_out"]["after"]["mean_rank"] < trained["held_out"]["before"]["mean_rank"]
     assert len((output / RECORD).read_text().splitlines()) == 80
-    assert main(["train", "-o", str(output)]) == 1
+    assert main(documented("vtrans4style train -o my-model", mine)) == 1
     assert "never overwritten" in capsys.readouterr().err
 
     report = tmp_path / "report.html"
-    assert main(["evaluate", "--model", str(output), "--json", "-o", str(report)]) == 0
+    words = documented("vtrans4style evaluate --model my-model", mine)
+    assert main([*words, "--json", "-o", str(report)]) == 0
     results = json.loads(capsys.readouterr().out)
     assert results == json.loads(report.with_suffix(".json").read_text())
     assert results["recall_at_5"] == trained["held_out"]["after"]["recall_at_5"]
@@ -159,7 +162,10 @@ def test_the_paper_preset_starts_afresh_and_tunes_both_backbones(
     monkeypatch.setitem(PRESETS, "paper", replace(PRESETS["paper"], sizes=sizes))
     monkeypatch.setattr("core.training.stages.LEAST_EXAMPLES", 1)
     few = replace(corpus, edits=tuple(corpus.side("train")[:4]))
-    train_model(few, tmp_path / "model", Options("paper", backbone="small3d", epochs=1))
+    monkeypatch.setattr("annotate.data.models.read_corpus", lambda store: few)
+    line = "vtrans4style train -o my-model --preset paper"
+    words = documented(line, {"my-model": tmp_path / "model"})
+    assert main([*words, "--backbone=small3d", "--epochs=1"]) == 0
     trained = load_model(tmp_path / "model")
     backbones = model.mln.backbone, trained.mln.backbone, trained.shot_backbone
     assert len({backbone.identity for backbone in backbones}) == 3

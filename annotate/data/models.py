@@ -1,9 +1,10 @@
 """Training and scoring on the store. Input is checked before torch is loaded."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
-from core.corpus.values import Corpus
+from core.corpus.values import HOW_TO_TEST, TEST, Corpus
 from core.errors import InputError
 from core.files import check_destination, check_new_folder, home
 from core.model.manifest import MANIFEST, STARTER, Manifest, read_manifest
@@ -21,6 +22,9 @@ def train(store: Store, output: Path, options: Options) -> tuple[Manifest | None
     corpus = filled(read_corpus(store))
     with store.reading() as db:
         previous = next(iter(trained_models(db)), None)
+
+    if not corpus.side(TEST):
+        print(f"This model will get no scores: {HOW_TO_TEST}.", file=sys.stderr)
 
     from core.training.stages import train_model
 

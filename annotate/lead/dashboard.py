@@ -21,7 +21,9 @@ from db.project import list_styles, read_settings
 from db.standings import STANDINGS
 from db.store import Store
 
-_COLOURS = ACCENT, "#a893ff", TEAL, AMBER, "#e6b866", PINK, "#8f3355", GREY
+_ALONE = "one vote"
+_ROWS = *STANDINGS[:2], _ALONE, *STANDINGS[2:]
+_COLOURS = ACCENT, "#a893ff", "#cfc4ff", TEAL, AMBER, "#e6b866", PINK, "#8f3355", GREY
 
 
 class Dashboard(NamedTuple):
@@ -67,7 +69,8 @@ def build(store: Store) -> Dashboard:
         gold=(votes.style_id == right).where(right.notna()).astype(float),
     )
     timed = answers.dropna(subset="seconds")
-    videos, alpha = {row.standing: row.videos for row in standings}, agreement.alpha(counts)
+    videos = {_ALONE if row.alone else row.standing: row.videos for row in standings}
+    alpha = agreement.alpha(counts)
     summary = html(
         "summary",
         videos=videos,
@@ -84,16 +87,20 @@ def build(store: Store) -> Dashboard:
         _pace(timed["at"]),
         _people(people, scores, timed),
         share_map(
-            "When one chose the row, others chose", agreement.confusion(counts), names, names
+            "Where one voted for the row's style, what the others voted",
+            agreement.confusion(counts),
+            names,
+            names,
         ),
         share_map("Transitions in each style's videos", shares, NAMES, names),
     )
 
 
 def _progress(videos: dict[str, int]) -> go.Figure:
-    counts = [videos.get(name, 0) for name in STANDINGS]
-    bars = {"type": "bar", "orientation": "h", "y": STANDINGS, "x": counts, "text": counts}
-    return chart("Videos", [bars | {"marker_color": _COLOURS}], yaxis={"autorange": "reversed"})
+    counts = [videos.get(name, 0) for name in _ROWS]
+    bars = {"type": "bar", "orientation": "h", "y": _ROWS, "x": counts, "text": counts}
+    traces = [bars | {"marker_color": _COLOURS}] * any(counts)
+    return chart("Videos", traces, yaxis={"autorange": "reversed"})
 
 
 def _pace(times: "pd.Series[float]") -> go.Figure:
@@ -106,7 +113,8 @@ def _pace(times: "pd.Series[float]") -> go.Figure:
         axis["range"] = [
             datetime.fromtimestamp(t) for t in (starts[0] - 3 * step, time.time() + step)
         ]
-    return chart(f"Answers each {unit}", [bars | {"type": "bar", "width": 900 * step}], xaxis=axis)
+    traces = [bars | {"type": "bar", "width": 900 * step}] * bool(len(starts))
+    return chart(f"Answers each {unit}", traces, xaxis=axis)
 
 
 def _people(people: list[Person], scores: pd.DataFrame, timed: pd.DataFrame) -> go.Figure:
@@ -136,7 +144,8 @@ def _people(people: list[Person], scores: pd.DataFrame, timed: pd.DataFrame) -> 
         [
             dots("rest", "with the rest", color=ACCENT),
             dots("gold", "with gold", color=AMBER, symbol="diamond-open", line_width=2),
-        ],
+        ]
+        * bool(active),
         xaxis={"range": [-0.04, 1.04], "tickformat": ".0%"},
         yaxis={"type": "category", "autorange": "reversed", "dtick": 1},
         height=max(340, 110 + 20 * len(active)),

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from core.errors import InputError
 
+_STEP = "{desc}: {percentage:.0f}% after {elapsed}"  # in place of a bar for a terminal
 _TAIL = 20_000  # bytes of the log that are shown
 
 
@@ -35,6 +36,7 @@ class Jobs:
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
+                    env=os.environ | {"TQDM_BAR_FORMAT": _STEP},
                 )
             self._title = title
             with suppress(AttributeError, OSError):  # not every system has it

@@ -72,6 +72,6 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
         return change(lead, address, person.name, _INVITE) | {name: ""}
 
     outputs = [table, who, link, name]
-    console.on([tab.select], show, [], outputs)
+    console.on([tab.select], show, [who], outputs)
     console.on([add.click, name.submit], add_person, [origin, name], outputs, js=_WITH_ORIGIN)
     console.on([apply.click], change, [origin, who, action], outputs, js=_WITH_ORIGIN)

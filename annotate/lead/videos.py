@@ -13,13 +13,14 @@ from db.rulings import EXCLUDE, SHELVES, VOTES
 from db.videos import corrections_of, get_video, marks_of
 
 _LISTED = 50
+_HINT = "To make a qualification round or hidden gold, pick videos from All and rule on them."
 _PURPOSES = [("Ordinary", "ordinary"), ("Hidden gold", "gold"), ("Qualification", "qualification")]
 
 
 def lay_out(console: Console, tab: gr.Tab) -> None:
     with gr.Row():
         with gr.Column(scale=2, min_width=300):
-            shelf = gr.Radio(list(SHELVES), value=next(iter(SHELVES)), label="Show")
+            shelf = gr.Radio(list(SHELVES), value=next(iter(SHELVES)), label="Show", info=_HINT)
             search = gr.Textbox(label="Name contains", max_lines=1)
             listed = gr.Radio([], label="Videos", elem_id="listed")
         with gr.Column(scale=3, min_width=340, visible=False) as panel:
@@ -57,7 +58,7 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
         choices = [
             (" · ".join(filter(None, (row.name, row.standing, row.style))), row.id) for row in rows
         ]
-        label = f"Videos: {total:,}" + f", of which the first {_LISTED}" * (total > _LISTED)
+        label = f"{name}: {total:,}" + f", of which the first {_LISTED}" * (total > _LISTED)
         return [gr.Radio(choices, value=chosen, label=label), *show_video(lead, chosen)]
 
     def rule(lead: Person, name: str, text: str, video_id: int | None, *ruling: str) -> list[Any]:

@@ -70,9 +70,9 @@ function message() {
     if (!feedback) return outbox.events.length ? ["Checking…", ""] : ["Noted", "", "Next"];
     const { name } = styles.find(({ id }) => id === feedback.right);
     const end = round.state === "passed" ? `\n\n${score} You have passed.` : "";
-    return [feedback.right === review.style ? `Right: ${name}` : `The lead's answer is ${name}`, `${feedback.note}${end}`.trim(), "Next"];
+    return [feedback.right === review.style ? `Right: ${name}` : `Not quite: the lead's answer is ${name}`, `${feedback.note}${end}`.trim(), "Next"];
   }
-  if (round.state === "failed") return ["You have not passed", `${score} Your lead can let you try again.`];
+  if (round.state === "failed") return ["You have not passed", `${score} Your lead can let you try again, and this page will then carry on within a minute.`];
   if (tasks.length || outbox.events.length) return null;
   if (round.state === "under way") return ["Nothing just now", "A video of the qualification round was flagged, and waits for the lead."];
   if (state.left) return ["Nothing just now", "Others have the last videos open. Any that they leave will appear here."];
@@ -86,12 +86,14 @@ function draw() {
   if (task && player.video?.src.split("/").pop() !== String(task.id)) shownAt = performance.now();
   player.show(task, [...tasks, answered[0]?.task]);
   $("#message").hidden = !title;
+  $("#message").classList.toggle("aside", Boolean(review));
   $("#message h1").textContent = title;
   $("#message p").textContent = text;
   Object.assign($("#message button"), { hidden: !button, textContent: `${button} (Enter)` });
   for (const each of document.querySelectorAll("[data-answer]")) {
     each.disabled = Boolean(title) || !task;
     each.classList.toggle("right", Boolean(review) && Number(each.dataset.style) === round.feedback[task.id]?.right);
+    each.classList.toggle("chosen", Boolean(review) && Number(each.dataset.style) === review.style);
   }
   $("#undo").disabled = !answered.length || Boolean(review);
   const testing = ["under way", "failed"].includes(round.state);

@@ -83,7 +83,7 @@ function tile(url, name, watched) {
 }
 
 function present({ position, total, items }) {
-  const [{ options, references, rated, practice }] = items;
+  const [{ options, references, question, rated, practice }] = items;
   const form = $("#item");
   const waiting = new Set([...references.filter((url) => !known.has(url)), ...options]);
   const shownAt = performance.now();
@@ -94,7 +94,8 @@ function present({ position, total, items }) {
     for (const each of form.querySelectorAll("fieldset")) each.disabled = !unlockedAt;
     $("#next").disabled = !unlockedAt || !form.checkValidity();
     const left = waiting.size === 1 ? "1 more video" : `${waiting.size} more videos`;
-    $("#help").textContent = unlockedAt ? "" : `Watch ${left} to the end, and then you can answer.`;
+    const lacking = rated ? "Choose one video, and rate every one." : "Choose one video.";
+    $("#help").textContent = !unlockedAt ? `Watch ${left} to the end, and then you can answer.` : $("#next").disabled ? lacking : "";
   };
   const watched = (url) => () => {
     waiting.delete(url);
@@ -117,10 +118,10 @@ function present({ position, total, items }) {
     if (!rated) figure.querySelector(".rating").remove();
     return figure;
   }));
+  $("#briefing").hidden = !practice;
   $("#examples").hidden = !references.length;
   $("#place").textContent = practice ? "Practice" : `${position} of ${total - 1}`;
   $("#item progress").value = position / total;
-  const question = references.length ? "Which video's transitions are more like the examples?" : "Which video do you prefer?";
   $("#question").textContent = rated ? `${question} Also rate each one.` : question;
   form.onchange = update;
   form.onsubmit = (event) => {

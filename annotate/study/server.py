@@ -101,6 +101,7 @@ def _shown(sheet: Sheet, item: Item) -> dict[str, Any]:
     return {
         "options": [f"videos/{Path(video).name}" for video in item.shown],
         "references": [f"videos/{Path(video).name}" for video in item.trial.references],
+        "question": item.trial.question,
         "rated": _is_rated(sheet, item),
         "practice": item.trial.id == PRACTICE,
     }

@@ -12,7 +12,7 @@ from benchmarks.measure import FFMPEG, run, table
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.inputs import FPS, Clips
 from core.cache import Cache
-from core.media.picture import Picture
+from core.media.picture import Picture, reuse_memory
 from core.media.probe import probe
 from core.media.reader import ShotReader
 from core.plan.timeline import whole_video
@@ -41,6 +41,7 @@ def measure(bench: Bench) -> None:
     clips = bench.inputs.clips(_CLIPS)
     a, b = (_first_frame(clip, Cache(bench.folder / "cache")) for clip in clips)
     cv2.setNumThreads(1)
+    reuse_memory()  # as the renderer does
     rows = []
     for name, transition in TRANSITIONS.items():
         start = time.perf_counter()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 TRAIN, VALIDATION, TEST = SIDES = "train", "validation", "test"
+HOW_TO_TEST = "the fifth video of a style is the first to be held out for testing, so add more"
 
 
 class Mark(NamedTuple):

@@ -12,7 +12,7 @@ import torch
 from core.corpus.examples import examples_of
 from core.corpus.library import Library, feature_cache
 from core.corpus.record import learned_from
-from core.corpus.values import TEST, TRAIN, Corpus, Edit
+from core.corpus.values import HOW_TO_TEST, TEST, TRAIN, Corpus, Edit
 from core.corpus.windows import Windows
 from core.errors import InputError
 from core.evaluate import ranks
@@ -42,7 +42,7 @@ def evaluate_model(
     windows = Windows(library, corpus.side(TEST), manifest.classes, manifest.dimensions.max_clips)
     if not windows:
         raise InputError(
-            "no test video that is new to this model has one of the 30 transitions; add more videos"
+            f"no test video that is new to this model has one of the 30 transitions; {HOW_TO_TEST}"
         )
     library.describe(edits, run)
     methods = {VTRANS4STYLE: (ranks.vtrans4style(model), windows)}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from core.cache import Cache
 from core.effects.catalog import draw_effect
 from core.media.framing import fitted_size
-from core.media.picture import Picture, Size
+from core.media.picture import Picture, Size, reuse_memory
 from core.media.reader import ShotReader
 from core.media.video import last_keyframe
 from core.plan.timeline import Timeline
@@ -26,6 +26,7 @@ class Compositor:
     def __init__(
         self, timeline: Timeline, size: Size, cache: Cache | None = None, threads: int = 1
     ) -> None:
+        reuse_memory()
         self._timeline = timeline
         self._size = size
         self._threads = threads

@@ -4,7 +4,7 @@ Each shot is divided at fixed distances from its ends, whatever its transitions 
 around a join runs between the nearest marks that clear the transition, and only windows depend
 on the transitions.
 
-    outgoing  ------------|----|----            marks 1 s and 0.5 s from the end
+    outgoing  ------------|----|----            marks, all within 1 s of the end
     incoming                    ----|----|------------
     segments      body    |    |window|  |    body
 """
@@ -17,7 +17,7 @@ from itertools import pairwise
 from core.plan.timeline import Timeline
 
 EDGE_S = 1
-_MARKS_S = (0, Fraction(1, 2), EDGE_S)
+_MARKS_S = (0, Fraction(1, 2), Fraction(7, 10), EDGE_S)  # each costs a keyframe
 _BODY_S = 5  # a long body is divided too: workers can share it, and memory stays flat
 
 

@@ -47,10 +47,15 @@ class Blueprint:
         for number, material in enumerate(self.sets):
             self._add_set(material, np.random.default_rng([design.seed, number]))
         if not self.trials:
-            raise InputError("the conditions gave every set the same transitions; use other clips")
+            first = self.identical[0]
+            raise InputError(
+                f"no trial is left: in {first['set']}, {' and '.join(first['conditions'])} chose "
+                "the same transitions; give the sets more clips, or set other `conditions`"
+            )
         trials = [self.trials[place] for place in random.permutation(len(self.trials))]
-        practice = practice_material(design, self.cache)
+        practice, example = practice_material(design, self.cache)
         tries = [self._extra(practice.version([name])) for name in ("mix", "cube")]
+        shown = (self._extra(example.version(["cube"])),) if self.styles else ()
         right, wrong = (self._name("extras", CHECK, wanted) for wanted in (True, False))
         self.others |= {
             name: partial(cards.write_card, wanted=name == right) for name in (right, wrong)
@@ -65,7 +70,7 @@ class Blueprint:
             design.completion_code or self._token(identity)[:8].upper(),
             photo_credit([name for name in SAMPLES if self._shows(PHOTOS[name].path)]),
             min(design.trials_per_rater or len(trials), len(trials)),
-            Trial(PRACTICE, tuple(tries), practice.timing.seconds),
+            Trial(PRACTICE, tuple(tries), practice.timing.seconds, shown),
             Trial(CHECK, tuple(sorted((right, wrong))), cards.SECONDS),
             tuple(trial for trial, _ in trials),
         )
@@ -107,7 +112,9 @@ class Blueprint:
                 files = {video(condition, style): condition for condition in group}
                 about = {"set": material.name, "style": style.name if style else ""}
                 if len(files) < len(group):
-                    self.identical.append(about | {"conditions": group})
+                    chosen = [video(condition, style) for condition in group]
+                    alike = [c for c in group if chosen.count(video(c, style)) > 1]
+                    self.identical.append(about | {"conditions": alike})
                     continue
                 shown = self._references(material, style) if style else ()
                 generated = bool(style and style.name not in self.references)

@@ -60,10 +60,10 @@ class Design:
         if self.design not in (PAIRS, FAVOURITE):
             raise InputError(unknown("design", self.design, (PAIRS, FAVOURITE)))
         if not self.conditions:
-            third = "person" if all(each.plan for each in self.sets) else "unsteered"
+            own = ["refined"] * bool(self.styles) + ["person"] * all(s.plan for s in self.sets)
             usual = {
                 PAIRS: ("refined", "unsteered"),
-                FAVOURITE: ("autotransition", "random", third),
+                FAVOURITE: ("autotransition", "random", *(own or ["unsteered"])),
             }
             object.__setattr__(self, "conditions", usual[self.design])
         for name in self.conditions:

@@ -69,8 +69,10 @@ def reference_material(
     return [_brief([pool[place] for place in half], design, _REFERENCE_S) for half in halves]
 
 
-def practice_material(design: Design, cache: Cache) -> Material:
-    return _brief(_samples(cache)[:2], replace(design, transition_s=0.5), Fraction(5, 4))
+def practice_material(design: Design, cache: Cache) -> list[Material]:
+    """The clips to compare, and others for an example of a style."""
+    samples, design = _samples(cache), replace(design, transition_s=0.5)
+    return [_brief(samples[first : first + 2], design, Fraction(5, 4)) for first in (0, 2)]
 
 
 def as_plan(timeline: Timeline) -> Plan:

@@ -27,6 +27,7 @@ def report_study(
     results = analyse(raters, sheet, key)
     results |= {
         "sets": len({about["set"] for about in key["trials"].values()}),
+        "question": sheet.trials[0].question,
         "generated_references": generated,
         **{name: key[name] for name in ("identical", "seed", "model")},
     }
@@ -78,7 +79,10 @@ def _bars(rows: Sequence[Mapping[str, Any]], value: str) -> go.Figure:
         values = [row[value] for row in each]
         errors = whiskers(values, [row["interval"] for row in each])
         styles = plain([row["style"] for row in each])
-        bars.append({"type": "bar", "name": name, "x": styles, "y": values, "error_y": errors})
+        bars.append(
+            {"type": "bar", "name": name, "x": styles, "y": values, "error_y": errors}
+            | {"marker_opacity": 0.6}
+        )
     layout = {"xaxis": {"type": "category"}, "showlegend": True, "height": 400}
     if value == "mean":
         return chart("Mean rating", bars, yaxis={"range": [1, 5]}, **layout)
@@ -87,6 +91,8 @@ def _bars(rows: Sequence[Mapping[str, Any]], value: str) -> go.Figure:
     )
     for row in rows[:1]:
         figure.add_hline(
-            row["chance"], line={"dash": "dot", "color": GREY}, annotation_text="chance"
-        )
+            row["chance"],
+            line={"dash": "dot", "color": GREY},
+            annotation={"text": "chance", "xanchor": "left", "yanchor": "middle"},
+        ).update_layout(margin_r=56)
     return figure

@@ -25,6 +25,12 @@ class Trial:
     seconds: float  # of each option
     references: tuple[str, ...] = ()
 
+    @property
+    def question(self) -> str:
+        if self.references:
+            return "Which video's transitions are more like the examples?"
+        return "Which video do you choose?" if self.id == CHECK else "Which video do you prefer?"
+
 
 class Item(NamedTuple):
     trial: Trial

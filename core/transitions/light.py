@@ -106,9 +106,10 @@ def memory_2(a: Picture, b: Picture, t: float) -> Picture:
     radius = np.hypot(x, y)
     wave = np.sin(24 * radius - 14 * t)
     push = 1 - 0.05 * dream + 0.028 * dream * wave / (radius + 0.15)
-    rippled = distort(blend(a, b, smooth(t, 0.3, 0.7)), x * push, y * push)
+    factor = 2 if dream > 0.3 and min(a.size) >= 720 else 1  # the mist hides fine detail
+    rippled = distort(reduced(blend(a, b, smooth(t, 0.3, 0.7)), factor), x * push, y * push)
     cool = saturate(defocus(rippled, 0.002 * dream), 1 - 0.5 * dream, (7 * dream, -5 * dream))
-    return tint(cool, _MIST, dream * (0.14 + 0.75 * radius * radius + 0.07 * wave))
+    return tint(cool, _MIST, dream * (0.14 + 0.75 * radius * radius + 0.07 * wave)).resized(a.size)
 
 
 def kaleidoscope(a: Picture, b: Picture, t: float) -> Picture:

@@ -29,7 +29,7 @@ def centres(count: int) -> Array:
 
 def cover(amount: Array) -> Array:
     """Make a mask from floats, clipped to 0..1."""
-    return np.asarray((np.clip(amount, 0, 1) * 255 + 0.5).astype(np.uint8))
+    return cv2.addWeighted(amount, 255, amount, 0, 0, dtype=cv2.CV_8U)
 
 
 def inside(depth: Array, size: Size, feather: float) -> Array:
@@ -59,22 +59,37 @@ def matte(under: Picture, over: Picture, mask: Array) -> Picture:
     """Show `over` through the mask."""
     planes = []
     for below, above, alpha in zip(under, over, _per_plane(mask, under.size), strict=True):
-        kept = cv2.multiply(below, cv2.bitwise_not(alpha), scale=1 / 255)
-        planes.append(cv2.add(kept, cv2.multiply(above, alpha, scale=1 / 255)))
+        shown, kept = cv2.multiply(above, alpha, scale=1 / 255), cv2.bitwise_not(alpha)
+        cv2.multiply(below, kept, dst=kept, scale=1 / 255)
+        planes.append(cv2.add(kept, shown, dst=shown))
     return Picture(*planes)
 
 
 def _per_plane(mask: Array, size: Size) -> tuple[Array, Array, Array]:
-    chroma = resize(mask, (size[0] // 2, size[1] // 2))
-    return resize(mask, size), chroma, chroma
+    def fitted(width: int, height: int) -> Array:
+        if 1 not in mask.shape:
+            return resize(mask, (width, height))
+        line = resize(mask, (width, 1) if len(mask) == 1 else (1, height))  # repeating is quicker
+        return np.ascontiguousarray(np.broadcast_to(line, (height, width)))
+
+    chroma = fitted(size[0] // 2, size[1] // 2)
+    return fitted(*size), chroma, chroma
 
 
 def tint(picture: Picture, colour: Colour, amount: float | Array) -> Picture:
     """Move towards a colour, evenly or by a float field of any size."""
     pairs = zip(picture, colour, strict=True)
-    if isinstance(amount, np.ndarray):
-        return matte(picture, Picture(*(np.full_like(p, c) for p, c in pairs)), cover(amount))
-    return Picture(*(cv2.convertScaleAbs(p, alpha=1 - amount, beta=c * amount) for p, c in pairs))
+    if not isinstance(amount, np.ndarray):
+        return Picture(
+            *(cv2.convertScaleAbs(p, alpha=1 - amount, beta=c * amount) for p, c in pairs)
+        )
+    planes = []
+    for (plane, level), kept in zip(
+        pairs, _per_plane(cover(1 - amount), picture.size), strict=True
+    ):
+        dimmed = cv2.multiply(plane, kept, scale=1 / 255)
+        planes.append(cv2.addWeighted(dimmed, 1, kept, -level / 255, level, dst=dimmed))
+    return Picture(*planes)
 
 
 def expose(picture: Picture, stops: float) -> Picture:

@@ -7,7 +7,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from core.media.picture import BLACK, WHITE, Array, Colour, Picture, Size
+from core.media.picture import BLACK, WHITE, Array, Colour, Picture, Size, even
 from core.transitions.easing import smooth, swell
 from core.transitions.optics import defocus, distort, reduced, streak
 from core.transitions.paint import blend, centres, cover, falloff, grid, inside, matte, tint
@@ -19,6 +19,27 @@ Edge = tuple[float, float]  # an upright edge of a panel: across from the centre
 
 
 def cube(a: Picture, b: Picture, t: float) -> Picture:
+    return _streaked(_cube, a, b, t, 0.014 * swell(t))
+
+
+def switch(a: Picture, b: Picture, t: float) -> Picture:
+    return _streaked(_switch, a, b, t, 0.012 * math.sin(2 * math.pi * t) ** 2)
+
+
+def _streaked(
+    draw: Callable[[Picture, Picture, float], Picture],
+    a: Picture,
+    b: Picture,
+    t: float,
+    blur: float,
+) -> Picture:
+    """A long streak across hides fine detail, so the scene is then drawn at half its width."""
+    width, height = a.size
+    size = even(width / 2, height) if blur * width > 5 else a.size
+    return streak(draw(a.resized(size), b.resized(size), t), blur, axis=1).resized(a.size)
+
+
+def _cube(a: Picture, b: Picture, t: float) -> Picture:
     angle = smooth(t) * math.pi / 2
     centre = 0.5 + 0.42 * math.sin(2 * angle)  # the cube backs away to turn
 
@@ -29,10 +50,10 @@ def cube(a: Picture, b: Picture, t: float) -> Picture:
     scene = _backdrop(a, b, t)
     for index, (face, facing) in enumerate(((a, math.cos(angle)), (b, math.sin(angle)))):
         _draw_panel(scene, tint(face, BLACK, 0.55 * (1 - facing)), corner(index), corner(index + 1))
-    return streak(scene, 0.014 * swell(t), axis=1)
+    return scene
 
 
-def switch(a: Picture, b: Picture, t: float) -> Picture:
+def _switch(a: Picture, b: Picture, t: float) -> Picture:
     along = smooth(t)
     apart = math.sin(math.pi * along)
     panels = []
@@ -44,7 +65,7 @@ def switch(a: Picture, b: Picture, t: float) -> Picture:
     scene = _backdrop(a, b, t)
     for _, lit, start, end in sorted(panels, key=lambda panel: -panel[0]):
         _draw_panel(scene, lit, start, end, reflected=True)
-    return streak(scene, 0.012 * math.sin(2 * math.pi * t) ** 2, axis=1)
+    return scene
 
 
 def pane(a: Picture, b: Picture, t: float) -> Picture:
@@ -98,20 +119,19 @@ def _draw_panel(
         if right > left and bottom > top:
             part = scene.part(left, top, right, bottom)
             mask = alpha(y[top:bottom], half[:, left:right], sides[:, left:right])
-            part.paste(matte(part, _project(source, places - (left, top), part.size), cover(mask)))
+            part.paste(matte(part, _project(source, places - (left, top), part.size), mask))
 
     def shine(y: Array, half: Array, sides: Array) -> Array:
         under = y[::4] - half[:, ::4]
-        result: Array = 0.55 * falloff(under, 0.3) * np.clip(under * 150, 0, 1) * sides[:, ::4]
-        return result
+        return cover(0.55 * falloff(under, 0.3) * np.clip(under * 150, 0, 1) * sides[:, ::4])
+
+    def solid(y: Array, half: Array, sides: Array) -> Array:
+        upright = cover(half * height + 0.5 - np.abs(y) * height)
+        return np.asarray(np.minimum(upright, cover(sides), out=upright))
 
     if reflected:
         paint(face, np.array([(x0, 1.5 * s0), (x1, 1.5 * s1), (x1, s1 / 2), (x0, s0 / 2)]), shine)
-    paint(
-        face,
-        np.array([(x0, -s0 / 2), (x1, -s1 / 2), (x1, s1 / 2), (x0, s0 / 2)]),
-        lambda y, half, sides: np.minimum(half * height + 0.5 - np.abs(y) * height, sides),
-    )
+    paint(face, np.array([(x0, -s0 / 2), (x1, -s1 / 2), (x1, s1 / 2), (x0, s0 / 2)]), solid)
 
 
 def _project(face: Picture, places: Array, size: Size) -> Picture:
@@ -135,6 +155,7 @@ def turn_page(a: Picture, b: Picture, t: float) -> Picture:
     axis = extent + 0.01 - (t + smooth(t)) / 2 * (2 * extent + radius + 0.03)
     past = x * cos + y * sin - axis
     climb = np.arcsin(np.clip(past / radius, 0, 1))
+    small = a.resized(even(x.size, y.size))  # the curl moves too fast to show more
 
     def sheet(arc: Array) -> tuple[Picture, Array]:
         """The part of the page that lies `arc` along it from the axis, and depth into it."""
@@ -142,16 +163,19 @@ def turn_page(a: Picture, b: Picture, t: float) -> Picture:
         margin = np.minimum(half_width - np.abs(page_x), half_height - np.abs(page_y))
         page_x = np.clip(page_x, -0.99 * half_width, 0.99 * half_width)
         page_y = np.clip(page_y, -0.99 * half_height, 0.99 * half_height)
-        small = reduced(a, 2 if min(a.size) >= 720 else 1)
         return distort(small, page_x, page_y), np.minimum(margin, radius - past)
 
+    front, front_depth = sheet(radius * climb + np.minimum(past, 0))
+    back, back_depth = sheet(radius * (math.pi - climb) - np.minimum(past, 0))
     presence = smooth(t, 0, 0.15) * smooth(1 - t, 0, 0.15)
-    scene = tint(b, BLACK, 0.65 * presence * falloff(np.maximum(past - radius, 0), 0.3))
-    front, depth = sheet(radius * climb + np.minimum(past, 0))
-    front = tint(front, BLACK, 0.3 * climb).resized(a.size)
-    scene = matte(matte(scene, front, inside(depth, a.size, 0.004)), a, inside(-past, a.size, 0))
-    back, depth = sheet(radius * (math.pi - climb) - np.minimum(past, 0))
+    cast = 0.45 * presence * falloff(np.minimum(back_depth, 0), 0.09)  # by the part turned over
+    beneath = 0.65 * presence * falloff(np.maximum(past - radius, 0), 0.3) * (past > 0)
     shade = 0.5 * (1 - np.cos(climb)) + 0.14 * np.clip(-past / 0.5, 0, 1)
-    back = tint(tint(back, _PAPER, 0.74), BLACK, shade).resized(a.size)
-    scene = tint(scene, BLACK, 0.45 * presence * falloff(np.minimum(depth, 0), 0.09))
-    return matte(scene, back, inside(depth, a.size, 0.004))
+    curl = matte(
+        tint(front, BLACK, 1 - (1 - 0.3 * climb) * (1 - cast)),
+        tint(tint(back, _PAPER, 0.74), BLACK, shade),
+        inside(back_depth, small.size, 0.004),
+    )
+    flat = tint(matte(b, a, cover(0.5 - past / 0.004)), BLACK, 1 - (1 - beneath) * (1 - cast))
+    depth = np.maximum(np.minimum(front_depth, past + 0.012), back_depth)
+    return matte(flat, curl.resized(a.size), inside(depth, a.size, 0.004))

@@ -2,12 +2,11 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from core.media.picture import BLACK, WHITE, Array, Colour, Picture, resize
 from core.transitions.easing import smooth, swell
-from core.transitions.optics import defocus
+from core.transitions.optics import defocus, reduced
 from core.transitions.paint import centres, cover, falloff, grid, inside, matte, tint
 
 _ROSE: Colour = (170, 130, 178)
@@ -112,7 +111,7 @@ def gradient_wipe(a: Picture, b: Picture, t: float) -> Picture:
     x, y = grid(a.size)
     shape = x.size, y.size
     # The front crosses from the left and runs ahead through the brighter parts.
-    shade = 1 - cv2.convertScaleAbs(defocus(a, 0.012).y) / np.float32(255)
+    shade = 1 - defocus(reduced(a, 4), 0.012).y / np.float32(255)
     order = 0.75 * (centres(x.size)[None, :] + 0.5) + 0.25 * resize(shade, shape)
     amount = _staggered(t, order, 0.68)
     return tint(matte(a, b, cover(amount)), WHITE, 0.1 * swell(t) * 4 * amount * (1 - amount))

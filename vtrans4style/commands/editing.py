@@ -159,5 +159,6 @@ def _render(plan: Plan, options: Namespace) -> Plan:
 
 def _tell_joins(plan: Plan) -> None:
     for number, join in enumerate(plan.transitions, 1):
-        notes = [*join.measured, *["shortened to fit"] * bool(join.shortened_from_s)]
+        notes = ["shortened to fit"] * bool(join.shortened_from_s)
+        notes += [f"measured: {', '.join(join.measured)}"] * bool(join.measured)
         tell(f"{number:3}  {join.name:14} {join.duration_s:.2f} s  {'; '.join(notes)}".rstrip())

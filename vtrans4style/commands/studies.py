@@ -14,7 +14,7 @@ def study_create(options: Namespace) -> None:
         sheet, key = create_study(options.file, options.output, options.model, progress)
     for each in key["identical"]:
         place = ", ".join(filter(None, (each["set"], each["style"])))
-        tell(f"{place}: not shown, since two of {', '.join(each['conditions'])} came out identical")
+        tell(f"{place}: not shown, since {' and '.join(each['conditions'])} came out identical")
     if any(about["generated"] for about in key["trials"].values()):
         tell("References were generated, since the file names none for some styles.")
     tell(f"Trials: {len(sheet.trials)}, of which each rater sees {sheet.trials_per_rater}")

@@ -104,7 +104,7 @@ def build_gestures(options: Namespace) -> None:
 def _tell_scores(manifest: Manifest) -> None:
     scores = manifest.training["held_out"]
     if not (after := scores["after"]):
-        tell("No held-out video has a transition yet, so there are no scores. Add more videos.")
+        tell("There are no scores, since no video with a transition is held out for testing.")
         return
     tell(f"On {after['joins']:,} joins of {after['videos']:,} held-out videos:")
     tell(" " * 18 + "".join(f"{name:>10}" for name in scores))
