@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from core.detect.findings import Detection
 from core.media.source import Source
 from core.plan.timeline import arrange, lay_out, shot_of
+from core.render.segments import divide
 from core.restyle.shots import meeting, split, suit_gaps, unbroken
 from tests.footage import command, number_in, read_frames, read_sound, write_numbered
 from vtrans4style import Clip, Error, Join, Plan, detect, load_plan, render, restyle
@@ -92,6 +93,31 @@ def test_any_video_keeps_its_clock_and_loses_its_old_transitions(parts, fps):
         shown = [int(time * fps) for time in times]
         assert shown == sorted(shown)
         assert any(a <= shown[0] and shown[-1] < b for a, b in list(pairwise(bounds))[::2])
+
+
+@given(
+    lengths=st.lists(st.integers(5, 200), min_size=3, max_size=5),
+    gap=st.sampled_from([0, 3, 12, 45]),
+    overlaps=st.lists(st.floats(0.1, 1), min_size=2, max_size=2),
+    fps=st.sampled_from([Fraction(24), Fraction(30000, 1001)]),
+)
+def test_another_style_reuses_long_bodies_and_only_the_same_pictures(lengths, gap, overlaps, fps):
+    *starts, end = (np.cumsum(np.add(lengths, gap)) - gap).tolist()
+    source = Source(Path("a.mp4"), "video", (320, 180), end / fps, fps, "digest")
+    found = [Detection("mix", float(n / fps), float((n + gap) / fps), 1, "mix") for n in starts]
+    clips, seen, versions = split(source.path, source, found), {}, []
+    for seconds in overlaps:
+        plan = Plan(clips, [Join("cube", seconds)] * (len(clips) - 1))
+        timeline = unbroken(arrange(plan, [shot_of(clip, source) for clip in clips]))
+        versions.append(segments := divide(timeline))
+        assert [n for each in segments for n in each.frames] == list(range(timeline.n_frames))
+        for each in segments:
+            times = [timeline.time_in(s, n) for n in each.frames for s in timeline.showing(n)]
+            assert seen.setdefault(each.content, times) == pytest.approx(times, abs=1e-4)
+    if min(lengths) > 100:
+        known = {each.content for each in versions[0]}
+        fresh = sum(len(each.frames) for each in versions[1] if each.content not in known)
+        assert fresh <= (len(clips) - 1) * (1.3 * gap + 2.3 * fps)
 
 
 def test_clips_that_run_on_are_not_faded(tmp_path):

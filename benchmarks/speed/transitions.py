@@ -12,10 +12,11 @@ from benchmarks.measure import FFMPEG, run, table
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.inputs import FPS, Clips
 from core.cache import Cache
-from core.media.picture import Picture, reuse_memory
+from core.media.picture import Picture
 from core.media.probe import probe
 from core.media.reader import ShotReader
 from core.plan.timeline import whole_video
+from core.render.memory import suit_allocator
 from core.transitions.catalog import TRANSITIONS, progress
 
 _CLIPS = Clips(2, 1080)
@@ -41,7 +42,7 @@ def measure(bench: Bench) -> None:
     clips = bench.inputs.clips(_CLIPS)
     a, b = (_first_frame(clip, Cache(bench.folder / "cache")) for clip in clips)
     cv2.setNumThreads(1)
-    reuse_memory()  # as the renderer does
+    suit_allocator()  # as `render` does
     rows = []
     for name, transition in TRANSITIONS.items():
         start = time.perf_counter()

@@ -47,7 +47,7 @@ def looks(
     count, step = max(1, round(shot.length * fps)), -(-fps // _FASTEST)
     cues, previous, changes = Cues(), None, {}
     size = edge_size(shot.source.size, watcher.side if watcher else 0)
-    with closing(ShotReader(shot, size, fps, threads=cores())) as reader:
+    with closing(ShotReader(shot, size, fps, threads=cores(), rough=True)) as reader:
         for number in range(count):
             if watcher:
                 watcher.see(reader.frame(number))

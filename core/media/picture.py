@@ -77,14 +77,6 @@ class Picture(NamedTuple):
         return self.part(left, top, left + size[0], top + size[1])
 
 
-def reuse_memory() -> None:
-    """Have the allocator keep freed planes, which it would hand back and then fault in again.
-
-    That costs some transitions half their time. glibc keeps blocks up to the largest it has freed.
-    """
-    np.empty(30 * 2**20, np.uint8)
-
-
 def even(width: float, height: float) -> Size:
     """The nearest size that a picture can have."""
     return max(2, 2 * int(width / 2 + 0.5)), max(2, 2 * int(height / 2 + 0.5))

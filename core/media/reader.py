@@ -14,9 +14,14 @@ class _Pictures(Protocol):
 
 
 class ShotReader:
-    """Upright, progressive, standard-range pictures of one size, at a constant rate."""
+    """Upright, progressive, standard-range pictures of one size, at a constant rate.
 
-    def __init__(self, shot: Shot, size: Size, fps: Fraction, *, threads: int = 1) -> None:
+    `rough` shrinks them by halving, which is a little softer than bicubic and far quicker.
+    """
+
+    def __init__(
+        self, shot: Shot, size: Size, fps: Fraction, *, threads: int = 1, rough: bool = False
+    ) -> None:
         source = shot.source
         self._shot = shot
         self._fps = fps
@@ -24,7 +29,7 @@ class ShotReader:
         self._first = shot.start + Fraction(49, 100) / max(fps, source.fps)
         self._pictures: _Pictures
         if source.kind == "video":
-            self._pictures = VideoReader(source, size, threads)
+            self._pictures = VideoReader(source, size, threads, rough)
         else:
             from core.media.images import AnimationReader, PhotoReader
 

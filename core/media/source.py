@@ -48,6 +48,17 @@ class Shot:
         key = self.source.digest, self.length if self.source.kind == "photo" else self.start
         return (*key, self.length, self.hold) if any(self.hold) else key
 
+    def stretch(self, first: Fraction, last: Fraction) -> tuple[object, ...]:
+        """Identifies its pictures between two times from its start, whatever its own ends are."""
+        (before, after), margin = self.hold, _SLOWED_S + 1 / (self.source.fps or Fraction(30))
+        early, late = (
+            before and first < before + margin,
+            after and last > self.length - after - margin,
+        )
+        if self.source.kind == "photo" or early or late:
+            return self.key, first
+        return self.source.digest, round(self.start + first, 4)  # a plan's times are rounded
+
     def without_holds(self) -> "Shot":
         return Shot(self.source, self.start + self.hold[0], self.length - sum(self.hold))
 

@@ -12,7 +12,7 @@ import cv2
 from av.video.reformatter import VideoReformatter
 
 from core.errors import MediaError
-from core.media.colour import to_picture
+from core.media.colour import is_native, planes, to_picture
 from core.media.container import open_container
 from core.media.framing import fill, fitted_size
 from core.media.picture import Array, Picture, Size
@@ -30,7 +30,8 @@ def last_keyframe(source: Source, time: Fraction) -> Fraction:
 class VideoReader:
     """Fastest when times only go forward; it seeks when they do not, or when that is quicker."""
 
-    def __init__(self, source: Source, size: Size, threads: int) -> None:
+    def __init__(self, source: Source, size: Size, threads: int, rough: bool) -> None:
+        self._rough = rough
         self._source = source
         self._size = size
         self._threads = threads
@@ -116,7 +117,11 @@ class VideoReader:
         transposed = self._source.orientation[0]
         shape = float(frame.width * self._source.pixel_aspect), float(frame.height)
         size = fitted_size(shape[::-1] if transposed else shape, self._size)
-        picture = to_picture(frame, size[::-1] if transposed else size, self._scaler)
+        size = size[::-1] if transposed else size
+        if self._rough and frame.width >= 2 * size[0] and is_native(frame):
+            picture = planes(frame).resized(size)
+        else:
+            picture = to_picture(frame, size, self._scaler)
         return fill(picture.map(self._orient), self._size)
 
     def _orient(self, plane: Array) -> Array:

@@ -50,10 +50,10 @@ def sharpness(luma: Array) -> float:
 
 
 def _slopes(plane: Array, way: tuple[int, int]) -> Array:
-    squares = cv2.Sobel(plane, cv2.CV_32F, *way) ** 2
-    height, width = (side // _TILES for side in plane.shape)
-    tiles = squares[: _TILES * height, : _TILES * width].reshape(_TILES, height, _TILES, width)
-    return np.asarray(np.sqrt(tiles.mean((1, 3))))
+    height, width = (side // _TILES * _TILES for side in plane.shape)
+    slopes = cv2.Sobel(plane, cv2.CV_32F, *way)[:height, :width]
+    squares = cv2.multiply(slopes, slopes)
+    return np.asarray(np.sqrt(cv2.resize(squares, (_TILES, _TILES), interpolation=cv2.INTER_AREA)))
 
 
 def watchable(readings: Array, fps: float) -> Array:

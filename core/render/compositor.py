@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from core.cache import Cache
 from core.effects.catalog import draw_effect
 from core.media.framing import fitted_size
-from core.media.picture import Picture, Size, reuse_memory
+from core.media.picture import Picture, Size
 from core.media.reader import ShotReader
 from core.media.video import last_keyframe
 from core.plan.timeline import Timeline
@@ -26,7 +26,6 @@ class Compositor:
     def __init__(
         self, timeline: Timeline, size: Size, cache: Cache | None = None, threads: int = 1
     ) -> None:
-        reuse_memory()
         self._timeline = timeline
         self._size = size
         self._threads = threads
@@ -75,7 +74,14 @@ class Compositor:
     def _read(self, shot: int, index: int) -> Picture:
         if not self._cache or not self._is_far_tail(shot, index):
             return self._decode(shot, index)
-        key = "picture", self._timeline.shots[shot].key, self._size, self._timeline.fps, index
+        key = (
+            "picture",
+            self._timeline.shots[shot].key,
+            self._size,
+            self._timeline.size,
+            self._timeline.fps,
+            index,
+        )
         return Picture(**self._cache.remember(key, lambda: self._decode(shot, index)._asdict()))
 
     def _is_far_tail(self, number: int, index: int) -> bool:
@@ -89,6 +95,10 @@ class Compositor:
     def _decode(self, shot: int, index: int) -> Picture:
         if shot not in self._readers:
             self._readers[shot] = ShotReader(
-                self._timeline.shots[shot], self._size, self._timeline.fps, threads=self._threads
+                self._timeline.shots[shot],
+                self._size,
+                self._timeline.fps,
+                threads=self._threads,
+                rough=self._size != self._timeline.size,
             )
         return self._readers[shot].frame(index)

@@ -32,28 +32,37 @@ def divide(timeline: Timeline, copied: Sequence[range] = ()) -> list[Segment]:
     """All the frames but those that are `copied`."""
     bounds = {0, timeline.n_frames}
     for shot, start in enumerate(timeline.starts):
-        marks = _marks(timeline.lengths[shot], *timeline.edges(shot), timeline.fps)
-        bounds.update(start + mark for mark in marks)
+        bounds.update(start + mark for mark in _marks(timeline, shot))
     for frames in copied:
         bounds = {bound for bound in bounds if bound not in frames} | {frames.start, frames.stop}
     spans, skipped = (range(*pair) for pair in pairwise(sorted(bounds))), set(copied)
     return [_segment(timeline, frames) for frames in spans if frames not in skipped]
 
 
-def _marks(length: int, head: int, tail: int, fps: Fraction) -> list[int]:
-    """Frames of a shot at which a segment starts."""
-    steps = [step for seconds in _MARKS_S if 2 * (step := -(-seconds * fps // 1)) <= length]
-    early = [step for step in steps if head <= step <= length - tail] or [head]
-    late = [length - step for step in steps if tail <= step <= length - head] or [length - tail]
+def _marks(timeline: Timeline, shot: int) -> list[int]:
+    """Frames of a shot at which a segment starts.
+
+    They count from the ends of its pictures, since a restyled shot's own move with its transitions.
+    """
+    fps, length, (head, tail) = timeline.fps, timeline.lengths[shot], timeline.edges(shot)
+    first, held = (round(seconds * fps) for seconds in timeline.shots[shot].hold)
+    last, clear = length - held, range(head, length - tail + 1)
+    steps = [step for s in _MARKS_S if 2 * (step := -(-s * fps // 1)) <= max(0, last - first)]
+    early = [first + step for step in steps if first + step in clear and (step or not first)]
+    late = [last - step for step in steps if last - step in clear and (step or not held)]
     body = round(_BODY_S * fps)
-    inner = range(steps[-1] + body, length - steps[-1] - body // 4, body)
-    return [*early, *(mark for mark in inner if head <= mark <= length - tail), *late]
+    inner = range(first + steps[-1] + body, last - steps[-1] - body // 4, body)
+    return [*(early or [head]), *(m for m in inner if m in clear), *(late or [length - tail])]
 
 
 def _segment(timeline: Timeline, frames: range) -> Segment:
     shots = range(timeline.showing(frames[0])[0], timeline.showing(frames[-1])[-1] + 1)
-    sources = [(timeline.shots[i].key, frames[0] - timeline.starts[i]) for i in shots]
+    times = ([(frames[end] - timeline.starts[i]) / timeline.fps for end in (0, -1)] for i in shots)
+    sources = [timeline.shots[i].stretch(*span) for i, span in zip(shots, times, strict=True)]
     names = {i: timeline.plan.transitions[i].name for i in shots[:-1]}
-    joins = [(name, timeline.overlaps[i]) for i, name in names.items()]
+    joins = [
+        (name, timeline.starts[i + 1] - frames[0], timeline.overlaps[i])
+        for i, name in names.items()
+    ]
     effects = [(i - shots[0], each) for i in shots for each in timeline.effects(i, frames)]
     return Segment(frames, (len(frames), *sources, *joins, *effects), names)

@@ -72,7 +72,7 @@ class Workers:
             return self._encode(segment, compositor, cores())
 
     def _key(self, segment: Segment) -> object:
-        return "segment", self._encoding, segment.content
+        return "segment", self._encoding, self._timeline.size, segment.content
 
     def _compositor(self, threads: int) -> Compositor:
         return Compositor(self._timeline, self._encoding.size, self._cache, threads)

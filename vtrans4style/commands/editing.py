@@ -150,6 +150,9 @@ def _tell_tempo(plan: Plan, music: Path) -> None:
 
 
 def _render(plan: Plan, options: Namespace) -> Plan:
+    from core.render.memory import suit_allocator
+
+    suit_allocator()
     with bar("Rendering", "frame") as progress:
         given = {"preview": options.preview, "copy": options.copy, "progress": progress}
         plan = vtrans4style.render(plan, options.output, **given)
