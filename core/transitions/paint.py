@@ -11,14 +11,14 @@ _LEVELS = (np.arange(256) - 16) / 219
 _FIELD_SIDE = 360  # pixels; shapes are drawn as smooth fields, which scale up without loss
 
 
-def grid(size: Size) -> tuple[Array, Array]:
+def grid(size: Size, side: int = _FIELD_SIDE) -> tuple[Array, Array]:
     """Coordinates for drawing: x as (1, columns) and y as (rows, 1), float32.
 
     The centre is 0 and the corners are 1 away, whatever the shape and resolution.
     """
-    shrink = min(1.0, _FIELD_SIDE / min(size))
+    shrink = min(1.0, side / min(size))
     reach = math.hypot(*size) / 2
-    x, y = (centres(round(side * shrink)) * (side / reach) for side in size)
+    x, y = (centres(round(each * shrink)) * (each / reach) for each in size)
     return x[None, :], y[:, None]
 
 

@@ -148,14 +148,14 @@ def _project(face: Picture, places: Array, size: Size) -> Picture:
 
 def turn_page(a: Picture, b: Picture, t: float) -> Picture:
     """Roll the page over a cylinder that travels from the lower right corner."""
-    x, y = grid(a.size)
+    x, y = grid(a.size, side=270)  # the curl moves too fast to show more
     half_width, half_height = (side / math.hypot(*a.size) for side in a.size)
     cos, sin, radius = math.cos(0.38), math.sin(0.38), 0.15
     extent = half_width * cos + half_height * sin
     axis = extent + 0.01 - (t + smooth(t)) / 2 * (2 * extent + radius + 0.03)
     past = x * cos + y * sin - axis
     climb = np.arcsin(np.clip(past / radius, 0, 1))
-    small = a.resized(even(x.size, y.size))  # the curl moves too fast to show more
+    small = a.resized(even(x.size, y.size))
 
     def sheet(arc: Array) -> tuple[Picture, Array]:
         """The part of the page that lies `arc` along it from the axis, and depth into it."""
