@@ -19,6 +19,7 @@ from demo.jobs import Lane
 from demo.limits import Limits, Refusal
 from demo.storage import Storage
 from tests.footage import number_in, read_frames, write_numbered
+from tests.manual import documented
 from tests.serving import demo
 from vtrans4style import recommend
 
@@ -30,9 +31,10 @@ def server_home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(server_home, clips):
-    with demo(
-        server_home, "--examples", clips[0].parent, file_mb=1, clips=5, minutes=0.15
-    ) as server:
+    model = shutil.copytree(STARTER, server_home / "model")  # which runs in torch, as a team's does
+    _, *words = documented("vtrans4style demo --model my-model", {"my-model": model})
+    words += "--examples", clips[0].parent
+    with demo(server_home, *words, file_mb=1, clips=5, minutes=0.15) as server:
         yield server
 
 

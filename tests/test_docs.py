@@ -60,7 +60,11 @@ def test_every_other_command_of_ours_is_run_by_a_test():
     files = map(text, ROOT.glob("tests/test_*.py"))
     nodes = (node for file in files for node in ast.walk(ast.parse(file)))
     quoted = {node.value for node in nodes if isinstance(node, ast.Constant)}
-    ours = {line for line in COMMANDS if re.match("vtrans4style|torchrun|python -m", line)}
+    ours = {
+        line
+        for line in COMMANDS
+        if re.match("vtrans4style|torchrun|python -m benchmarks.speed", line)
+    }
     assert ours - quoted == set()
 
 

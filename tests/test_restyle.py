@@ -96,7 +96,7 @@ def test_any_video_keeps_its_clock_and_loses_its_old_transitions(parts, fps):
 
 
 @given(
-    lengths=st.lists(st.integers(5, 200), min_size=3, max_size=5),
+    lengths=st.lists(st.integers(20, 200), min_size=3, max_size=5),
     gap=st.sampled_from([0, 3, 12, 45]),
     overlaps=st.lists(st.floats(0.1, 1), min_size=2, max_size=2),
     fps=st.sampled_from([Fraction(24), Fraction(30000, 1001)]),

@@ -18,7 +18,7 @@ plan = "plan.json"
 
 
 def measure(bench: Bench) -> None:
-    bench.compare("Six versions", one_round, (Clips(4, 360), USUAL), peer=_PEER)
+    bench.compare("Six versions", one_round, (Clips(3, 360), USUAL), peer=_PEER)
 
 
 def one_round(bench: Bench, kind: Clips) -> Timings:
