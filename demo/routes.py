@@ -21,6 +21,7 @@ from demo.studio import Studio
 from demo.visitor import Visitors
 
 DOWNLOADS = ("plan.json", "style.json", *(f"edit{suffix}" for suffix in SUFFIXES))
+_FRESH = {"Cache-Control": "no-store"}  # a download keeps its address as the edit changes
 _FORM_BYTES = 10_000  # around a file, in a multipart request
 
 
@@ -52,7 +53,8 @@ def routes(studio: Studio, visitors: Visitors) -> list[Route]:
         )
         if name == "video.mp4" and visitor and (job := visitor.jobs.get("video")) and job.files:
             style = visitor.edit.style
-            return FileResponse(job.files[0], filename=f"{style.name if style else 'edit'}.mp4")
+            name = f"{style.name if style else 'edit'}.mp4"
+            return FileResponse(job.files[0], headers=_FRESH, filename=name)
         if not visitor or not (timeline := visitor.edit.timeline) or name not in DOWNLOADS:
             return PlainTextResponse("There is no such file.", 404)
         try:
@@ -66,10 +68,7 @@ def routes(studio: Studio, visitors: Visitors) -> list[Route]:
                 text = export_text(timeline, Path(name), lambda path: quote(path.name))
         except Error as error:
             return PlainTextResponse(str(error), 422)
-        headers = {
-            "Content-Disposition": f'attachment; filename="{name}"',
-            "Cache-Control": "no-store",
-        }
+        headers = {"Content-Disposition": f'attachment; filename="{name}"', **_FRESH}
         return Response(text, media_type="application/octet-stream", headers=headers)
 
     return [

@@ -81,14 +81,18 @@ def test_the_same_file_gives_the_same_study_and_a_rerun_makes_only_what_is_missi
 ):
     folder, sheet, _ = favourite
     copy = shutil.copytree(folder, tmp_path / "copy")
-    lost, kept = (copy / name for name in sheet.trials[0].options[:2])
+    lost, beside = (copy / name for name in sheet.trials[0].options[:2])
+    kept = copy / sheet.trials[0].references[0]
     for path in (lost, copy / SHEET):
         path.unlink()
-    kept.write_bytes(b"left alone")
+    for path in (kept, beside):
+        path.write_bytes(b"left alone")
     assert create_study(folder.parent / "study.toml", copy)[0] == sheet == load_sheet(copy)
     assert kept.read_bytes() == b"left alone"
-    assert len(read_frames(lost)) == 135
+    assert len(read_frames(lost)) == len(read_frames(beside)) == 135  # a set is made as one
     assert (copy / KEY).read_text() == (folder / KEY).read_text()
+    (copy / SHEET).write_text((copy / SHEET).read_text().replace(sheet.title, "As stored"))
+    assert create_study(folder.parent / "study.toml", copy)[0].title == "As stored"
     with pytest.raises(Error, match="holds another study"):
         create_study(
             write_study(tmp_path, folder.parent.glob("*.mp4"), 'conditions = ["cuts", "random"]'),

@@ -74,6 +74,15 @@ def test_segments_with_equal_content_show_the_same_frames(edit, fps, other):
             assert seen.setdefault(segment.content, frames) == frames
 
 
+def test_starts_on_either_side_of_a_frame_share_no_segment():
+    def contents(start):
+        trimmed = replace(shot(3), start=Fraction(start))
+        return {each.content for each in divide(arrange(Plan([Clip(Path("a"))]), [trimmed]))}
+
+    assert not contents("0.01696") & contents("0.01704")
+    assert contents("0.033333") == contents("1/30")
+
+
 def test_a_longer_transition_keeps_the_bodies():
     before, after = (divide(timeline_of([(5, Join("mix", s))] * 4, 30)) for s in (0.3, 0.9))
     known = {segment.content for segment in before}

@@ -57,7 +57,10 @@ class Shot:
         )
         if self.source.kind == "photo" or early or late:
             return self.key, first
-        return self.source.digest, round(self.start + first, 4)  # a plan's times are rounded
+        frames = (self.start + first) * self.source.fps
+        if frames and abs(frames - round(frames)) < 1e-3:  # a whole frame, written in decimals
+            return self.source.digest, round(frames) / self.source.fps
+        return self.source.digest, self.start + first
 
     def without_holds(self) -> "Shot":
         return Shot(self.source, self.start + self.hold[0], self.length - sum(self.hold))

@@ -19,7 +19,7 @@ from core.render.video import render_versions
 from core.study.blueprint import Blueprint
 from core.study.design import load_design
 from core.study.footage import as_plan, open_set, reference_material
-from core.study.sheet import KEY, SHEET, Sheet, read_part, study_json
+from core.study.sheet import KEY, SHEET, Sheet, load_sheet, read_part, study_json
 from core.styles.shelf import find_style
 from core.tables import write_table
 
@@ -55,6 +55,9 @@ def create_study(
         raise OutputError(f"{folder}: holds another study; a study is never overwritten")
     for inner in {Path("key/plans"), *(Path(video).parent for video in sheet.videos())}:
         (folder / inner).mkdir(parents=True, exist_ok=True)
+    if (folder / SHEET).exists():  # raters may be at work, so only lost videos are made again
+        _render(blueprint, folder, progress)
+        return load_sheet(folder), read_part(folder, KEY)
     write_whole(folder / KEY, study_json(key))
     _render(blueprint, folder, progress)
     _write_tables(sheet, key, folder)
@@ -71,8 +74,9 @@ def _render(blueprint: Blueprint, folder: Path, progress: Progress | None) -> No
     for (batch, small), part in zip(batches, in_parts(progress, sizes), strict=True):
         for name, timeline in batch.items():
             save_plan(as_plan(timeline), folder / "key/plans" / f"{Path(name).stem}.json")
-        if lacking := {folder / n: each for n, each in batch.items() if not (folder / n).exists()}:
-            render_versions(lacking, blueprint.cache, preview=small, progress=part)
+        versions = {folder / name: timeline for name, timeline in batch.items()}
+        if not all(map(Path.exists, versions)):  # all together, so that they are encoded alike
+            render_versions(versions, blueprint.cache, preview=small, progress=part)
     for name, write in blueprint.others.items():
         if not (folder / name).exists():
             write(folder / name)
