@@ -5,7 +5,6 @@ import os
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
@@ -75,11 +74,15 @@ class Bench(ExitStack):
 
     def demo_make(self, clips: Sequence[Path], style: str, *, first: bool) -> Cost:
         """With the upload and the download."""
-        client, pid = self._demo
+        client, server = self._demo
         for entry in self._root.glob("server/demo/cache/*") if first else ():
             entry.unlink(missing_ok=True)
         files = list(map(handle_file, clips))
-        return watch(pid, lambda: client.predict(files, style, api_name="/make"))
+        server.resume()
+        try:
+            return watch(server.pid, lambda: client.predict(files, style, api_name="/make"))
+        finally:
+            server.suspend()  # even idle, it would take some time from the other programs
 
     @cached_property
     def _python(self) -> tuple[ProcessPoolExecutor, int]:
@@ -89,13 +92,15 @@ class Bench(ExitStack):
         return pool, pool.submit(os.getpid).result()
 
     @cached_property
-    def _demo(self) -> tuple[Any, int]:
+    def _demo(self) -> tuple[Any, psutil.Process]:
         server = self.enter_context(demo(self._root / "server", clips=100, side=2160))
         client = Client(server.url, verbose=False, download_files=self._root)
         self.callback(client.close)
-        while psutil.Process(server.pid).cpu_percent(2) > 5:  # it is preparing its first example
-            time.sleep(1)
-        return client, server.pid
+        process = psutil.Process(server.pid)
+        self.callback(process.resume)
+        while process.cpu_percent(2) > 40:  # it is preparing its first example
+            pass
+        return client, process
 
 
 def make(clips: Sequence[Path], style: str, folder: Path) -> None:
