@@ -1,7 +1,9 @@
 """Recommending, beside the same pipeline on SlowFast; and the commands that only start and stop."""
 
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from multiprocessing import get_context
 from pathlib import Path
 
 import vtrans4style
@@ -21,7 +23,8 @@ def measure(bench: Bench) -> None:
 def one_round(bench: Bench, kind: Clips) -> Timings:
     clips = bench.inputs.clips(kind)
     if kind != MANY:
-        bench.python(_save_slowfast, model := bench.folder / "slowfast")
+        with ProcessPoolExecutor(1, get_context("spawn")) as apart:  # or torch would stay loaded
+            apart.submit(_save_slowfast, model := bench.folder / "slowfast").result()
         yield _PEER, bench.command("recommend", *clips, "--style", "vlog", "--model", model)
         bench.forget()
     yield "`recommend`", bench.command("recommend", *clips, "--style", "vlog")

@@ -2,8 +2,10 @@
 
 import statistics
 import time
+from collections import defaultdict
 from contextlib import closing
 from fractions import Fraction
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -43,13 +45,17 @@ def measure(bench: Bench) -> None:
     a, b = (_first_frame(clip, Cache(bench.folder / "cache")) for clip in clips)
     cv2.setNumThreads(1)
     suit_allocator()  # as `render` does
-    rows = []
-    for name, transition in TRANSITIONS.items():
+    times: dict[str, list[float]] = defaultdict(list)
+    for _, (name, transition) in product(range(bench.rounds), TRANSITIONS.items()):
         start = time.perf_counter()
         for index in range(_N_FRAMES):
             transition.draw(a, b, progress(index, _N_FRAMES))
-        ours = 1000 * (time.perf_counter() - start) / _N_FRAMES
-        peer = _xfade_ms(clips, _XFADE[name]) if name in _XFADE else None
+        times[name].append(1000 * (time.perf_counter() - start) / _N_FRAMES)
+        if name in _XFADE:
+            times[f"xfade {name}"].append(_xfade_ms(clips, _XFADE[name]))
+    usual, rows = {name: statistics.median(each) for name, each in times.items()}, []
+    for name in TRANSITIONS:
+        ours, peer = usual[name], usual.get(f"xfade {name}")
         rows.append([f"`{name}`", ours, *([peer, f"{peer / ours:.1f}x"] if peer else ["", ""])])
     table(["Transition", "ms a frame", "xfade's ms", "Speed"], rows)
 
@@ -69,4 +75,4 @@ def _xfade_ms(clips: list[Path], effect: str) -> float:
         output = "-an", "-frames:v", count, "-f", "null", "-"
         return run([FFMPEG, *inputs, "-filter_complex", graph, *output]).wall_s
 
-    return 1000 * (seconds(_N_FRAMES + 1) - statistics.median(map(seconds, [1] * 3))) / _N_FRAMES
+    return 1000 * (seconds(_N_FRAMES + 1) - seconds(1)) / _N_FRAMES

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from core.media.picture import BLACK, Array, Picture, resize
+from core.media.picture import BLACK, Array, Picture, even, resize
 from core.transitions.easing import smooth, snap, snap_speed, swell
 from core.transitions.optics import reduced, streak, zoom, zoom_streak
 from core.transitions.paint import blend, centres, cover, falloff, matte, tint
@@ -55,8 +55,12 @@ def _whip(first: Picture, second: Picture, along: float, speed: float, *, axis: 
     for p, q, step in zip(first, second, (2, 1, 1), strict=True):
         parts = np.split(p, [offset * step], axis)[1], np.split(q, [offset * step], axis)[0]
         planes.append(np.concatenate(parts, axis))
+    picture, (width, height) = Picture(*planes), first.size
+    if min(first.size) >= 720 and speed > 0.1:  # the trail hides fine detail along it
+        picture = picture.resized(even(width / 4, height) if axis else even(width, height / 4))
     # Two box blurs make a trail that tapers, as a real shutter's does.
-    return streak(streak(Picture(*planes), 0.24 * speed, axis=axis), 0.1 * speed, axis=axis)
+    trail = streak(streak(picture, 0.24 * speed, axis=axis), 0.1 * speed, axis=axis)
+    return trail.resized(first.size)
 
 
 def open_(a: Picture, b: Picture, t: float) -> Picture:

@@ -81,6 +81,9 @@ def pane(a: Picture, b: Picture, t: float) -> Picture:
         angle = math.pi * smooth(t, delay, delay + 0.7)
         lean = math.sin(angle)
         box = xs[column], ys[row], xs[column + 1], ys[row + 1]
+        if angle in (0, math.pi):
+            scene.part(*box).paste((b if angle else a).part(*box))
+            continue
         if angle < math.pi / 2:  # the front catches the light as it turns, and the back is shaded
             face, swing = tint(a.part(*box), WHITE, 0.45 * lean**2), angle
         else:
