@@ -10,7 +10,7 @@ import torch
 
 from core.model.graphs import graph
 from core.model.manifest import STARTER
-from core.model.steps import on_arrays
+from core.model.tensors import on_arrays
 from core.starter.graphs import examples
 from vtrans4style import detect, recommend
 

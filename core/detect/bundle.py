@@ -14,7 +14,7 @@ from core.errors import ModelError
 from core.files import write_whole
 from core.model.backbones import Backbone
 from core.model.bundle import load_model
-from core.model.steps import on_arrays
+from core.model.tensors import on_arrays
 from core.transitions.catalog import NAMES
 
 FORMAT_VERSION = "1"

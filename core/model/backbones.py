@@ -4,13 +4,13 @@ import hashlib
 from functools import cached_property
 from typing import Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from core.errors import ModelError, unknown
 from core.media.picture import Array
 from core.model.manifest import SMALL_SIDE
+from core.model.tensors import on_arrays
 
 TIMM = "timm:"
 
@@ -41,9 +41,7 @@ class Backbone(nn.Module):
 
     def describe(self, frames: Array) -> Array:
         device = next(self.parameters()).device
-        with torch.no_grad():
-            features: Tensor = self(torch.from_numpy(np.array(frames)).to(device))
-        return features.cpu().numpy()
+        return on_arrays(lambda pixels: [self(pixels)], device)(frames)[0]
 
 
 class SmallBackbone(Backbone):

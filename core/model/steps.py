@@ -1,20 +1,17 @@
 """What recommending asks of a model's networks. Each step works on one padded window."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cosine_similarity, normalize
 
 from core.features.extract import Senses
-from core.media.picture import Array
 from core.model.bundle import Model
 from core.model.graphs import Step
 from core.model.runner import Runner, Steps
 from core.model.senses import Inputs
-
-Function = Callable[..., Sequence[Tensor]]
+from core.model.tensors import Function, on_arrays
 
 
 def steps_of(model: Model) -> Steps[Function]:
@@ -49,15 +46,6 @@ def steps_of(model: Model) -> Steps[Function]:
         return [model.autotransition(Inputs(*window[:-1]), window[-1] > 0)[0]]
 
     return Steps(describe, encode, decode, pull, retrieve)
-
-
-def on_arrays(function: Function, device: torch.device) -> Step:
-    @torch.no_grad()
-    def step(*arrays: Array) -> Sequence[Array]:
-        tensors = (torch.from_numpy(np.array(each)).to(device) for each in arrays)
-        return [each.cpu().numpy() for each in function(*tensors)]
-
-    return step
 
 
 def runner_of(model: Model) -> Runner:

@@ -29,6 +29,7 @@ class Compositor:
         self._timeline = timeline
         self._size = size
         self._threads = threads
+        self._rough = size != timeline.size  # a preview
         self._readers: dict[int, ShotReader] = {}
         self._keep, self._held = range(0), dict[int, list[Picture]]()
         self._edge = -(-EDGE_S * timeline.fps // 1)
@@ -74,14 +75,8 @@ class Compositor:
     def _read(self, shot: int, index: int) -> Picture:
         if not self._cache or not self._is_far_tail(shot, index):
             return self._decode(shot, index)
-        key = (
-            "picture",
-            self._timeline.shots[shot].key,
-            self._size,
-            self._timeline.size,
-            self._timeline.fps,
-            index,
-        )
+        pictures = self._timeline.shots[shot].key, self._size, self._rough, self._timeline.fps
+        key = "picture", pictures, index
         return Picture(**self._cache.remember(key, lambda: self._decode(shot, index)._asdict()))
 
     def _is_far_tail(self, number: int, index: int) -> bool:
@@ -99,6 +94,6 @@ class Compositor:
                 self._size,
                 self._timeline.fps,
                 threads=self._threads,
-                rough=self._size != self._timeline.size,
+                rough=self._rough,
             )
         return self._readers[shot].frame(index)

@@ -25,7 +25,8 @@ from core.media.picture import Array
 from core.model.bundle import load_model
 from core.model.graphs import graph_path
 from core.model.manifest import STARTER, WEIGHTS
-from core.model.steps import Function, steps_of
+from core.model.steps import steps_of
+from core.model.tensors import Function
 from core.model.windows import window
 
 

@@ -109,11 +109,11 @@ class Blueprint:
         styles: Sequence[AnyStyle | None] = self.styles
         for style in styles or [None]:
             for group in groups:
-                files = {video(condition, style): condition for condition in group}
+                chosen = [video(condition, style) for condition in group]
+                files = dict(zip(chosen, group, strict=True))
                 about = {"set": material.name, "style": style.name if style else ""}
                 if len(files) < len(group):
-                    chosen = [video(condition, style) for condition in group]
-                    alike = [c for c in group if chosen.count(video(c, style)) > 1]
+                    alike = [c for c, v in zip(group, chosen, strict=True) if chosen.count(v) > 1]
                     self.identical.append(about | {"conditions": alike})
                     continue
                 shown = self._references(material, style) if style else ()

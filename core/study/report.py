@@ -13,6 +13,7 @@ from core.study.analysis import Rater, analyse
 from core.study.sheet import KEY, Sheet, read_part
 from core.tables import write_table
 
+_BAR: dict[str, Any] = {"type": "bar", "marker_opacity": 0.6}  # so that its whiskers show
 _COLUMNS = (
     "participant slot excluded position trial set style place video condition chosen rating "
     "seconds deciding_s at"
@@ -79,10 +80,7 @@ def _bars(rows: Sequence[Mapping[str, Any]], value: str) -> go.Figure:
         values = [row[value] for row in each]
         errors = whiskers(values, [row["interval"] for row in each])
         styles = plain([row["style"] for row in each])
-        bars.append(
-            {"type": "bar", "name": name, "x": styles, "y": values, "error_y": errors}
-            | {"marker_opacity": 0.6}
-        )
+        bars.append(_BAR | {"name": name, "x": styles, "y": values, "error_y": errors})
     layout = {"xaxis": {"type": "category"}, "showlegend": True, "height": 400}
     if value == "mean":
         return chart("Mean rating", bars, yaxis={"range": [1, 5]}, **layout)
