@@ -133,15 +133,8 @@ def test_training_stops_when_validation_does_not_improve_and_keeps_the_best(tmp_
     assert network.weight.item() == pytest.approx(0.3, abs=1e-3)
 
 
-def test_a_model_of_format_1_recommends_as_before(model, clips, tmp_path):
-    old = Model(replace(model.manifest, autotransition=None))
-    old.load_state_dict(model.state_dict(), strict=False)
-    save_model(old, tmp_path)
-    saved = json.loads((tmp_path / MANIFEST).read_text())
-    kept = "summary", "backbone", "dimensions", "classes", "styles", "training", "weights_sha256"
-    (tmp_path / MANIFEST).write_text(json.dumps({"version": 1} | {k: saved[k] for k in kept}))
-    today = shutil.copytree(STARTER, tmp_path / "today")
-    assert recommend(clips[:4], "vlog", model=tmp_path) == recommend(clips[:4], "vlog", model=today)
+def test_a_model_without_the_baseline_says_so(model, clips, tmp_path):
+    save_model(Model(replace(model.manifest, autotransition=None)), tmp_path)
     with pytest.raises(ModelError, match="without AutoTransition"):
         recommend(clips[:4], method="autotransition", model=tmp_path)
 

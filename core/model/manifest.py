@@ -7,7 +7,7 @@ from typing import Any
 
 from core.errors import ModelError
 
-FORMAT_VERSION = 2  # 1 lacked the keys from `senses` on, whose defaults describe it
+FORMAT_VERSION = 2
 MANIFEST, WEIGHTS = "model.json", "weights.safetensors"
 STARTER = Path(__file__).parent / "bundled"
 SMALL_SIDE = 48  # of the frames that the built-in backbone takes
@@ -57,15 +57,15 @@ def read_manifest(folder: Path) -> Manifest:
         raise ModelError(f"{folder}: is not a model folder: it has no {MANIFEST}")
     try:
         saved = json.loads(path.read_bytes())
-        if (version := saved.pop("version")) not in range(1, FORMAT_VERSION + 1):
+        if (version := saved.pop("version")) != FORMAT_VERSION:
             raise ModelError(
-                f"{path}: has format version {version}; upgrade vtrans4style to use it"
+                f"{path}: has format version {version}, and this release reads {FORMAT_VERSION}"
             )
         saved["dimensions"] = Dimensions(**saved["dimensions"])
         saved["classes"] = tuple(saved["classes"])
         saved["styles"] = tuple(Style(**style) for style in saved["styles"])
-        saved["senses"] = tuple(saved.get("senses", ()))
-        if saved.get("autotransition"):
+        saved["senses"] = tuple(saved["senses"])
+        if saved["autotransition"]:
             saved["autotransition"] = Dimensions(**saved["autotransition"])
         return Manifest(**saved)
     except (ValueError, TypeError, KeyError, AttributeError) as error:
