@@ -1,52 +1,80 @@
-"""Joins on real music: python -m benchmarks.quality.music FOOTAGE"""
+"""Beats and joins on real music: python -m benchmarks.quality.music TRACKS BEATS
+
+TRACKS holds GTZAN's files, such as blues.00002.wav, and BEATS the beats that people marked in
+them, such as gtzan_blues_00002.beats. Tracks 0 and 1 of each genre are for tuning.
+"""
 
 import argparse
 import tempfile
+from fractions import Fraction
 from pathlib import Path
 
 import librosa
 import numpy as np
 
 from benchmarks.measure import table
-from benchmarks.speed.inputs import Clips, Inputs
 from core.cache import Cache
-from core.media.sound import SAMPLE_RATE
-from core.music.beats import find_pulse
-from core.music.track import open_track
+from core.media.picture import Array
+from core.media.source import Shot, Source
+from core.music.beats import Pulse, find_pulse
+from core.music.track import Track, open_track
 from core.plan.fitting import Room
-from core.plan.timeline import open_shots
-from core.plan.values import Clip, Music, Output
+from core.plan.values import Clip, Output
 from core.recommend.tailoring import Tailoring
-from core.render.soundtrack import mix
+
+_NEAR_S = 0.07
+_NUMBERS = {"tuning": "01", "test": "234"}
 
 
-def joins(clip: Path, tracks: list[Path], cache: Cache) -> None:
-    """The judge is librosa's onset detector, at its defaults, on the finished soundtrack."""
-    clips, rows = [Clip(clip)] * 51, []
-    shots = open_shots(clips, cache)
-    for path in tracks:
-        track = open_track(path, cache)
-        tailoring = Tailoring(None, Music(path, mute_clips=True), track, find_pulse(track, cache))
-        timeline = tailoring.rough_cut(clips, shots, list(map(Room.of, shots)), Output())
-        sound = np.concatenate(list(mix(timeline)), axis=1).mean(0)
-        onsets = librosa.onset.onset_detect(y=sound, sr=SAMPLE_RATE, units="time")
-        middles = (np.array(timeline.starts[1:]) + np.array(timeline.overlaps) / 2) / float(
-            timeline.fps
-        )
-        chance = np.random.default_rng(0).uniform(0, timeline.seconds, 2000)
-        near = (np.abs(times[:, None] - onsets).min(1) <= 0.07 for times in (middles, chance))
-        tempo = round(60 / tailoring.pulse.period) if tailoring.pulse else "none"
-        rows.append([path.name, tempo, *(f"{each.mean():.0%}" for each in near)])
-    table(["Track", "Tempo", "Of 50 joins, within 70 ms of an onset", "By chance"], rows)
+def is_near(times: Array, marked: Array) -> Array:
+    return np.asarray(np.abs(times[:, None] - marked).min(1, initial=np.inf) <= _NEAR_S)
+
+
+def f_measure(found: Array, marked: Array) -> float:
+    hits = min(is_near(found, marked).sum(), is_near(marked, found).sum())
+    return float(2 * hits / (len(found) + len(marked)))
+
+
+def joins_on_beats(pulse: Pulse | None, marked: Array) -> float:
+    """The share of the joins of ten 3 s clips whose middles are on a marked beat."""
+    source = Source(Path(), "video", (64, 64), Fraction(3), Fraction(30))
+    shots = [Shot(source, Fraction(0), source.duration)] * 10
+    rooms = list(map(Room.of, shots))
+    edit = Tailoring(pulse=pulse).rough_cut([Clip(Path())] * len(shots), shots, rooms, Output())
+    middles = (np.array(edit.starts[1:]) + np.array(edit.overlaps) / 2) / float(edit.fps)
+    return float(is_near(middles, marked).mean())
+
+
+def librosa_pulse(track: Track) -> Pulse:
+    samples, rate = librosa.load(track.source.path)
+    tempo, beats = librosa.beat.beat_track(y=samples, sr=rate, units="time")
+    return Pulse(tuple(beats), 60 / float(np.ravel(tempo)[0]), float(track.source.duration))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("footage", type=Path, help="with the folders clips and music")
-    footage = parser.parse_args().footage
+    parser.add_argument("tracks", type=Path)
+    parser.add_argument("beats", type=Path)
+    parser.add_argument("--side", choices=_NUMBERS, default="test")
+    options = parser.parse_args()
+    scores: dict[str, list[tuple[float, float, bool]]] = {"vtrans4style": [], "librosa": []}
     with tempfile.TemporaryDirectory() as name:
-        (clip,) = Inputs(footage, "test", Path(name)).clips(Clips(1, 720))
-        joins(clip, sorted(footage.glob("music/*")), Cache(Path(name) / "cache"))
+        cache = Cache(Path(name))
+        for path in sorted(options.tracks.rglob(f"*.0000[{_NUMBERS[options.side]}].wav")):
+            file = options.beats / f"gtzan_{path.stem.replace('.', '_')}.beats"
+            marked, track = np.loadtxt(file, usecols=0), open_track(path, cache)
+            pulses = find_pulse(track, cache), librosa_pulse(track)
+            for rows, pulse in zip(scores.values(), pulses, strict=True):
+                found = np.array(pulse.beats if pulse else [])
+                rows.append((f_measure(found, marked), joins_on_beats(pulse, marked), not pulse))
+    table(
+        ["Tracker", "Tracks", "F", "Joins on a marked beat", "Said to have no beat"],
+        [
+            [name, len(rows), f"{f:.2f}", f"{on:.0%}", round(none * len(rows))]
+            for name, rows in scores.items()
+            for f, on, none in [np.mean(rows, axis=0)]
+        ],
+    )
 
 
 if __name__ == "__main__":
