@@ -20,11 +20,11 @@ import cv2
 import numpy as np
 
 from core.errors import Error
-from core.files import PARTIAL, home, replacing
+from core.files import PARTIAL, clear_abandoned, home, naming_faults, scratch_file
 from core.media.picture import Array
 
 _DEFAULT_GB = 5
-_ABANDONED_S = 3600  # a scratch file untouched for this long belongs to a killed process
+_REMEDY = "; make room there, or set VTRANS4STYLE_HOME to another folder"
 
 
 @cache
@@ -63,15 +63,16 @@ class Cache:
         """Mark an entry as just used, and say whether it exists."""
         try:
             os.utime(self.path(key))
-        except FileNotFoundError:
+        except OSError:
             return False
         return True
 
     @contextmanager
     def writing(self, key: object) -> Iterator[Path]:
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with replacing(self.path(key)) as scratch:
-            yield scratch
+        with naming_faults(self.folder, _REMEDY):
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with scratch_file(self.path(key)) as scratch:
+                yield scratch
 
     def save(self, key: object, arrays: Mapping[str, Any]) -> None:
         with self.writing(key) as scratch, scratch.open("wb") as file:
@@ -100,14 +101,13 @@ class Cache:
 
     def trim(self) -> None:
         """Delete idle entries, and the least recently used until the rest fit the cap."""
+        clear_abandoned(self.folder)
         entries = []
         for path in self.folder.glob("*"):
             with suppress(OSError):  # another process may be trimming too
                 status = path.stat()
                 if path.suffix != PARTIAL:
                     entries.append((status.st_mtime, status.st_size, path))
-                elif status.st_mtime < time.time() - _ABANDONED_S:
-                    path.unlink()
         total = 0
         for used, size, path in sorted(entries, reverse=True):
             total += size

@@ -2,6 +2,8 @@
 
 import json
 import math
+import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,25 +11,32 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
+from core.arguments import is_file_name
 from core.errors import InputError, unknown
-from core.files import read_limited
+from core.files import read_text
 from core.limits import MAX_DOCUMENT_BYTES
 
 T = TypeVar("T")
 Reader = Callable[[Any], T]
+_BACKSLASH = "a backslash starts an escape here, so write a Windows path with / and not \\"
+_ESCAPES = re.compile("[\b\t\n\f\r]")  # what the folders bin, temp, new, films and raw become
 
 
 def read_json(path: Path, kind: str, limit: int = MAX_DOCUMENT_BYTES) -> Any:
-    data = read_limited(path, kind, limit)
+    source = read_text(path, kind, limit)
     try:
-        return json.loads(data, object_pairs_hook=_without_repeats)
+        return json.loads(source, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"is not valid JSON at {place}: {error.msg}") from error
-    except UnicodeError as error:
-        raise InputError(f"is not UTF-8 text; save the {kind} as UTF-8") from error
+        hint = backslash_hint(source, error.lineno)
+        raise InputError(f"is not valid JSON at {place}: {error.msg}{hint}") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"is not a {kind}") from error
+
+
+def backslash_hint(source: str, line: int) -> str:
+    """Say how to write a Windows path, if this line of a document may hold one."""
+    return f"; {_BACKSLASH}" if "\\" in "".join(source.split("\n")[line - 1 : line]) else ""
 
 
 def versioned(known: int, reader: Reader[T]) -> Reader[T]:
@@ -63,6 +72,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _wrong(expected: str, value: Any) -> InputError:
     found = {"list": "a list", "dict": "an object"}.get(type(value).__name__)
+    if isinstance(value, int) and abs(value) > 10**60:
+        found = "such a long one"
     found = found or json.dumps(value, default=str)[:60]
     return InputError(f"expected {expected}, not {found}")
 
@@ -108,10 +119,14 @@ def text(value: Any) -> str:
 def file_name(locate: Callable[[str], Path]) -> Reader[Path]:
     def read(value: Any) -> Path:
         name = text(value)
-        with suppress(UnicodeError):  # JSON can hold half a character
-            if name.strip() and b"\0" not in name.encode(errors="surrogateescape"):
-                return locate(name)
-        raise InputError(f"{name!r} is not a file name")
+        if not name.strip() or not is_file_name(name):
+            raise InputError(f"{name!r} is not a file name")
+        if name.startswith("/") or not _ESCAPES.search(name):
+            return locate(name)
+        with suppress(InputError):
+            if os.path.lexists(path := locate(name)):  # it really is called that
+                return path
+        raise InputError(f"{name!r} is not a file name: {_BACKSLASH}")
 
     return read
 

@@ -9,10 +9,12 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from core.destinations import Kind
 from core.errors import InputError
-from core.files import read_text, replacing
+from core.files import read_text
 from core.limits import MAX_TABLE_BYTES
 
+TABLE = Kind("table", (".csv",))
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 30
 # A spreadsheet would run these. An apostrophe makes them text, so one that is there needs another.
@@ -43,12 +45,12 @@ def read_table(
             yield number, {name: _unescaped(cells[index]) for name, index in places.items()}
 
 
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """With a byte-order mark, without which Excel misreads anything but ASCII."""
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(header)
-        writer.writerows(map(_escaped, row) for row in rows)
+def table_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A CSV file's text, with a byte-order mark, without which Excel misreads all but ASCII."""
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(header)
+    writer.writerows(map(_escaped, row) for row in rows)
+    return f"\ufeff{text.getvalue()}"
 
 
 def _find_header(

@@ -1,38 +1,77 @@
-"""A copy of the store that is whole and consistent, made while people work."""
+"""A whole and consistent copy of all that cannot be made again, taken while people work."""
 
 import shutil
+from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
+from typing import get_args
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, insert, select, update
 
-from core.files import new_folder
-from db.schema import metadata, tokens, videos
+from core.destinations import RECEIPTS
+from core.files import PARTIAL, new_folder
+from core.made_folders import Group, noted_folders
+from db.schema import metadata, models, tokens, videos
 from db.store import Store
 
 _ROWS = 10_000  # copied at a time
+_IN_HOME = "styles", "gestures", RECEIPTS, *get_args(Group)
 
 
 def back_up(store: Store, folder: Path) -> list[Path]:
     """Make `folder` a home of its own, in SQLite whatever the store is in. Logins are left out.
 
-    Returns the files of videos that were missing from the store's media folder.
+    Returns the videos and folders that should have been in it, but are no longer where they were.
     """
-    missing = []
+    home = store.folder.resolve()
     with new_folder(folder, "backup") as scratch, Store(scratch) as copy:
-        with store.reading() as source, copy.writing() as target:
-            tables = [table for table in metadata.sorted_tables if table is not tokens]
-            for table in reversed(tables):
-                target.execute(delete(table))
-            for table in tables:
-                rows = source.execute(select(table).execution_options(yield_per=_ROWS))
-                for part in rows.mappings().partitions():
-                    target.execute(insert(table), list(map(dict, part)))
-            paths = [Path(path) for path in source.scalars(select(videos.c.path))]
-        for path in paths:
-            if path.is_absolute():
-                continue  # a dataset's own file
-            try:
-                shutil.copyfile(store.media / path, copy.media / path)
-            except FileNotFoundError:
-                missing.append(store.media / path)
-    return missing
+        _copy_tables(store, copy)
+        with copy.reading() as db:
+            paths = list(map(Path, db.scalars(select(videos.c.path))))
+            trained = {path: home / path for path in db.scalars(select(models.c.folder))}
+        media = [store.media / path for path in paths if not path.is_absolute()]  # not a dataset's
+        for file in filter(Path.exists, media):
+            shutil.copyfile(file, copy.media / file.name)
+        for name in _IN_HOME:
+            if (home / name).is_dir():
+                _copy_folder(home / name, scratch / name)
+        groups = {group: noted_folders(group, home) for group in get_args(Group)}
+        groups["models"] += trained.values()
+        places = {g: _gather(folders, home / g, scratch / g) for g, folders in groups.items()}
+        with copy.writing() as db:
+            for path, model in trained.items():
+                if place := places["models"].get(model):
+                    moved = place.relative_to(scratch).as_posix()
+                    db.execute(update(models).filter_by(folder=path).values(folder=moved))
+    wanted = *media, *(each for folders in groups.values() for each in folders)
+    return [path for path in dict.fromkeys(wanted) if not path.exists()]
+
+
+def _copy_tables(store: Store, copy: Store) -> None:
+    tables = [table for table in metadata.sorted_tables if table is not tokens]
+    with store.reading() as source, copy.writing() as target:
+        for table in reversed(tables):
+            target.execute(delete(table))
+        for table in tables:
+            rows = source.execute(select(table).execution_options(yield_per=_ROWS))
+            for part in rows.mappings().partitions():
+                target.execute(insert(table), list(map(dict, part)))
+
+
+def _gather(folders: Iterable[Path], copied: Path, target: Path) -> dict[Path, Path]:
+    """Copy folders into `target`, unless they came with `copied`, and return where each now is."""
+    places = {}
+    for folder in filter(Path.is_dir, dict.fromkeys(folders)):
+        if folder.is_relative_to(copied):
+            places[folder] = target / folder.relative_to(copied)
+            continue
+        names = (folder.name + (f"-{n}" if n > 1 else "") for n in count(1))
+        places[folder] = next(target / name for name in names if not (target / name).exists())
+        _copy_folder(folder, places[folder])
+    return places
+
+
+def _copy_folder(source: Path, target: Path) -> None:
+    """Scratch files are left out, and so is the backup itself if it is being made in `source`."""
+    ignore = shutil.ignore_patterns(f".*{PARTIAL}")
+    shutil.copytree(source, target, ignore=ignore, ignore_dangling_symlinks=True)

@@ -58,11 +58,15 @@ def _deal(db: Connection) -> None:
         db.execute(update(videos).where(videos.c.id == bindparam("video")), sides)
 
 
-def record_model(db: Connection, folder: Path) -> None:
-    db.execute(insert(models).values(folder=str(folder.resolve()), at=time.time()))
+def record_model(db: Connection, folder: Path, home: Path) -> None:
+    """Note a trained model. One in `home` gets a relative path, so that the home can be moved."""
+    folder, home = folder.resolve(), home.resolve()
+    path = folder.relative_to(home) if folder.is_relative_to(home) else folder
+    db.execute(insert(models).values(folder=str(path), at=time.time()))
 
 
-def trained_models(db: Connection) -> list[Path]:
+def trained_models(db: Connection, home: Path) -> list[Path]:
     """The folders that are still there, newest first."""
-    folders = map(Path, db.scalars(select(models.c.folder).order_by(models.c.id.desc())))
-    return [folder for folder in dict.fromkeys(folders) if (folder / MANIFEST).is_file()]
+    paths = db.scalars(select(models.c.folder).order_by(models.c.id.desc()))
+    folders = dict.fromkeys(home / path for path in paths)
+    return [folder for folder in folders if (folder / MANIFEST).is_file()]

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
+from core.destinations import Destination
 from core.documents import at
 from core.errors import InputError, unknown
-from core.files import check_destination
 from core.names import folded
-from core.tables import read_table, write_table
+from core.tables import TABLE, read_table, table_text
 from db.people import add_person, called, folded_name
 from db.project import checked_text, define_style, list_styles
 from db.schema import annotators, assignments, names, styles, videos, votes
@@ -148,9 +148,9 @@ def _mark_done(db: Connection, pairs: set[tuple[int, int]]) -> None:
         db.execute(insert(assignments).values(state="done", expires=0), new)
 
 
-def export_labels(db: Connection, path: Path, *, full: bool = False) -> int:
+def export_labels(db: Connection, path: Path, *, full: bool = False, force: bool = False) -> int:
     """Write the current votes for a style, and count them. `full` has every video and answer."""
-    check_destination(path, (".csv",))
+    destination = Destination(path, TABLE, force=force)
     final = styles.alias("final")
     query = (
         select(*videos.c["id", "name", "digest"], annotators.c.name, styles.c.name)
@@ -173,5 +173,5 @@ def export_labels(db: Connection, path: Path, *, full: bool = False) -> int:
         for video_id, name, digest in db.execute(select(*videos.c["id", "name", "digest"]))
     }
     rows = [(handles[row[0]], *row[3 : 2 + len(header)]) for row in db.execute(query)]
-    write_table(path, header, rows)
+    destination.write(table_text(header, rows))
     return len(rows)

@@ -120,7 +120,7 @@ names = Table(  # every place that a video was added from, and any dataset's id 
     metadata,
     _link("videos", primary_key=True),
     Column("origin", Text, primary_key=True),
-    _needed("stamp", Text),  # the file's size and time, by which it is known without being read
+    _needed("stamp", Text),  # by which the file is known without all of it being read
     Index(None, "origin"),
 )
 

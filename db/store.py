@@ -11,7 +11,8 @@ from sqlalchemy import URL, Connection, create_engine, event, inspect, make_url,
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from core.errors import StoreError
-from core.files import home
+from core.files import home, naming_faults
+from db.media_folder import prepare_media
 from db.schema import settings
 
 FILE = "store.sqlite3"
@@ -32,7 +33,8 @@ class Store:
         self.folder = folder.absolute()
         self.media = self.folder / "media"
         self._turn = threading.Lock()  # fairer than SQLite's own waiting, which sleeps
-        self.media.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with naming_faults(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
         try:
             address = make_url(url or URL.create("sqlite", database=str(self.folder / FILE)))
             self._engine = create_engine(address, pool_size=20, max_overflow=40)
@@ -48,6 +50,7 @@ class Store:
                 file.touch(0o600)
         try:
             self._upgrade()
+            prepare_media(self.media)
         except BaseException:
             self.close()
             raise

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
+from core.documents import at
 from core.errors import Error
+from core.files import read_text
+from core.limits import MAX_DOCUMENT_BYTES
 from core.media.picture import Size
 from core.media.samples import PHOTOS, photo_credit
 from core.model.manifest import Manifest
@@ -63,7 +66,7 @@ def hosted_examples(manifest: Manifest, folder: Path) -> list[Example]:
         files = tuple(p for p in _listed(each) if p.is_file() and p.suffix not in (".txt", ".md"))
         if files:
             notes = each / _CREDIT
-            credit = notes.read_text("utf-8-sig", "replace").strip() if notes.is_file() else ""
+            credit = _credit(notes) if notes.is_file() and notes.stat().st_size else ""
             style = manifest.styles[len(examples) % len(manifest.styles)].name
             examples.append(Example(each.name, style, credit, files))
     if not examples:
@@ -78,3 +81,8 @@ def _listed(folder: Path) -> list[Path]:
         ]
 
     return sorted((path for path in folder.iterdir() if path.name[0] != "."), key=order)
+
+
+def _credit(file: Path) -> str:
+    with at(str(file)):
+        return read_text(file, "credit", MAX_DOCUMENT_BYTES).strip()

@@ -95,9 +95,7 @@ class Intake:
             if not pulse:
                 visitor.notices.append(f"{name}: has no clear beat, so the joins were not moved")
 
-        visitor.read(
-            name, "Finding its beat (the first track takes longest)", [track.source], find, finish
-        )
+        visitor.read(name, "Finding its beat", [track.source], find, finish)
 
     def _take_video(self, found: Found, to_restyle: bool) -> None:
         visitor = self._visitor

@@ -158,7 +158,7 @@ class Library:
             names = {source.path: name for name, source in self._sources.items()}
             return f"{names.get(error.path, error.path.name)}: {error.cause}"
         if isinstance(error, OutputError):
-            return "the video could not be written"
+            return "the server could not write to its disk; try again later"
         return str(error).replace(str(home()), "the server's home folder")
 
     def _own(self) -> dict[str, Source]:

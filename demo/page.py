@@ -151,6 +151,7 @@ class Page:
         Actions(self._studio, self._showcase, visitor).settle()
         updates = self._plots(visitor) | self._set_controls(visitor)
         visitor.catch_up()
+        visitor.take_notes()
         running += [job.future for job in visitor.jobs.values() if job.running]
         shown = panels(visitor, self._showcase)
         return running, updates | {self._panels[name]: text for name, text in shown.items()}

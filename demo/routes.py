@@ -12,7 +12,7 @@ from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from core.errors import Error
-from core.export.editors import SUFFIXES, export_text
+from core.export.editors import EXPORT, export_text
 from core.plan.document import plan_json
 from core.styles.learned import LearnedStyle
 from demo.gate import UPLOAD
@@ -20,7 +20,7 @@ from demo.limits import Refusal
 from demo.studio import Studio
 from demo.visitor import Visitors
 
-DOWNLOADS = ("plan.json", "style.json", *(f"edit{suffix}" for suffix in SUFFIXES))
+DOWNLOADS = ("plan.json", "style.json", *(f"edit{suffix}" for suffix in EXPORT.suffixes))
 _FRESH = {"Cache-Control": "no-store"}  # a download keeps its address as the edit changes
 _FORM_BYTES = 10_000  # around a file, in a multipart request
 

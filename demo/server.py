@@ -13,6 +13,7 @@ from starlette.middleware import Middleware
 
 from core.detect.runner import open_detector
 from core.files import home
+from core.media.notes import LOG
 from core.model.manifest import STARTER
 from core.model.runner import open_model
 from demo.actions import Actions
@@ -91,6 +92,8 @@ def _running(studio: Studio, examples: Path | None) -> Iterator[tuple[Showcase, 
     with ExitStack() as stack:
         stack.callback(remove, folder)
         stack.callback(visitors.close)
+        LOG.addHandler(visitors)
+        stack.callback(LOG.removeHandler, visitors)
         stack.enter_context(studio.storage.keeping(folder))
         stack.callback(studio.close)
         showcase = Showcase(studio, folder, examples)

@@ -1,5 +1,6 @@
 """One visitor's state: an edit, its history, and the renders that show it."""
 
+import logging
 import secrets
 import threading
 from collections import deque
@@ -7,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from core.errors import Error
+from core.errors import Error, MediaError
 from core.media.source import Source
 from core.parallel import Progress
 from core.styles.learned import LearnedStyle
@@ -50,6 +51,7 @@ class Visitor:
         self.history: deque[Edit] = deque(maxlen=_UNDO_STEPS)
         self.selected: str | None = None  # the id of a clip or of a join
         self.notices: list[str] = []
+        self.notes: list[MediaError] = []  # on their files, from any thread
         self.jobs: dict[str, Job] = {}  # by kind: excerpt, preview, video
         self.outdated: Job | None = None  # a preview that stays up until the next is ready
         self.reading: Reading | None = None
@@ -162,6 +164,12 @@ class Visitor:
         beside = {"excerpt": self.selected_join, "preview": plain and plain.content, "video": None}
         return timeline and timeline.content, beside[kind]
 
+    def take_notes(self) -> None:
+        """Show what has been noted about the visitor's files, other than those since deleted."""
+        while self.notes:
+            if (note := self.notes.pop(0)).path.exists():
+                self.tell(note)
+
     def tell(self, error: Error) -> None:
         if (notice := self.library.explain(error)) not in self.notices:
             self.notices.append(notice)
@@ -172,10 +180,14 @@ def _pixels(edit: Edit) -> float:
     return sum(s.source.size[0] * s.source.size[1] * float(s.source.fps * s.length) for s in shots)
 
 
-class Visitors:
-    """By the random key that each browser tab keeps, so that a reload loses nothing."""
+class Visitors(logging.Handler):
+    """By the random key that each browser tab keeps, so that a reload loses nothing.
+
+    As a handler of the log, it passes each note on a file to the visitor who brought that.
+    """
 
     def __init__(self, studio: Studio) -> None:
+        super().__init__()
         self._studio = studio
         self._by_key: dict[str, Visitor] = {}  # the one idle for longest comes first
         self._lock = threading.Lock()
@@ -197,12 +209,19 @@ class Visitors:
         with self._lock:
             return next((v for v in self._by_key.values() if v.token == token), None)
 
+    def emit(self, record: logging.LogRecord) -> None:
+        with self._lock:
+            for visitor in self._by_key.values():
+                if isinstance(record.msg, MediaError) and record.msg.path.parent == visitor.folder:
+                    visitor.notes.append(record.msg)
+
     def sweep(self) -> None:
         """Forget those whose files have been deleted."""
         with self._lock:
             self._by_key = {key: v for key, v in self._by_key.items() if v.folder.exists()}
 
     def close(self) -> None:
+        super().close()
         with self._lock:
             while self._by_key:
                 remove(self._by_key.popitem()[1].folder)

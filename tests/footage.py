@@ -86,6 +86,12 @@ def read_sound(path):
         return np.concatenate([frame.to_ndarray()[0] for frame in file.decode(audio=0)])
 
 
+def decibels(sound, start, end, hertz):
+    part = sound[round(48000 * start) : round(48000 * end)]
+    wave = np.exp(2j * np.pi * hertz * np.arange(len(part)) / 48000)
+    return 20 * np.log10(2 * abs(np.mean(part * wave)) + 1e-9)
+
+
 COMMAND = sys.executable, "-m", "vtrans4style"
 
 

@@ -145,7 +145,7 @@ def test_a_team_labels_rules_trains_and_recommends_in_a_new_style(videos, clips,
         expect(lead.page.locator("#job")).to_contain_text("demo --model")
         assert not lead.errors + a.errors + b.errors
         with store.reading() as db:
-            (model,) = trained_models(db)
+            (model,) = trained_models(db, home)
             assert marks_of(db, [first])[first][0].name == "none"
             kept = [event.style for event in rulings.history(db, first) if event.current]
             assert kept == ["retro", "nature", "retro"]

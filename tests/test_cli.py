@@ -26,6 +26,7 @@ def test_make_renders_what_its_plan_says(clips, tmp_path):
     assert "both shots pan left" in result.stderr
     overlap = sum(join["duration_s"] for join in json.loads(plan.read_text())["transitions"])
     assert len(read_frames(video)) == round(30 * (6 - overlap))
+    assert f"The edit lasts {6 - overlap:.2f} s, at 320x180 and 30 frames" in result.stderr
     assert main(["render", str(plan), "-o", str(tmp_path / "again.mp4")]) == 0
     assert (tmp_path / "again.mp4").read_bytes() == video.read_bytes()
 
@@ -87,7 +88,7 @@ def test_an_interrupted_render_leaves_the_old_video(number, tmp_path, home):
     plan = write_plan(tmp_path / "plan.json", clips, width=3840, height=2160)
     (video := tmp_path / "out.mp4").write_text("an earlier result")
     process = subprocess.Popen(
-        [*COMMAND, "render", plan, "-o", video],
+        [*COMMAND, "render", plan, "-o", video, "--force"],
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )

@@ -11,11 +11,12 @@ import pytest
 from packaging.requirements import Requirement
 from PIL import Image
 
+from core.cache import Cache
 from core.styles.learned import parse_style
 from core.transitions.catalog import TRANSITIONS
 from tests.footage import scenery, write_sound
 from tests.manual import COMMANDS, PAGES, ROOT
-from vtrans4style import load_plan, render
+from vtrans4style import Clip, Plan, load_plan, render, save_plan
 from vtrans4style.cli import build_parser, main
 
 NAMED = {"csv": "labels.csv", "toml": "study.toml"}  # as the commands after them expect
@@ -28,11 +29,12 @@ def text(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page, clips, finished, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for source, name in ((clips[1], "a.mp4"), (clips[4], "b.mov"), (finished[0], "trip.mp4")):
+    for source, name in ((clips[1], "a.mp4"), (clips[4], "b.mov")):
         shutil.copy(source, name)
+    render(finished[1], "trip.mp4", cache=Cache(finished[0].parent / "cache"))
     Image.fromarray(scenery(9, (320, 180))).save("c.jpg")
     write_sound(Path("song.mp3"), "0.5*sin(6000*t)*exp(-90*mod(t,0.5))", 8)
-    Path("plan.json").write_text('{"clips": [{"path": "a.mp4"}]}')
+    save_plan(Plan([Clip("a.mp4")]), "plan.json")
     for language, code in re.findall(r"```(\w+)\n(.*?)```", text(page), re.DOTALL):
         if language == "sh":
             for program, *words in (shlex.split(line, comments=True) for line in code.splitlines()):

@@ -150,3 +150,11 @@ def test_joined_moviepy_clips_crossfade_their_sound(files, tmp_path):
     alone, fading, after = (sound[int(t * 44100) :][:2000].std() for t in (1, 2.5, 3.3))
     assert fading / alone == pytest.approx(0.7, abs=0.1)
     assert after < 0.001
+
+
+def test_a_moviepy_clip_s_mask_shows_black():
+    from moviepy import ColorClip
+
+    clear = ColorClip((32, 32), (200, 0, 200), duration=1).with_opacity(0)
+    joined = join_moviepy(clear, clear, "mix", 0.4)
+    assert max(joined.get_frame(time).max() for time in (0.2, 0.8, 1.4)) <= 1

@@ -19,7 +19,7 @@ from core.plan.fitting import Room, fit, off_beat
 from core.plan.timeline import arrange, lay_out
 from core.recommend.tailoring import hearing_music
 from core.render.soundtrack import mix
-from tests.footage import read_sound, write_clicks, write_numbered, write_sound
+from tests.footage import decibels, read_sound, write_clicks, write_numbered, write_sound
 from vtrans4style import Clip, Join, Music, Output, Plan, export, load_plan, recommend, render
 from vtrans4style.cli import main
 
@@ -29,12 +29,6 @@ def middles(timeline):
     return np.array(
         [float((start + Fraction(overlap, 2)) / timeline.fps) for start, overlap in pairs]
     )
-
-
-def decibels(sound, start, end, hertz):
-    part = sound[round(48000 * start) : round(48000 * end)]
-    wave = np.exp(2j * np.pi * hertz * np.arange(len(part)) / 48000)
-    return 20 * np.log10(2 * abs(np.mean(part * wave)) + 1e-9)
 
 
 @pytest.mark.parametrize(("tempo", "name"), [(97, "beat.mp3"), (55, "beat.m4a")])

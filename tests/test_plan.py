@@ -98,7 +98,7 @@ rates = st.sampled_from([None, Fraction(25), Fraction(25, 2), Fraction(60000, 10
 @given(clips, st.lists(st.tuples(clips, joins), max_size=3), st.none() | names, rates)
 def test_any_plan_survives_saving(path, first, rest, style, fps):
     plan = Plan([first, *(c for c, _ in rest)], [j for _, j in rest], style, Output(64, None, fps))
-    save_plan(plan, path)
+    save_plan(plan, path, force=True)
     assert load_plan(path) == plan
 
 
@@ -121,3 +121,16 @@ def test_a_folder_with_its_plan_can_move(tmp_path):
     save_plan(Plan([Clip(tmp_path / "old/~a.mp4")]), tmp_path / "old/plan.json")
     (tmp_path / "old").rename(tmp_path / "new")
     assert load_plan(tmp_path / "new/plan.json").clips[0].path == tmp_path / "new/~a.mp4"
+
+
+@pytest.mark.parametrize("path", [r"C:\clips\a.mp4", r"C:\users\a.mp4", r"D:\trip\beach.mp4"])
+def test_a_windows_path_with_single_backslashes_is_explained(path, tmp_path):
+    (file := tmp_path / "plan.json").write_text(f'{{"clips": [{{"path": "{path}"}}]}}')
+    with pytest.raises(Error, match="write a Windows path with / and not"):
+        load_plan(file)
+
+
+def test_a_file_that_really_has_a_tab_in_its_name_is_found(tmp_path):
+    (clip := tmp_path / "a\tb.mp4").touch()
+    save_plan(Plan([Clip(clip)]), tmp_path / "plan.json")
+    assert load_plan(tmp_path / "plan.json").clips[0].path == clip

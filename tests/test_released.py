@@ -85,6 +85,16 @@ def test_a_store_gives_its_labels_and_lets_its_lead_in(old):
     assert len(read_frames(edits["v2.mp4"].path)) == 105
 
 
+def test_a_store_s_videos_lose_their_title_and_position_and_no_picture(old):
+    copies = sorted(old.glob("home/media/*"))
+    frames = list(map(read_frames, copies))
+    assert all(b"Our street" in path.read_bytes() for path in copies)
+    Store.default().close()
+    for path, before in zip(copies, frames, strict=True):
+        assert not any(word in path.read_bytes() for word in (b"Our street", b"loci"))
+        assert np.array_equal(read_frames(path), before)
+
+
 def test_a_plan(old):
     plan = load_plan(old / "edit/plan.json")
     path = (0.2, 0.3, 0.7), (0.6, 0.5, 0.4)

@@ -133,7 +133,12 @@ def test_stopping_keeps_the_old_video_and_leaves_nothing_running(sources, out):
     out.write_bytes(b"old")
     threads = threading.active_count()
     with pytest.raises(KeyboardInterrupt):
-        render(Plan(sources, [Join("mix")] * 2, output=Output(1920, 1080)), out, progress=stop)
+        render(
+            Plan(sources, [Join("mix")] * 2, output=Output(1920, 1080)),
+            out,
+            force=True,
+            progress=stop,
+        )
     assert [file.read_bytes() for file in out.parent.iterdir()] == [b"old"]
     assert threading.active_count() == threads
 

@@ -224,7 +224,7 @@ def test_only_a_ruling_or_an_undo_withdraws_a_flag(db, tmp_path):
     import_labels(db, file)
     assert [standing(db, n)[0] for n in (1, 2)] == ["flagged", "unlabelled"]
     rulings.rule(db, person, 3, "anime")
-    export_labels(db, file, full=True)
+    export_labels(db, file, full=True, force=True)
     assert "v2.mp4,,,,,,ruled,anime," in file.read_text("utf-8-sig").splitlines()
 
 
@@ -278,6 +278,8 @@ CLEAN = "video,annotator,style\nv0.mp4,Zoë,vlog\nv1.mp4,Zoë,nature\nv0.mp4,b,a
         CLEAN.encode(),
         CLEAN.replace(",", ";").replace("\n", "\r\n;;\r\n").encode("utf-8-sig"),
         CLEAN.replace(",", "\t").encode("utf-16"),
+        f"\ufeff{CLEAN}".encode("utf-16-be"),
+        CLEAN.replace("\n", "\r\n").encode("cp1252"),
         f"sep=,\nLabels\n\n{CLEAN.replace(',', ' , ').replace('v', 'V')}{CLEAN}".encode(),
         CLEAN.replace("v0.mp4", "C:\\clips\\v0.mp4").replace("v1.mp4", "v1").encode(),
         CLEAN.replace("ë", "e\u0308").replace("\n", ",\r").encode(),
@@ -287,7 +289,7 @@ def test_labels_load_alike_however_they_were_saved(data, db, tmp_path):
     (file := tmp_path / "labels.csv").write_bytes(data)
     assert import_labels(db, file) == (3, 0, 0)
     assert import_labels(db, file) == (0, 0, 3)
-    export_labels(db, file)
+    export_labels(db, file, force=True)
     assert sorted(file.read_text("utf-8-sig").split()) == sorted(CLEAN.split())
     assert 1 not in offered(db, people.find_person(db, "ZOË"))
 

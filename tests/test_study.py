@@ -130,6 +130,9 @@ def test_a_favourite_study_uses_its_styles(clips, tmp_path):
         ('conditions = ["cuts", "Cuts"]', "listed twice"),
         ('styles = ["vlog"]\nreferences.vlog = ["absent.mp4"]', "no such file"),
         ('title = "C:\\clips"', "line 1.*with / and not"),
+        ('reference_clips = ["D:\\trip\\new.mp4"]', "not a file name.*with / and not"),
+        pytest.param(f"seed = {'9' * 5000}", "thousands of digits", id="long seed"),
+        pytest.param(f"seed = 0x{'f' * 5000}", "seed: expected a number", id="long hex seed"),
     ],
 )
 def test_a_bad_study_is_named_and_leaves_nothing(line, message, clips, tmp_path):
@@ -141,7 +144,7 @@ def test_a_bad_study_is_named_and_leaves_nothing(line, message, clips, tmp_path)
 def test_a_study_reads_alike_as_windows_saves_it(clips, tmp_path):
     file = write_study(tmp_path, clips[:2], 'styles = ["vlog"]', 'title = "Étude"')
     text, clean = file.read_text(), load_design(file)
-    for encoding in ("utf-8-sig", "utf-16"):
+    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
         file.write_bytes(text.replace("\n", "\r\n").encode(encoding))
         assert load_design(file) == clean
 

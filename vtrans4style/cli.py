@@ -1,6 +1,7 @@
 """The command line: how it starts and ends. `grammar` reads it, and `commands` does the work."""
 
 import gc
+import io
 import os
 import re
 import signal
@@ -22,6 +23,7 @@ def program() -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _suit_output()
     parser = build_parser()
     arguments = list(sys.argv[1:] if argv is None else argv)
     if not arguments:
@@ -52,6 +54,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"vtrans4style: {error}", file=sys.stderr)
         return 1
     return 0
+
+
+def _suit_output() -> None:
+    """Print a name that the output's encoding lacks as an escape, where Python would raise."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        is_utf8 = sys.stdout.encoding.lower() == "utf-8"
+        sys.stdout.reconfigure(errors="surrogateescape" if is_utf8 else "backslashreplace")
 
 
 def _suit_process(run: Run) -> None:

@@ -55,6 +55,7 @@ def _add_editing(choices: Any) -> None:
     options.add_output(
         recommend, "PLAN.json", "the plan (default: standard output)", required=False
     )
+    options.add_force(recommend)
 
     render = command(editing.render)
     render.add_argument("plan", type=Path, metavar="PLAN.json")
@@ -63,6 +64,7 @@ def _add_editing(choices: Any) -> None:
     export = command(editing.export)
     export.add_argument("plan", type=Path, metavar="PLAN.json")
     options.add_output(export, "OUT.otio", "ending in .otio, .xml or .edl")
+    options.add_force(export)
 
     detect = command(watching.detect)
     detect.add_argument("video", type=Path, metavar="VIDEO")
@@ -94,7 +96,9 @@ def _add_editing(choices: Any) -> None:
     for learn in (style, gesture):
         learn.add_argument("name", metavar="NAME")
         learn.add_argument("clips", nargs="+", type=Path, metavar="VIDEO", help="the examples")
-        learn.add_argument("--replace", action="store_true", help="replace one of the same name")
+        learn.add_argument(
+            "--replace", "--force", action="store_true", help="replace one of the same name"
+        )
     options.add_model(style)
 
     command(editing.transitions)
@@ -141,6 +145,7 @@ def _add_labelling(choices: Any) -> None:
         each.add_argument("file", type=Path, metavar="FILE.csv", help="video, annotator, style")
     load.add_argument("--add-styles", action="store_true", help="add any style that is not known")
     save.add_argument("--full", action="store_true", help="also skips, flags, notes and labels")
+    options.add_force(save)
 
     _command(choices, labelling.backup).add_argument("folder", type=Path, metavar="DIR")
 
@@ -161,6 +166,7 @@ def _add_training(choices: Any) -> None:
     evaluate = command(training.evaluate)
     options.add_model(evaluate)
     options.add_output(evaluate, "REPORT.html", "the JSON goes beside it", required=False)
+    options.add_force(evaluate)
     evaluate.add_argument("--json", action="store_true", help="print the results")
     evaluate.add_argument("--quick", action="store_true", help="skip the tables that need training")
 
@@ -177,6 +183,7 @@ def _add_training(choices: Any) -> None:
     build = command(training.build_gestures)
     build.add_argument("clips", nargs="+", type=Path, metavar="SKELETONS.npz")
     options.add_output(build, "FILE.safetensors", "the recogniser's weights")
+    options.add_force(build)
 
     for run, what in (
         (training.build_starter, "a new folder for the model"),
@@ -200,3 +207,4 @@ def _add_studies(choices: Any) -> None:
         each.add_argument("folder", type=Path, metavar="DIR")
     options.add_listening(serve, 8000)
     report.add_argument("--json", action="store_true", help="print the results")
+    options.add_force(report)

@@ -52,6 +52,7 @@ def add_styling(parser: argparse.ArgumentParser) -> None:
 
 def add_rendering(parser: argparse.ArgumentParser) -> None:
     add_output(parser, "OUT.mp4", "the video")
+    add_force(parser)
     parser.add_argument("--preview", action="store_true", help="quicker, at 360p")
     parser.add_argument("--copy", action="store_true", help="re-encode only around the joins")
 
@@ -60,6 +61,12 @@ def add_output(
     parser: argparse.ArgumentParser, name: str, what: str, *, required: bool = True
 ) -> None:
     parser.add_argument("-o", "--output", type=Path, required=required, metavar=name, help=what)
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--force", action="store_true", help="replace a file that is not an unchanged result"
+    )
 
 
 def add_model(parser: argparse.ArgumentParser, usual: str = "the starter model") -> None:

@@ -11,6 +11,7 @@ from core.corpus.values import Mark
 from core.detect.finder import find_joins
 from core.detect.runner import open_detector
 from core.errors import MediaError
+from core.files import clear_abandoned, file_stamp
 from core.media.probe import probe
 from core.media.source import Source
 from core.model.manifest import STARTER
@@ -58,6 +59,7 @@ def add_videos(
 
 def admit(store: Store, arrivals: Sequence[Arrival], progress: Progress | None) -> Tally:
     tally, cache = Tally(), Cache.default()
+    clear_abandoned(store.media)
     with store.reading() as db:
         known = known_files(db)
 
@@ -83,10 +85,10 @@ def _admit(store: Store, arrival: Arrival, known: dict[tuple[str, str], str], ca
     """Whether the video is new to the store."""
     path = Path(os.path.abspath(arrival.path))  # noqa: PTH100 (a link keeps its own name)
     try:
-        status = path.stat()
+        stamp = file_stamp(path) if path.is_file() else ""
     except OSError as error:
         raise MediaError(arrival.path, error.strerror or "cannot be read") from error
-    origin, stamp = arrival.dataset_id or str(path), f"{status.st_size} {status.st_mtime_ns}"
+    origin = arrival.dataset_id or str(path)
     if (kept := known.get((origin, stamp))) and (store.media / kept).exists():
         return False
     source = whole_video(probe(arrival.path, cache)).source

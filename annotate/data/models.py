@@ -6,8 +6,9 @@ from typing import Any
 
 from core.corpus.values import HOW_TO_TEST, TEST, Corpus
 from core.errors import InputError
-from core.files import check_destination, check_new_folder, home
+from core.files import check_new_folder, home
 from core.model.manifest import MANIFEST, STARTER, Manifest, read_manifest
+from core.reports import Report
 from core.training.presets import Options
 from db.corpus import read_corpus, record_model, trained_models
 from db.project import read_settings
@@ -21,7 +22,7 @@ def train(store: Store, output: Path, options: Options) -> tuple[Manifest | None
     read_manifest(options.start or STARTER)
     corpus = filled(read_corpus(store))
     with store.reading() as db:
-        previous = next(iter(trained_models(db)), None)
+        previous = next(iter(trained_models(db, store.folder)), None)
 
     if not corpus.side(TEST):
         print(f"This model will get no scores: {HOW_TO_TEST}.", file=sys.stderr)
@@ -31,7 +32,7 @@ def train(store: Store, output: Path, options: Options) -> tuple[Manifest | None
     if not (manifest := train_model(corpus, output, options, previous, progress=True)):
         return None, []
     with store.writing() as db:
-        record_model(db, output)
+        record_model(db, output, store.folder)
         ranks = read_settings(db).doubt_first
     if ranks:
         rank_videos(store, output)
@@ -40,25 +41,25 @@ def train(store: Store, output: Path, options: Options) -> tuple[Manifest | None
 
 
 def evaluate(
-    store: Store, model: Path | None, report: Path | None, *, quick: bool
+    store: Store, model: Path | None, output: Path | None, *, quick: bool, force: bool = False
 ) -> tuple[dict[str, Any], Path | None]:
     """The results, and where their report is. Of several processes, only one writes it."""
     manifest = read_manifest(folder := model or STARTER)
-    if report:
-        check_destination(report, (".html",))
-        check_destination(report.with_suffix(".json"), (".json",), [folder / MANIFEST])
+    if not output:
+        output = store.folder / "reports" / f"{manifest.weights_sha256[:12]}.html"
+        output.parent.mkdir(exist_ok=True)
+    report = Report(output, [folder / MANIFEST], force=force)
     corpus = filled(read_corpus(store))
 
     from core.evaluate.evaluation import evaluate_model
 
-    usual = store.folder / "reports" / f"{manifest.weights_sha256[:12]}.html"
-    return evaluate_model(folder, corpus, report or usual, quick=quick, progress=True)
+    return evaluate_model(folder, corpus, report, quick=quick, progress=True)
 
 
 def rank_videos(store: Store, model: Path | None) -> int:
     """Note how unsure a model is of each video's style. The default is the last one trained."""
     with store.reading() as db:
-        read_manifest(folder := model or next(iter(trained_models(db)), STARTER))
+        read_manifest(folder := model or next(iter(trained_models(db, store.folder)), STARTER))
     corpus = filled(read_corpus(store, deal=False))
 
     from core.evaluate.scores import doubts

@@ -36,7 +36,7 @@ class Jobs:
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
-                    env=os.environ | {"TQDM_BAR_FORMAT": _STEP},
+                    env=os.environ | {"TQDM_BAR_FORMAT": _STEP, "PYTHONIOENCODING": "utf-8"},
                 )
             self._title = title
             with suppress(AttributeError, OSError):  # not every system has it

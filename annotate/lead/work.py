@@ -35,7 +35,7 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
     def show(lead: Person) -> list[Any]:
         running, (title, log) = jobs.running, jobs.status()
         with store.reading() as db:
-            text = html("job", title=title, log=log, models=trained_models(db))
+            text = html("job", title=title, log=log, models=trained_models(db, store.folder))
         return [text, gr.Timer(active=running), gr.Button(interactive=running)]
 
     def add_videos(lead: Person, uploads: list[str] | None) -> list[Any]:

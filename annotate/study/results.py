@@ -11,7 +11,7 @@ from db.store import Store
 from db.studies import read_answers
 
 
-def report(folder: Path) -> tuple[dict[str, Any], Path]:
+def report(folder: Path, *, force: bool = False) -> tuple[dict[str, Any], Path]:
     """The results, and the page that shows them."""
     sheet = load_sheet(folder)
     with Store.default() as store, store.reading() as db:
@@ -27,4 +27,4 @@ def report(folder: Path) -> tuple[dict[str, Any], Path]:
         )
         for r, given in stored
     ]
-    return report_study(folder, sheet, raters)
+    return report_study(folder, sheet, raters, force=force)

@@ -12,6 +12,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from annotate.hosting import listening, run
 from annotate.pages import new_app, page
 from core.errors import InputError
+from core.made_folders import note_folder
 from core.study.sheet import CHECK, FAVOURITE, PRACTICE, Item, Sheet, load_sheet
 from db.store import Store
 from db.studies import enrol, find_rater, store_answer
@@ -40,6 +41,7 @@ def serve(folder: Path, host: str, port: int | None) -> None:
     for video in sorted(sheet.videos()):
         if not (folder / video).is_file():
             raise InputError(f"{folder / video}: is missing; run `study create` again")
+    note_folder("studies", folder)  # it may have been moved, or made on another machine
     with Store.default() as store, listening(host, port, _USUAL_PORT) as (listener, address):
         print(f"The study is at {address} (Ctrl-C stops it)", flush=True)
         print("On Prolific, add ?PROLIFIC_PID={{%PROLIFIC_PID%}} to its address.", flush=True)

@@ -50,7 +50,7 @@ class Library:
                 for part in lacking(edit):
                     self._load(edit, part)
             except MediaError as error:
-                print(f"skipped {edit.name}: {error}", file=sys.stderr)
+                print(f"skipped {edit.name}: {error.cause}", file=sys.stderr)
 
         run.share("decoding", prepare, edits)
         return [edit for edit in edits if not lacking(edit)]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from core.arguments import public
 from core.cache import Cache
 from core.detect.finder import find_joins
 from core.detect.findings import Detection
@@ -12,6 +13,7 @@ from core.parallel import Progress
 from core.plan.timeline import whole_video
 
 
+@public
 def detect(
     video: str | Path, *, model: str | Path | None = None, progress: Progress | None = None
 ) -> list[Detection]:

@@ -23,12 +23,13 @@ from core.evaluate.scores import name_styles
 from core.evaluate.styles import class_counts, style_table
 from core.model.bundle import Model, load_model
 from core.recommend.settings import AUTOTRANSITION, VTRANS4STYLE
+from core.reports import Report
 from core.training.embedding import predict
 from core.training.loop import Run, work_folder
 
 
 def evaluate_model(
-    folder: Path, corpus: Corpus, report: Path, *, quick: bool, progress: bool = False
+    folder: Path, corpus: Corpus, report: Report, *, quick: bool, progress: bool = False
 ) -> tuple[dict[str, Any], Path | None]:
     """The top-level figures are V-Trans4Style's, unsteered and free-running, on the test side."""
     model, seen = load_model(folder), learned_from(folder)
@@ -78,7 +79,7 @@ def evaluate_model(
     labelled = replace(corpus, edits=(*windows.edits, *_others(whole)))
     results |= {"styles": style_table(model, library, labelled), "published": PUBLISHED}
     write_report(results, model, report)
-    return results, report
+    return results, report.path
 
 
 def _others(corpus: Corpus) -> list[Edit]:

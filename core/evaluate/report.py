@@ -1,6 +1,5 @@
 """The charts of an evaluation."""
 
-from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
@@ -9,13 +8,13 @@ from core.cache import Cache
 from core.charts import GREY, PALETTE, PINK, chart, plain, whiskers
 from core.model.bundle import Model
 from core.model.steps import runner_of
-from core.reports import save_report
+from core.reports import Report
 from core.trajectory.atlas import fit_atlas
 
 _SHARE = {"tickformat": ".0%", "range": [0, 1.02]}
 
 
-def write_report(results: dict[str, Any], model: Model, path: Path) -> None:
+def write_report(results: dict[str, Any], model: Model, report: Report) -> None:
     curves = model.manifest.training.get("curves", {})
     charts = {
         "methods": _methods(results["methods"]),
@@ -24,7 +23,7 @@ def write_report(results: dict[str, Any], model: Model, path: Path) -> None:
         "map": _map(model),
         "curves": [_curves(stage, each) for stage, each in curves.items()],
     }
-    save_report("evaluation", path, results, charts=charts)
+    report.save("evaluation", results, charts=charts)
 
 
 def _methods(methods: dict[str, Any]) -> go.Figure:

@@ -7,15 +7,16 @@ from pathlib import Path
 
 from opentimelineio import adapters, opentime, schema
 
+from core.arguments import public
 from core.cache import Cache
+from core.destinations import Destination, Kind
 from core.errors import OutputError
 from core.export.tracks import Tracks
-from core.files import check_destination, write_whole
 from core.plan.timeline import Timeline, arrange, lay_out
 from core.plan.values import Plan
 from core.restyle.shots import tight
 
-SUFFIXES = (".otio", ".xml", ".edl")
+EXPORT = Kind("timeline", (".otio", ".xml", ".edl"))
 _TITLE = "vtrans4style edit"
 TIMECODE_RATES = (
     *(Fraction(1000 * whole, 1001) for whole in (24, 30, 48, 60)),
@@ -23,17 +24,18 @@ TIMECODE_RATES = (
 )
 
 
-def export(plan: Plan, output: str | Path) -> None:
+@public
+def export(plan: Plan, output: str | Path, *, force: bool = False) -> None:
     """Write a plan for a video editor, in the format that `output`'s suffix names.
+
+    `force` replaces a file that is not an earlier, unchanged export.
 
     Raises:
         Error: if a clip cannot be used, or the format cannot hold the plan's frame rate.
     """
-    output = Path(output)
-    check_destination(output, SUFFIXES, plan.files)
+    destination = Destination(Path(output), EXPORT, plan.files, force=force)
     timeline = lay_out(plan, Cache.default())
-    text = export_text(timeline, output, lambda path: path.resolve().as_uri())
-    write_whole(output, text)
+    destination.write(export_text(timeline, destination.path, lambda path: path.resolve().as_uri()))
 
 
 def export_text(timeline: Timeline, output: Path, url: Callable[[Path], str]) -> str:
@@ -46,7 +48,7 @@ def export_text(timeline: Timeline, output: Path, url: Callable[[Path], str]) ->
     if any(any(shot.hold) for shot in timeline.shots):
         # An editor would fill the holds with the very frames that they hide.
         plan = replace(timeline.plan, clips=tuple(map(tight, timeline.plan.clips)))
-        timeline = arrange(plan, [shot.without_holds() for shot in timeline.shots])
+        timeline = arrange(plan, [shot.without_holds() for shot in timeline.shots], timeline.track)
     if suffix == ".edl":
         return _edl(timeline, url)
     tracks = Tracks(timeline, float(fps), url)

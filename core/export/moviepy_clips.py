@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from moviepy import AudioClip, CompositeAudioClip, VideoClip
 
+from core.arguments import public
 from core.cache import Cache
 from core.errors import InputError
 from core.media.framing import fill, fitted_size
@@ -21,6 +22,7 @@ from core.render.soundtrack import mix
 from core.transitions.catalog import TRANSITIONS
 
 
+@public
 def to_moviepy(plan: Plan) -> VideoClip:
     """The plan's video, with its sound. Frames are drawn as MoviePy asks for them.
 
@@ -64,6 +66,7 @@ def _soundtrack(timeline: Timeline) -> AudioClip:
     return clip
 
 
+@public
 def join_moviepy(
     first: VideoClip, second: VideoClip, name: str, duration_s: float | None = None
 ) -> VideoClip:
@@ -81,13 +84,13 @@ def join_moviepy(
 
     def frame(time: float) -> Array:
         if time < start:
-            return np.asarray(first.get_frame(time))
-        incoming: Array = second.get_frame(time - start)
+            return _over_black(first, time)
+        incoming = _over_black(second, time - start)
         if time >= first.duration and incoming.shape[:2] == (height, width):
             return incoming
         picture = _picture(incoming, size)
         if time < first.duration:
-            outgoing = _picture(first.get_frame(time), size)
+            outgoing = _picture(_over_black(first, time), size)
             picture = TRANSITIONS[name].draw(outgoing, picture, (time - start) / overlap)
         return picture.to_rgb()[:height, :width]
 
@@ -101,6 +104,13 @@ def join_moviepy(
     if sounds:
         joined.audio = CompositeAudioClip(sounds).with_duration(joined.duration)
     return joined
+
+
+def _over_black(clip: VideoClip, time: float) -> Array:
+    rgb = np.asarray(clip.get_frame(time))
+    return (
+        rgb if clip.mask is None else (rgb * clip.mask.get_frame(time)[..., None]).astype(rgb.dtype)
+    )
 
 
 def _picture(rgb: Array, size: Size) -> Picture:

@@ -44,7 +44,7 @@ class Tracks:
         return track
 
     def audio(self) -> Any | None:
-        heard = [shot.source.audio_stream is not None for shot in self._timeline.shots]
+        heard = [bool(shot.source.audio_streams) for shot in self._timeline.shots]
         muted = (music := self._timeline.plan.music) and music.mute_clips
         return self._track(schema.TrackKind.Audio, heard) if any(heard) and not muted else None
 

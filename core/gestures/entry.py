@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from core.arguments import public
 from core.cache import Cache
 from core.documents import at
 from core.errors import InputError, MediaError, OutputError
@@ -24,6 +25,7 @@ from core.parallel import Progress, in_parts
 from core.plan.timeline import whole_video
 
 
+@public
 def gestures(video: str | Path, *, progress: Progress | None = None) -> list[Gesture]:
     """The main person's gestures, in order. There are none if nobody is there.
 
@@ -53,6 +55,7 @@ def find_gestures(skeleton: Skeleton) -> list[Gesture]:
     return sorted(kept, key=lambda gesture: gesture.start_s)
 
 
+@public
 def learn_gesture(
     name: str,
     videos: Iterable[str | Path],

@@ -11,8 +11,8 @@ from scipy.ndimage import gaussian_filter1d
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from core.errors import InputError, OutputError
-from core.files import check_destination, replacing
+from core.destinations import Destination, Kind
+from core.errors import InputError
 from core.gestures import puppet, recordings, skeleton
 from core.gestures.findings import BUILT_IN, NONE
 from core.gestures.networks import WINDOW, IntensiveTSLSTM
@@ -32,12 +32,15 @@ _SCHEDULE = Schedule(5, 128, 4e-3)
 
 
 def build_recogniser(
-    files: Sequence[Path], output: Path, count: int = 50_000, *, progress: bool = False
+    files: Sequence[Path],
+    output: Path,
+    count: int = 50_000,
+    *,
+    force: bool = False,
+    progress: bool = False,
 ) -> None:
     """`count` is the number of windows that are made to train on."""
-    check_destination(output, (".safetensors",))
-    if output.exists():
-        raise OutputError(f"{output}: already exists; a model is never overwritten")
+    destination = Destination(output, Kind("recogniser", (".safetensors",)), files, force=force)
     by_gesture: dict[str, list[Recording]] = {name: [] for name in CLASSES}
     for each in (each for file in files for each in read_recordings(file)):
         if each.action not in TOO_ALIKE and each.person not in HELD_OUT:
@@ -59,8 +62,7 @@ def build_recogniser(
         return cross_entropy(network(inputs[rows]), targets[rows], label_smoothing=0.02)
 
     run.fit("gestures", network, _SCHEDULE, (loss, count))
-    with replacing(output) as scratch:
-        safetensors.torch.save_file(network.cpu().state_dict(), scratch)
+    destination.write(safetensors.torch.save(network.cpu().state_dict()))
     shutil.rmtree(run.folder)
 
 

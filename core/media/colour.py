@@ -11,7 +11,7 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 from core.media.picture import RGB_TO_YUV, Array, Picture, Size, resize, yuv_matrix
 
 _UNTAGGED = 2  # FFmpeg's value for an unspecified matrix
-_HDR = (ColorTrc.ARIB_STD_B67, ColorTrc.SMPTE2084)
+HDR = (ColorTrc.ARIB_STD_B67, ColorTrc.SMPTE2084)
 _GAMMA = 2.4  # of a BT.1886 display
 _WHITE_NITS = 203  # where HDR puts paper white (ITU-R BT.2408)
 _KNEE = 0.6  # light above this share of white is rolled off
@@ -30,7 +30,7 @@ def to_picture(frame: av.VideoFrame, size: Size, scaler: VideoReformatter) -> Pi
     """Scale and convert a frame. One that needs neither shares its memory with the result."""
     layout = frame.format
     matrix = _guessed_matrix(frame)
-    wide = frame.color_trc in _HDR or frame.color_primaries in _WIDE
+    wide = is_wide(frame)
     clear = layout.has_palette or any(part.is_alpha for part in layout.components)
     converted = scaler.reformat(
         frame,
@@ -50,9 +50,14 @@ def to_picture(frame: av.VideoFrame, size: Size, scaler: VideoReformatter) -> Pi
     return planes(converted)
 
 
+def is_wide(frame: av.VideoFrame) -> bool:
+    """Whether it has more light or more colours than BT.709 holds."""
+    return frame.color_trc in HDR or frame.color_primaries in _WIDE
+
+
 def is_native(frame: av.VideoFrame) -> bool:
     """Whether its planes are a picture's, with no conversion."""
-    wide = frame.color_trc in _HDR or frame.color_primaries in _WIDE
+    wide = is_wide(frame)
     form = frame.format.name, _guessed_matrix(frame) or frame.colorspace
     return (
         form == ("yuv420p", Colorspace.ITU709) and frame.color_range != ColorRange.JPEG and not wide
@@ -63,7 +68,7 @@ def _guessed_matrix(frame: av.VideoFrame) -> Colorspace | None:
     """As players guess it, if the frame does not say."""
     if frame.colorspace != _UNTAGGED or frame.format.is_rgb:
         return None
-    if frame.color_trc in _HDR:
+    if frame.color_trc in HDR:
         return Colorspace.BT2020
     hd = min(frame.width, frame.height) > 576 or max(frame.width, frame.height) >= 1280
     return (
@@ -114,7 +119,7 @@ def _map_pixels(yuv: Array, transfer: int, primaries: int) -> Array:
         gain = luminance**0.2 * (1000 / _WHITE_NITS)
     gamut = np.linalg.solve(_to_xyz(_BT709), _to_xyz(_WIDE.get(primaries, _BT709)))
     channels = list(cv2.split(cv2.transform(light, gamut)))
-    if transfer in _HDR:  # one gain for all three channels keeps a highlight's hue
+    if transfer in HDR:  # one gain for all three channels keeps a highlight's hue
         peak = np.maximum(np.maximum(channels[0], channels[1]), channels[2]) * gain
         excess = np.maximum(peak - _KNEE, 0)
         gain = gain * (1 - excess * excess / ((excess + 1 - _KNEE) * np.maximum(peak, _KNEE)))

@@ -3,18 +3,20 @@
 import io
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from core.errors import MediaError
 from core.limits import MAX_PHOTO_PIXELS
 from core.media.framing import fill, fitted_size
+from core.media.jpeg import has_all_pixels, with_end_marker
+from core.media.photo_colour import code_points, photo_picture
 from core.media.picture import Array, Picture, Size, even
 from core.media.source import Shot, Source
 
@@ -27,12 +29,13 @@ _ZOOM = 1.06  # a photo's camera move, end to end
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Path, *, mended: bool = False) -> Iterator[Image.Image]:
     pillow_heif.register_heif_opener(thumbnails=False)
     Image.MAX_IMAGE_PIXELS = MAX_PHOTO_PIXELS  # Pillow's default refuses 200-megapixel phones
     too_large = MediaError(path, f"is past the limit of {MAX_PHOTO_PIXELS // 10**6} megapixels")
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        file = io.BytesIO(with_end_marker(path.read_bytes())) if mended else path
+        with Image.open(file, formats=_FORMATS) as image:
             if image.width * image.height > MAX_PHOTO_PIXELS:
                 raise too_large
             yield image
@@ -55,7 +58,13 @@ def survey_image(path: Path) -> Source | None:
                 return Source(path, "animation", image.size, duration)
             size = _displayed_size(image)
             image.draft(None, (1, 1))
-            image.load()
+            try:
+                image.load()
+            except OSError:
+                if image.format not in ("JPEG", "MPO") or not has_all_pixels(path.read_bytes()):
+                    raise
+                notes = ("has no end marker, but none of its picture is missing",)
+                return Source(path, "photo", size, notes=notes, lacks_end=True)
             return Source(path, "photo", size)
     except UnidentifiedImageError:
         with path.open("rb") as file:
@@ -77,8 +86,8 @@ def _frame_seconds(image: Image.Image) -> Fraction:
     return Fraction(milliseconds if milliseconds > 10 else 100, 1000)  # as browsers play it
 
 
-def _framed(image: Image.Image, frame: Size) -> Picture:
-    """The image upright, in sRGB, over black, and fitted to the frame."""
+def _framed(image: Image.Image, codes: tuple[int, ...], frame: Size) -> Picture:
+    """The image upright, in standard colours, over black, and fitted to the frame."""
     profile = image.info.get("icc_profile")
     image.load()
     if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
@@ -93,14 +102,7 @@ def _framed(image: Image.Image, frame: Size) -> Picture:
     image = image.resize(fitted_size(image.size, frame), Image.Resampling.LANCZOS, reducing_gap=2)
     if image.mode == "RGBA":
         image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image).convert("RGB")
-    if profile:
-        with suppress(ImageCms.PyCMSError):  # viewers ignore a profile that is broken, too
-            srgb = ImageCms.createProfile("sRGB")
-            image = (
-                ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
-                or image
-            )
-    return fill(Picture.from_rgb(np.asarray(image.convert("RGB"))), frame)
+    return fill(photo_picture(image, profile, codes), frame)
 
 
 class PhotoReader:
@@ -110,12 +112,13 @@ class PhotoReader:
         self._shot = shot
         self._size = size
         canvas = even(size[0] * _ZOOM, size[1] * _ZOOM)
-        with _opened(shot.source.path) as image:
-            width, height = fitted_size(shot.source.size, canvas)
+        source = shot.source
+        with _opened(source.path, mended=source.lacks_end) as image:
+            width, height = fitted_size(source.size, canvas)
             image.draft(None, (max(width, height),) * 2)
-            self._canvas = _framed(image, canvas)
+            self._canvas = _framed(image, code_points(image, source.path), canvas)
         # The content picks the move, so that a slideshow varies and a photo always moves alike.
-        choice = int(shot.source.digest[:4], 16)
+        choice = int(source.digest[:4], 16)
         self._outward = choice % 2 == 1
         self._anchor = (0.3, 0.5, 0.7)[choice // 2 % 3], 0.4
 
@@ -163,7 +166,8 @@ class AnimationReader:
     def _play(self) -> Iterator[tuple[Fraction, Fraction, Picture]]:
         end = Fraction(0)
         with _opened(self._source.path) as image:
+            codes = code_points(image, self._source.path)
             for frame in ImageSequence.Iterator(image):
                 start, end = end, end + _frame_seconds(frame)
                 if end > self._wanted:
-                    yield start, end, _framed(frame, self._size)
+                    yield start, end, _framed(frame, codes, self._size)

@@ -1,6 +1,5 @@
 """Check a file once, and remember what was found."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from fractions import Fraction
@@ -9,7 +8,9 @@ from typing import Any
 
 from core.cache import Cache
 from core.errors import MediaError
+from core.files import file_digest, file_stamp
 from core.limits import MAX_SECONDS
+from core.media.notes import note
 from core.media.source import Source
 from core.media.survey import survey_video
 
@@ -36,30 +37,26 @@ def examined(path: Path, cache: Cache, survey: Callable[[Path], Source]) -> Sour
             raise MediaError(path, "is a folder" if path.is_dir() else "is not an ordinary file")
         if not status.st_size:
             raise MediaError(path, "the file is empty")
-        key = (
-            survey.__name__,
-            str(path.resolve()),
-            status.st_size,
-            status.st_mtime_ns,
-            status.st_ctime_ns,
-        )
-        return _restore(path, cache.remember_json(key, lambda: asdict(_examine(path, survey))))
+        key = survey.__name__, str(path.resolve()), file_stamp(path)
+        source = _restore(path, cache.remember_json(key, lambda: asdict(_examine(path, survey))))
     except FileNotFoundError:
         raise MediaError(path, "no such file") from None
     except OSError as error:
         raise MediaError(path, f"cannot be read: {error.strerror}") from error
+    for text in source.notes:
+        note(path, text)
+    return source
 
 
 def _examine(path: Path, survey: Callable[[Path], Source]) -> Source:
     source = survey(path)
     if source.duration > MAX_SECONDS:
         raise MediaError(path, f"is longer than the limit of {MAX_SECONDS // 3600} hours")
-    with path.open("rb") as file:
-        return replace(source, digest=hashlib.file_digest(file, "sha256").hexdigest())
+    return replace(source, digest=file_digest(path))
 
 
 def _restore(path: Path, saved: dict[str, Any]) -> Source:
     fractions = ("duration", "fps", "origin", "time_base", "pixel_aspect")
     saved |= {name: Fraction(saved[name]) for name in fractions}
-    saved |= {name: tuple(saved[name]) for name in ("size", "keyframes", "orientation")}
+    saved |= {name: tuple(value) for name, value in saved.items() if isinstance(value, list)}
     return replace(Source(**saved), path=path)

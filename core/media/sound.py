@@ -18,34 +18,48 @@ _PRE_ROLL_S = 1  # decoders need a run-up, and some formats seek loosely
 
 
 class SoundReader:
-    """Stereo float32 samples from the shot's start, and silence wherever the file has none."""
+    """Stereo float32 samples from the shot's start, and silence wherever the file has none.
+
+    Surround is mixed down and tracks are added at their own levels, so samples can pass 1.
+    """
 
     def __init__(self, shot: Shot) -> None:
-        self._blocks = _placed_blocks(shot) if shot.source.audio_stream is not None else iter(())
-        self._held: tuple[int, Array] | None = None
+        self._tracks = [_Track(shot, stream) for stream in shot.source.audio_streams]
         self._position = 0
 
     def read(self, count: int) -> Array:
         """The next samples, as (2, count)."""
         samples = np.zeros((2, count), np.float32)
-        start, end = self._position, self._position + count
-        self._position = end
-        while held := self._held or next(self._blocks, None):
-            place, block = self._held = held
-            first, last = max(start, place), min(end, place + block.shape[1])
-            if last > first:
-                samples[:, first - start : last - start] = block[:, first - place : last - place]
-            if place + block.shape[1] > end:
-                break
-            self._held = None
+        for track in self._tracks:
+            track.add_to(samples, self._position)
+        self._position += count
         return samples
 
 
-def _placed_blocks(shot: Shot) -> Iterator[tuple[int, Array]]:
+class _Track:
+    def __init__(self, shot: Shot, stream: int) -> None:
+        self._blocks = _placed_blocks(shot, stream)
+        self._held: tuple[int, Array] | None = None
+        self._done = 0  # blocks overlap where the file's clock slips back
+
+    def add_to(self, samples: Array, start: int) -> None:
+        end = start + samples.shape[1]
+        while held := self._held or next(self._blocks, None):
+            place, block = self._held = held
+            first, last = max(self._done, start, place), min(end, place + block.shape[1])
+            if last > first:
+                samples[:, first - start : last - start] += block[:, first - place : last - place]
+                self._done = last
+            if place + block.shape[1] > end:
+                break
+            self._held = None
+
+
+def _placed_blocks(shot: Shot, stream: int) -> Iterator[tuple[int, Array]]:
     """Blocks of samples, each with its place counted from the shot's start."""
     zero = shot.source.origin + shot.start
     resampler, form, place = None, None, None
-    for frame in chain(_decode(shot), [None]):
+    for frame in chain(_decode(shot, stream), [None]):
         if frame:
             if form != (form := (frame.format.name, frame.layout.name, frame.sample_rate)):
                 # Mono stays mono here: upmixing would turn it down by 3 dB.
@@ -71,11 +85,11 @@ def frames_of(container: InputContainer, stream: av.AudioStream) -> Iterator[av.
             continue  # recordings often start or stop in mid-packet; players skip it too
 
 
-def _decode(shot: Shot) -> Iterator[av.AudioFrame]:
+def _decode(shot: Shot, index: int) -> Iterator[av.AudioFrame]:
     source = shot.source
     try:
         with open_container(source.path) as container:
-            stream = container.streams[source.audio_stream or 0]
+            stream = container.streams[index]
             assert isinstance(stream, av.AudioStream)
             if source.keyframes and shot.start > _PRE_ROLL_S:
                 container.seek(int((source.origin + shot.start - _PRE_ROLL_S) * av.time_base))

@@ -12,7 +12,7 @@ _SLOWED_S = Fraction(1, 4)  # the most of a shot that goes out of step with its 
 
 @dataclass(frozen=True)
 class Source:
-    """Sizes are as displayed. Times are in seconds from the first frame that is shown."""
+    """Sizes are as displayed. Times are in seconds from its start, usually its first frame."""
 
     path: Path
     kind: Literal["video", "photo", "animation", "sound"]
@@ -20,17 +20,22 @@ class Source:
     duration: Fraction = Fraction(0)  # 0 for a photo
     fps: Fraction = Fraction(0)  # the usual rate, where it varies; 0 unless a video
     digest: str = ""  # of the file's bytes
+    notes: tuple[str, ...] = ()  # for the user: what is missing from it, or is left out
+    lacks_end: bool = False  # a JPEG with no end marker
 
     # How to decode a video.
     video_stream: int = 0
-    audio_stream: int | None = None
-    origin: Fraction = Fraction(0)  # the file's own clock at the first frame
+    audio_streams: tuple[int, ...] = ()  # which are mixed
+    origin: Fraction = Fraction(0)  # the file's own clock at its start
     keyframes: tuple[int, ...] = ()  # timestamps; empty if frames must be counted instead
     steady: bool = False  # no frame is held for more than twice the usual time
     time_base: Fraction = Fraction(1)
     pixel_aspect: Fraction = Fraction(1)
     orientation: tuple[bool, bool, bool] = (False, False, False)  # transpose, flip x, flip y
     interlaced: bool = False
+    crop: tuple[int, ...] = ()  # left, top, width and height in the stored frame
+    lost: tuple[int, ...] = ()  # the places in the file of frames that cannot be read
+    held: bool = False  # its sound goes beyond its pictures, so the nearest one stays up
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Find out what a video really holds. Headers are often absent or wrong, so packets are read."""
 
 import struct
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
-from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -15,28 +17,16 @@ from av.stream import Disposition
 from core.errors import MediaError
 from core.limits import MAX_VIDEO_PIXELS
 from core.media.container import open_container
+from core.media.packets import Packets, is_beyond_repair, read_packets
 from core.media.rates import nearest_rate
+from core.media.sound_tracks import with_sound
 from core.media.source import Source
+from core.media.structure import container_crop, ends_in_mid_part, is_fragmented
 
 _CLOCK_JUMP_S = 10  # FFmpeg's own threshold for a break in a broadcast stream's clock
 _DECLARES_LENGTH = ("matroska,webm", "flv", "asf", "mxf")
-
-
-@dataclass
-class _Packets:
-    """The video stream's packets, in its own time base."""
-
-    shown: list[int] = field(default_factory=list)  # presentation times
-    stored: list[int] = field(default_factory=list)  # decoding times
-    keyframes: list[int] = field(default_factory=list)
-    count: int = 0
-    last: tuple[int, int] = (-(2**63), 0)  # the last frame's time and duration
-    file_end_s: float = 0.0  # of any stream
-
-    @property
-    def longest_gap(self) -> int:
-        gaps = np.diff(sorted(self.shown or self.stored))
-        return int(gaps.max(initial=max(1, self.last[1])))
+_STILLS_RATIO = 10  # a track with this many times fewer frames than another is not the video
+_NARRATION_S = 1.95  # 2 s, less the rounding of packets; less is only a recorder running on
 
 
 def survey_video(path: Path) -> Source:
@@ -56,16 +46,18 @@ def survey_video(path: Path) -> Source:
 
 
 def _survey(path: Path, container: InputContainer) -> Source:
-    stream = _main_video(path, container)
-    packets = _read_packets(container, stream)
-    if _is_truncated(path, container, stream, packets):
-        raise MediaError(path, "is truncated: it ends before the length that it declares")
-    with open_container(path) as again:
-        frames = list(islice(again.decode(again.streams[stream.index]), 2))
-    if not frames or not isinstance(first := frames[0], av.VideoFrame):
+    candidates = _videos(path, container)
+    every = read_packets(container)
+    _check_size(path, stream := _main_video(candidates, every))
+    packets, stopped = every[stream.index], _stops_suddenly(path, container, stream, every)
+    lost = (*packets.lost, *([] if packets.cut is None else [packets.cut]))
+    if is_beyond_repair(len(packets.lost), packets.count):
+        count = f"{len(packets.lost)} of its {packets.count} frames"
+        raise MediaError(path, f"is damaged: {count} cannot be read")
+    if not (frames := _first_frames(path, stream.index, lost)):
         raise MediaError(path, "is truncated or damaged: no frame can be decoded")
 
-    time_base = stream.time_base or Fraction(1)
+    first, time_base = frames[0], stream.time_base or Fraction(1)
     timed = first.pts is not None and _has_usable_clock(container, stream, packets)
     fps = _usual_rate(stream, packets.shown if timed else packets.stored)
     origin = (first.pts or 0) * time_base
@@ -74,23 +66,22 @@ def _survey(path: Path, container: InputContainer) -> Source:
         duration = end * time_base + (held * time_base or 1 / fps) - origin
     else:
         duration = packets.count / fps
-    interlaced = any(isinstance(f, av.VideoFrame) and f.interlaced_frame for f in frames)
+    interlaced = any(frame.interlaced_frame for frame in frames)
     if interlaced and fps > 45:  # camcorders store each field as a packet
         fps /= 2
 
     pixel_aspect = stream.sample_aspect_ratio or Fraction(1)
     orientation = _orientation(first)
-    size = round(first.width * pixel_aspect), first.height
-    sounds = [s for s in container.streams.audio if s.codec_context is not None]
-    sounds.sort(key=lambda s: Disposition.default not in s.disposition)
-    return Source(
+    crop = container_crop(path, stream, (first.width, first.height))
+    width, height = crop[2:] if crop else (first.width, first.height)
+    size = round(width * pixel_aspect), height
+    source = Source(
         path,
         "video",
         size[::-1] if orientation[0] else size,
         duration,
         fps,
         video_stream=stream.index,
-        audio_stream=sounds[0].index if sounds else None,
         origin=origin,
         keyframes=tuple(sorted(packets.keyframes)) if timed else (),
         steady=packets.longest_gap * time_base * fps <= 2,
@@ -98,60 +89,120 @@ def _survey(path: Path, container: InputContainer) -> Source:
         pixel_aspect=pixel_aspect,
         orientation=orientation,
         interlaced=interlaced,
+        crop=crop or (),
+        lost=lost,
     )
+    source = with_sound(source, container)
+    source = _as_long_as_its_sound(source, [every[index] for index in source.audio_streams])
+    return replace(source, notes=(*source.notes, *_faults(source, packets, stopped=stopped)))
 
 
-def _main_video(path: Path, container: InputContainer) -> av.VideoStream:
+def _videos(path: Path, container: InputContainer) -> list[av.VideoStream]:
     streams = [s for s in container.streams.video if Disposition.attached_pic not in s.disposition]
     if not streams:
         raise MediaError(path, "has no video" + (", only sound" if container.streams.audio else ""))
     streams = [s for s in streams if s.codec_context is not None]
     if not streams:
         raise MediaError(path, "its video codec is not supported; convert it to H.264")
-    stream = max(streams, key=lambda s: (Disposition.default in s.disposition, s.width * s.height))
+    _check_size(path, min(streams, key=lambda each: each.width * each.height))
+    return streams
+
+
+def _check_size(path: Path, stream: av.VideoStream) -> None:
     if stream.width * stream.height > MAX_VIDEO_PIXELS:
         raise MediaError(path, f"is {stream.width}x{stream.height}, past the limit of 8K")
-    return stream
 
 
-def _read_packets(container: InputContainer, stream: av.VideoStream) -> _Packets:
-    found = _Packets()
-    for packet in container.demux():
-        if not packet.size:
-            continue
-        if packet.pts is not None:
-            end_s = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
-            found.file_end_s = max(found.file_end_s, end_s)
-        if packet.stream_index != stream.index:
-            continue
-        if packet.is_keyframe and packet.pts is not None:
-            found.keyframes.append(packet.pts)
-        if packet.is_discard:  # hidden by an edit list
-            continue
-        found.count += 1
-        if packet.dts is not None:
-            found.stored.append(packet.dts)
-        if packet.pts is not None:
-            found.shown.append(packet.pts)
-            found.last = max(found.last, (packet.pts, packet.duration or 0))
-    return found
+def _main_video(streams: list[av.VideoStream], packets: dict[int, Packets]) -> av.VideoStream:
+    """Pass over a track of a few stills, such as a motion photo holds beside its video."""
+    most = max(packets[stream.index].count for stream in streams)
+    moving = [s for s in streams if packets[s.index].count * _STILLS_RATIO >= most]
+    return max(moving, key=lambda s: (Disposition.default in s.disposition, s.width * s.height))
+
+
+def _stops_suddenly(
+    path: Path, container: InputContainer, stream: av.VideoStream, every: dict[int, Packets]
+) -> bool:
+    """Whether it is a recording that was never finished.
+
+    Raises:
+        MediaError: if it was finished, and this copy lacks part of it.
+    """
+    name = container.format.name
+    is_mp4 = name.startswith("mov")
+    if is_mp4 and is_fragmented(path):
+        return ends_in_mid_part(path, name) or _index_overruns(path, stream)
+    if _is_truncated(path, container, stream, every):
+        raise MediaError(path, "is truncated: it ends before the length that it declares")
+    if is_mp4 or (name in _DECLARES_LENGTH and container.duration):
+        return False
+    return ends_in_mid_part(path, name) or any(each.cut is not None for each in every.values())
+
+
+def _index_overruns(path: Path, stream: av.VideoStream) -> bool:
+    entries = stream.index_entries
+    return bool(len(entries)) and entries[-1].pos + entries[-1].size > path.stat().st_size
 
 
 def _is_truncated(
-    path: Path, container: InputContainer, stream: av.VideoStream, packets: _Packets
+    path: Path, container: InputContainer, stream: av.VideoStream, every: dict[int, Packets]
 ) -> bool:
-    entries = stream.index_entries
-    if len(entries) and entries[-1].pos + entries[-1].size > path.stat().st_size:
-        return True
+    packets = every[stream.index]
     if container.format.name == "avi":  # its header counts ticks of the time base
         return max(packets.stored, default=0) + 3 * packets.longest_gap < stream.frames
-    if container.format.name in _DECLARES_LENGTH and container.duration:
+    if container.format.name in _DECLARES_LENGTH:
         slack_s = max(0.25, 2 * packets.longest_gap * float(stream.time_base or 0))
-        return packets.file_end_s + slack_s < container.duration / av.time_base
-    return False
+        end_s = max(0, *(each.end_s for each in every.values()))
+        return end_s + slack_s < (container.duration or 0) / av.time_base
+    return _index_overruns(path, stream)
 
 
-def _has_usable_clock(container: InputContainer, stream: av.VideoStream, packets: _Packets) -> bool:
+def _first_frames(path: Path, index: int, lost: tuple[int, ...]) -> list[av.VideoFrame]:
+    frames: list[Any] = []
+    with open_container(path) as container:
+        for packet in container.demux(container.streams[index]):
+            if packet.pos not in lost:
+                with suppress(av.InvalidDataError):
+                    frames += packet.decode()
+            if len(frames) >= 2:
+                break
+    return frames[:2]
+
+
+def _as_long_as_its_sound(source: Source, sounds: list[Packets]) -> Source:
+    """Keep sound that goes well beyond the pictures. Screen recorders skip a still screen."""
+    before = after = 0.0
+    for sound in sounds:
+        if source.keyframes:
+            before = max(before, source.origin - sound.start_s)
+            after = max(after, sound.end_s - source.origin - source.duration)
+        else:
+            after = max(after, sound.total_s - source.duration)
+    lead, tail = (
+        round(seconds * source.fps) / source.fps if seconds >= _NARRATION_S else Fraction(0)
+        for seconds in (before, after)
+    )
+    if not lead + tail:
+        return source
+    origin, duration = source.origin - lead, lead + source.duration + tail
+    return replace(source, origin=origin, duration=duration, steady=False, held=True)
+
+
+def _faults(source: Source, packets: Packets, *, stopped: bool) -> Iterator[str]:
+    if packets.lost:
+        times = (
+            max(Fraction(0), pts * source.time_base - source.origin)
+            for pts in packets.lost.values()
+        )
+        first, *more = dict.fromkeys(f"{float(time):.1f} s" for time in sorted(times))
+        where = f"from {first} to {more[-1]}" if more else f"at {first}"
+        count = "a frame" if len(packets.lost) == 1 else f"{len(packets.lost)} frames"
+        yield f"has {count} that cannot be read, {where}; the picture before is held"
+    if stopped:
+        yield f"stops suddenly at {float(source.duration):.1f} s; whatever came later is missing"
+
+
+def _has_usable_clock(container: InputContainer, stream: av.VideoStream, packets: Packets) -> bool:
     flags = Flags(container.format.flags)
     if not packets.keyframes or Flags.no_timestamps in flags:
         return False

@@ -15,6 +15,8 @@ from core.errors import MediaError
 from core.media.colour import is_native, planes, to_picture
 from core.media.container import open_container
 from core.media.framing import fill, fitted_size
+from core.media.notes import note
+from core.media.packets import is_beyond_repair
 from core.media.picture import Array, Picture, Size
 from core.media.source import Source
 
@@ -41,6 +43,8 @@ class VideoReader:
         self._next: Timed | None = None
         self._picture: Picture | None = None
         self._wanted = Fraction(0)
+        self._noted = False
+        self._failed: set[int | None] = set()  # the places of packets that did not decode
 
     def at(self, time: Fraction) -> Picture:
         """The picture on screen at `time`."""
@@ -77,7 +81,8 @@ class VideoReader:
             first = next(frames, None)
             if keyframe <= lead or (first and first[0] <= keyframe):
                 timed = chain([first] if first else [], frames)
-                yield from _deinterlace(timed) if self._source.interlaced else timed
+                filters = _filters(self._source)
+                yield from _filtered(timed, filters) if filters else timed
                 return
 
     def _decode(self, aim: Fraction, keyframe: Fraction) -> Iterator[Timed]:
@@ -88,7 +93,8 @@ class VideoReader:
             decoder = _decoder(stream, self._threads)
             if aim > 0:
                 container.seek(int((aim + source.origin) / source.time_base), stream=stream)
-            started, count, time = aim <= 0, 0, Fraction(0)
+            started, count, time = aim <= 0, 0, keyframe
+            lost = set(source.lost)
             for packet in container.demux(stream):
                 if source.keyframes and packet.pts is not None:
                     due = packet.pts * source.time_base - source.origin
@@ -101,7 +107,12 @@ class VideoReader:
                     decoder.skip_frame = "NONREF" if past and source.steady else "DEFAULT"
                 if not started:
                     continue
-                for frame in decoder.decode(packet):
+                try:
+                    frames = [] if packet.pos in lost else decoder.decode(packet)
+                except av.InvalidDataError:
+                    self._pass_over(packet.pos, time)
+                    frames, count = [], count + 1
+                for frame in frames:
                     if not source.keyframes:
                         time = count / source.fps
                     elif frame.pts is None:
@@ -110,7 +121,27 @@ class VideoReader:
                         time = frame.pts * source.time_base - source.origin
                     count += 1
                     if time >= keyframe:
+                        if frame.is_corrupt:
+                            self._note_damage(time)
                         yield time, frame
+
+    def _pass_over(self, place: int | None, time: Fraction) -> None:
+        """Let the picture before stand for one that does not decode, unless too many do not."""
+        source = self._source
+        self._failed.add(place)
+        if is_beyond_repair(len(self._failed), float(source.duration * source.fps)):
+            raise MediaError(
+                source.path, f"is damaged: many frames near {float(time):.1f} s cannot be read"
+            )
+        self._note_damage(time)
+
+    def _note_damage(self, time: Fraction) -> None:
+        if not (self._noted or self._source.lost):  # probing has told of those
+            self._noted = True
+            note(
+                self._source.path,
+                f"is damaged near {float(time):.1f} s; what can be read of it is used",
+            )
 
     def _convert(self, frame: av.VideoFrame) -> Picture:
         # Screen and call recordings change size part-way, so each frame is fitted afresh.
@@ -147,7 +178,14 @@ def _decoder(stream: av.VideoStream, threads: int) -> av.VideoCodecContext:
     return decoder
 
 
-def _deinterlace(frames: Iterator[Timed]) -> Iterator[Timed]:
+def _filters(source: Source) -> list[tuple[str, str]]:
+    filters = [("bwdif", "mode=send_frame:deint=interlaced")] * source.interlaced
+    if source.crop:
+        filters.append(("crop", "x={}:y={}:w={}:h={}:exact=1".format(*source.crop)))
+    return filters
+
+
+def _filtered(frames: Iterator[Timed], filters: list[tuple[str, str]]) -> Iterator[Timed]:
     graph = None
     times: deque[Fraction] = deque()
     for timed in chain(frames, [None]):
@@ -162,7 +200,7 @@ def _deinterlace(frames: Iterator[Timed]) -> Iterator[Timed]:
                         format=timed[1].format,
                         time_base=Fraction(1, 1000),
                     ),
-                    graph.add("bwdif", "mode=send_frame:deint=interlaced"),
+                    *(graph.add(*each) for each in filters),
                     graph.add("buffersink"),
                 ).configure()
         if graph is None:

@@ -16,6 +16,7 @@ from torch import Tensor
 from core.corpus.library import feature_cache
 from core.errors import InputError, MediaError
 from core.files import new_folder
+from core.made_folders import note_folder
 from core.memorability.datasets import Scored
 from core.memorability.segments import TRAITS, read_segments
 from core.memorability.vivit import ViViT, save_scorer
@@ -69,6 +70,7 @@ def train_setups(
         with new_folder(output, "scorer") as scratch:
             notes = {"kept": best, "spearman": table, "videos": len(train)}
             save_scorer(networks[best], scratch, notes | {"curves": trainer.run.curves})
+        note_folder("scorers", output)
         shutil.rmtree(trainer.run.folder)
     return table
 

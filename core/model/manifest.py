@@ -58,9 +58,8 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         saved = json.loads(path.read_bytes())
         if (version := saved.pop("version")) != FORMAT_VERSION:
-            raise ModelError(
-                f"{path}: has format version {version}, and this release reads {FORMAT_VERSION}"
-            )
+            remedy = "upgrade vtrans4style" if version > FORMAT_VERSION else "train it again"
+            raise ModelError(f"{path}: has format version {version}; {remedy} to use it")
         saved["dimensions"] = Dimensions(**saved["dimensions"])
         saved["classes"] = tuple(saved["classes"])
         saved["styles"] = tuple(Style(**style) for style in saved["styles"])

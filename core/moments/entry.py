@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from core.arguments import public
 from core.cache import Cache
 from core.detect.runner import open_detector
 from core.errors import InputError, MediaError
@@ -17,6 +18,7 @@ from core.plan.timeline import whole_video
 _USUAL_OVERLAP_S = 0.7
 
 
+@public
 def moments(
     video: str | Path,
     *,

@@ -14,22 +14,19 @@ _DECLICK = SAMPLE_RATE // 200
 _HOP = SAMPLE_RATE // 50
 _QUIET_DB, _LOUD_DB, _DUCK_DB = -42, -28, -12  # the clips' levels, and what the track gives way by
 _ATTACK_S, _RELEASE_S = 0.04, 0.5
-_KNEE = 0.8  # above this the sum is bent, so that it never clips
 
 
 def lay_under(blocks: Iterable[Array], track: Track, count: int) -> Iterator[Array]:
     """`blocks` are (2, samples), and `count` samples in all."""
     loop, ducking, position = _Loop(track), _Ducking(), 0
     fade = min(_FADE_S * SAMPLE_RATE, _FADE_SHARE * count)
-    for block in map(np.nan_to_num, blocks):
+    for block in blocks:
         left = count - position - np.arange(block.shape[1])
         position += block.shape[1]
         gain = (
             track.gain * ducking.gains(block) * np.sin(np.pi / 2 * np.minimum(1, left / fade)) ** 2
         )
-        total = block + gain * loop.read(block.shape[1])
-        over = np.maximum(np.abs(total) - _KNEE, 0)
-        yield (total - np.sign(total) * (over - 0.15 * np.tanh(over / 0.15))).astype(np.float32)
+        yield block + gain * loop.read(block.shape[1])
 
 
 class _Loop:

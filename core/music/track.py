@@ -1,13 +1,11 @@
 """A file of music, checked and measured once."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
 import av
-import av.filter
 import numpy as np
 
 from core.cache import Cache
@@ -16,6 +14,8 @@ from core.media.container import open_container
 from core.media.picture import Array
 from core.media.probe import examined
 from core.media.sound import SAMPLE_RATE, SoundReader, frames_of
+from core.media.sound_filter import filtered
+from core.media.sound_tracks import readable_tracks, with_sound
 from core.media.source import Shot, Source
 
 _SHORTEST_S, _LONGEST_S = 0.5, 3600
@@ -59,36 +59,24 @@ def _survey_sound(path: Path) -> Source:
     """Its length is counted, since a header's is often a guess and a loop must be exact."""
     try:
         with open_container(path) as container:
-            stream = container.streams.best("audio")
-            if not isinstance(stream, av.AudioStream) or stream.codec_context is None:
+            if not (tracks := readable_tracks(container)):
                 raise MediaError(path, "has no sound that can be read")
             seconds, origin = Fraction(0), None
-            for frame in frames_of(container, stream):
+            for frame in frames_of(container, tracks[0]):
                 if origin is None:
                     origin = (frame.pts or 0) * (frame.time_base or Fraction(0))
                 if (seconds := seconds + Fraction(frame.samples, frame.sample_rate)) > _LONGEST_S:
                     break
-            index = stream.index
+            if seconds < _SHORTEST_S or origin is None:
+                raise MediaError(path, f"has under {_SHORTEST_S} s of sound")
+            return with_sound(Source(path, "sound", (0, 0), seconds, origin=origin), container)
     except av.FFmpegError as error:
         raise MediaError(path, "is not music in a known format, or is damaged") from error
-    if seconds < _SHORTEST_S or origin is None:
-        raise MediaError(path, f"has under {_SHORTEST_S} s of sound")
-    return Source(path, "sound", (0, 0), seconds, audio_stream=index, origin=origin)
 
 
 def _loudness(track: Track) -> float:
     """Integrated, by EBU R 128."""
-    graph, lufs = av.filter.Graph(), -70.0
-    form = {"format": "fltp", "layout": "stereo", "sample_rate": SAMPLE_RATE}
-    source = graph.add_abuffer(**form, time_base=Fraction(1, SAMPLE_RATE))  # type: ignore[arg-type]
-    graph.link_nodes(
-        source, graph.add("ebur128", "metadata=1"), graph.add("abuffersink")
-    ).configure()
-    for block in track.blocks():
-        frame = av.AudioFrame.from_ndarray(block, "fltp", "stereo")
-        frame.sample_rate = SAMPLE_RATE
-        graph.push(frame)
-        with suppress(av.BlockingIOError):
-            while measured := graph.pull():
-                lufs = float(measured.metadata.get("lavfi.r128.I", lufs))
+    lufs = -70.0
+    for frame in filtered(track.blocks(), "ebur128", "metadata=1"):
+        lufs = float(frame.metadata.get("lavfi.r128.I", lufs))
     return lufs

@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from core.arguments import public
+from core.destinations import PLAN, Destination
 from core.documents import (
     at,
     file_name,
@@ -21,13 +23,13 @@ from core.documents import (
     word,
 )
 from core.errors import InputError
-from core.files import check_destination, write_whole
 from core.plan.effects import Effect
 from core.plan.values import Alternative, Clip, Join, Music, Output, Plan
 
 VERSION = 1
 
 
+@public
 def load_plan(path: str | Path) -> Plan:
     """Read a plan file. Its clips are not opened yet.
 
@@ -45,17 +47,26 @@ def beside(file: Path, name: str) -> Path:
     return Path.home() / name[2:] if name.startswith("~/") else file.resolve().parent / name
 
 
-def save_plan(plan: Plan, path: str | Path) -> None:
-    """Write a plan. Clips in or under its folder get relative paths, so the folder can move."""
-    path = Path(path)
-    check_destination(path, (".json",), plan.files)
-    folder = path.resolve().parent
+@public
+def save_plan(plan: Plan, path: str | Path, *, force: bool = False) -> None:
+    """Write a plan. Clips in or under its folder get relative paths, so the folder can move.
+
+    Raises:
+        Error: if `path` holds something else, or a plan that has been edited, without `force`.
+    """
+    destination = Destination(Path(path), PLAN, plan.files, force=force)
+    destination.write(portable_json(plan, destination.path))
+
+
+def portable_json(plan: Plan, file: Path) -> str:
+    """The text of a plan that is to be kept in `file`."""
+    folder = file.parent.resolve()
 
     def name(clip: Path) -> str:
         full = _absolute(clip)
         return full.relative_to(folder).as_posix() if full.is_relative_to(folder) else str(full)
 
-    write_whole(path, plan_json(plan, name))
+    return plan_json(plan, name)
 
 
 def _absolute(path: Path) -> Path:

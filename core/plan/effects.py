@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
+from core.arguments import check_fields
 from core.errors import InputError, unknown
 from core.limits import MAX_SECONDS
 
@@ -23,6 +24,7 @@ class Effect:
     path: tuple[tuple[float, ...], ...] = ()  # of time, x and y; the middle if there is none
 
     def __post_init__(self) -> None:
+        check_fields(self)
         object.__setattr__(self, "path", tuple(map(tuple, self.path)))
         if self.name not in EFFECTS:
             raise InputError(unknown("effect", self.name, EFFECTS))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 
+from core.errors import InputError
 from core.limits import MAX_SIDE, MIN_SIDE
 from core.media.framing import same_shape
 from core.media.picture import Size, even
@@ -36,13 +37,21 @@ def choose_size(shots: Sequence[Shot], output: Output, shape: Size | None = None
             break
     width, height = shape or size
     scale = min(size) / min(width, height)
-    if output.width or output.height:
-        scale = (output.width or 0) / width + (output.height or 0) / height
-    return scaled((width, height), scale)
+    if not (output.width or output.height):
+        return scaled((width, height), scale)
+    scale = (output.width or 0) / width + (output.height or 0) / height
+    size = even(width * scale, height * scale)
+    if not MIN_SIDE <= min(size) <= max(size) <= MAX_SIDE:
+        raise InputError(
+            f"in the clips' shape the output would be {size[0]}x{size[1]}, but each side must be "
+            f"from {MIN_SIDE} to {MAX_SIDE}; give another size, or both its sides"
+        )
+    return size
 
 
 def scaled(size: Size, scale: float) -> Size:
-    """The nearest size that an output may have."""
+    """The nearest size that an output may have, in the same shape if that is possible."""
+    scale = min(max(scale, MIN_SIDE / min(size)), MAX_SIDE / max(size))
     return even(*(min(MAX_SIDE, max(MIN_SIDE, side * scale)) for side in size))
 
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
+from core.arguments import check_fields
 from core.errors import InputError, unknown
 from core.limits import MAX_CLIPS, MAX_FPS, MAX_SECONDS, MAX_SIDE, MIN_FPS, MIN_SIDE
 from core.plan.effects import Effect
@@ -33,6 +34,7 @@ class Clip:
     effects: tuple[Effect, ...] = ()
 
     def __post_init__(self) -> None:
+        check_fields(self)
         object.__setattr__(self, "path", Path(self.path))
         object.__setattr__(self, "effects", tuple(self.effects))
         for key in ("start_s", "end_s", "picture_start_s", "picture_end_s"):
@@ -60,6 +62,7 @@ class Join:
     alternatives: tuple[Alternative, ...] = ()  # best first
 
     def __post_init__(self) -> None:
+        check_fields(self)
         if self.name not in (*NAMES, CUT):
             raise InputError(unknown("transition", self.name, (*NAMES, CUT)))
         _check_seconds("duration_s", self.duration_s)
@@ -74,18 +77,20 @@ class Join:
 class Output:
     width: int | None = None
     height: int | None = None
-    fps: Fraction | None = None
+    fps: Fraction | None = None  # any number is taken, and made exact
 
     def __post_init__(self) -> None:
+        check_fields(self)
         for key, side in (("width", self.width), ("height", self.height)):
             if side is not None and (side % 2 or not MIN_SIDE <= side <= MAX_SIDE):
                 raise InputError(
                     f"{key} must be an even number from {MIN_SIDE} to {MAX_SIDE}, not {side}"
                 )
+            object.__setattr__(self, key, side and int(side))
         if self.fps is not None:
             if not MIN_FPS <= self.fps <= MAX_FPS:
                 raise InputError(f"fps must be from {MIN_FPS} to {MAX_FPS}, not {self.fps}")
-            object.__setattr__(self, "fps", _meant_rate(Fraction(self.fps)))
+            object.__setattr__(self, "fps", _meant_rate(Fraction(str(self.fps))))
 
 
 def _meant_rate(fps: Fraction) -> Fraction:
@@ -100,6 +105,7 @@ class Music:
     mute_clips: bool = False
 
     def __post_init__(self) -> None:
+        check_fields(self)
         object.__setattr__(self, "path", Path(self.path))
 
 
@@ -116,6 +122,7 @@ class Plan:
         return [part.path for part in (*self.clips, self.music) if part]
 
     def __post_init__(self) -> None:
+        check_fields(self)
         object.__setattr__(self, "clips", tuple(self.clips))
         object.__setattr__(self, "transitions", tuple(self.transitions))
         count = len(self.clips)

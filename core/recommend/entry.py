@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
 
+from core.arguments import public
 from core.cache import Cache
+from core.documents import at
 from core.errors import InputError, unknown
 from core.features.extract import extract_all
 from core.media.picture import Size
@@ -14,6 +16,7 @@ from core.moments.entry import best_rooms, score_shots
 from core.music.beats import find_pulse
 from core.music.track import open_track
 from core.parallel import Progress
+from core.plan.document import read_rate
 from core.plan.fitting import Room, check_length
 from core.plan.format import SHAPES, choose_size
 from core.plan.timeline import open_shots
@@ -24,6 +27,7 @@ from core.recommend.tailoring import Tailoring, hearing_music
 from core.styles.shelf import find_style
 
 
+@public
 def recommend(
     clips: Iterable[str | Path | Clip],
     style: str | Path | None = None,
@@ -34,7 +38,7 @@ def recommend(
     method: str = Settings.method,
     size: Size | None = None,
     shape: str | None = None,
-    fps: float | Fraction | None = None,
+    fps: float | Fraction | str | None = None,
     length_s: float | None = None,
     scorer: str | Path | None = None,
     music: str | Path | Music | None = None,
@@ -56,7 +60,9 @@ def recommend(
     chosen = [clip if isinstance(clip, Clip) else Clip(Path(clip)) for clip in clips]
     check_clip_count(len(chosen))
     width, height = size or (None, None)
-    output = Output(width, height, None if fps is None else Fraction(fps))
+    with at("fps"):
+        rate = None if fps is None else read_rate(str(fps))
+    output = Output(width, height, rate)
     if shape and (size or shape not in SHAPES):
         raise InputError(
             "give a size or a shape, not both" if size else unknown("shape", shape, SHAPES)
@@ -84,7 +90,7 @@ def recommend(
 
         staged = stage(chosen, shots, untrimmed, cache, progress)
         chosen = [each.clip for each in staged] if gesture_effects else chosen
-        pins = {at: each.join for at, each in enumerate(staged[:-1]) if gesture_joins and each.join}
+        pins = {n: each.join for n, each in enumerate(staged[:-1]) if gesture_joins and each.join}
     found = recommend_for(chosen, shots, features, loaded, settings, output, pins)
     return tailoring.apply(found.timeline, rooms).plan
 

@@ -58,7 +58,9 @@ def find_runs(timeline: Timeline) -> list[Run]:
 
 
 def _matches(source: Source, timeline: Timeline) -> bool:
-    plain = source.keyframes and not (source.interlaced or any(source.orientation))
+    plain = source.keyframes and not (
+        source.interlaced or any(source.orientation) or source.crop or source.lost
+    )
     if not plain or (source.size, source.fps, source.pixel_aspect) != (
         timeline.size,
         timeline.fps,

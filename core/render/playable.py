@@ -1,12 +1,13 @@
 """A finished video in a form that any browser plays, with its timing unchanged."""
 
-import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from core.cache import Cache
-from core.files import replacing
+from core.errors import MediaError
 from core.media.container import open_container
 from core.media.source import Source
+from core.media.stripping import write_stripped
 from core.plan.format import within
 from core.plan.timeline import arrange, whole_video
 from core.plan.values import Clip, Output, Plan
@@ -19,6 +20,8 @@ _BYTES_PER_S = 1_500_000  # any more would not be loaded by the time it is wante
 
 def plays_in_browsers(source: Source) -> bool:
     if source.kind != "video" or source.interlaced or source.origin or not source.keyframes:
+        return False
+    if source.crop or source.held or source.notes or len(source.audio_streams) > 1:
         return False
     with open_container(source.path) as file:
         picture = file.streams.video[0]
@@ -34,11 +37,9 @@ def plays_in_browsers(source: Source) -> bool:
 
 
 def write_playable(source: Source, path: Path, cache: Cache, *, copy: bool = True) -> None:
-    """A smaller H.264 version with no metadata or, if it will do, a `copy` of the file."""
+    """Write a smaller H.264 version or, if it will do, a `copy`. Neither has any metadata."""
     if copy and plays_in_browsers(source):
-        with replacing(path) as scratch:
-            shutil.copyfile(source.path, scratch)
-    else:
-        plan = Plan((Clip(source.path),), output=Output(*within(source.size, _SIDE)))
-        timeline = arrange(plan, [whole_video(source)])
-        render_versions({path: timeline}, cache)
+        with suppress(MediaError):  # decoding copes with more than copying does
+            return write_stripped(source.path, path)
+    plan = Plan((Clip(source.path),), output=Output(*within(source.size, _SIDE)))
+    return render_versions({path: arrange(plan, [whole_video(source)])}, cache)

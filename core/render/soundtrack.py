@@ -11,6 +11,7 @@ import numpy as np
 from core.cache import Cache
 from core.media.picture import Array
 from core.media.sound import SAMPLE_RATE, SoundReader
+from core.media.sound_filter import filtered, sound_frames
 from core.music.mixing import lay_under
 from core.plan.timeline import Timeline
 from core.render.pieces import Piece, pack, unpack
@@ -18,18 +19,19 @@ from core.render.pieces import Piece, pack, unpack
 CODEC = "aac"
 _BLOCK = SAMPLE_RATE  # samples mixed at a time
 _DECLICK = SAMPLE_RATE // 200  # samples faded at a cut
+# It looks ahead and lets go slowly, so that it does not bend the wave. Times are in ms.
+_LIMITER = "limit=0.95:attack=10:release=300:level=0:latency=1"
 _PIECE = 2000  # packets in a cache entry: about 43 s
 
 
 def mix(timeline: Timeline) -> Iterator[Array]:
-    """Blocks of float32 (2, samples)."""
-    blocks = _clips_sound(timeline)
-    if not (timeline.track and timeline.music):
-        return blocks
-    count = round(timeline.n_frames * SAMPLE_RATE / timeline.fps)
-    return lay_under(
-        map(np.zeros_like, blocks) if timeline.music[1] else blocks, timeline.track, count
-    )
+    """Blocks of float32 (2, samples). Peaks that would clip are turned down, and nothing else."""
+    blocks: Iterator[Array] = map(np.nan_to_num, _clips_sound(timeline))
+    if timeline.track and timeline.music:
+        count = round(timeline.n_frames * SAMPLE_RATE / timeline.fps)
+        own = map(np.zeros_like, blocks) if timeline.music[1] else blocks
+        blocks = lay_under(own, timeline.track, count)
+    return (frame.to_ndarray() for frame in filtered(blocks, "alimiter", _LIMITER))
 
 
 def _clips_sound(timeline: Timeline) -> Iterator[Array]:
@@ -78,7 +80,7 @@ class Soundtrack:
     def __init__(self, timeline: Timeline, cache: Cache) -> None:
         self._timeline = timeline
         self._cache = cache
-        heard = [s.source.audio_stream is not None and (s.key, s.start) for s in timeline.shots]
+        heard = [bool(s.source.audio_streams) and (s.key, s.start) for s in timeline.shots]
         self._key = (
             "sound",
             heard,
@@ -114,15 +116,8 @@ class Soundtrack:
         assert isinstance(codec, av.AudioCodecContext)
         configure(codec)
         packets: list[av.Packet[Any]] = []
-        position = 0
-        for block in chain(mix(self._timeline), [None]):
+        for frame in chain(sound_frames(mix(self._timeline)), [None]):
             check()
-            frame = None
-            if block is not None:
-                samples = np.nan_to_num(block).clip(-1, 1)
-                frame = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")
-                frame.sample_rate, frame.time_base = SAMPLE_RATE, codec.time_base
-                frame.pts, position = position, position + frame.samples
             packets += codec.encode(frame)
             if len(packets) >= _PIECE:
                 yield pack(packets[:_PIECE])

@@ -1,16 +1,19 @@
 """Rendering: prepare the pieces, then copy their packets into an MP4."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import av
 
+from core.arguments import public
 from core.cache import Cache
+from core.destinations import VIDEO, Destination
 from core.errors import OutputError
-from core.files import check_destination, replacing
+from core.files import replacing
 from core.media.sound import SAMPLE_RATE
 from core.parallel import Progress
 from core.plan.format import within
@@ -23,16 +26,18 @@ from core.render.segments import Segment
 from core.render.soundtrack import Soundtrack
 from core.render.workers import Workers
 
-SUFFIXES = (".mp4", ".m4v", ".mov")
+Writer = Callable[[Path], AbstractContextManager[Path]]  # as `replacing` is
 _PREVIEW_SIDE = 360
 
 
+@public
 def render(
     plan: Plan,
     output: str | Path,
     *,
     preview: bool = False,
     copy: bool = False,
+    force: bool = False,
     progress: Progress | None = None,
     cache: Cache | None = None,
 ) -> Plan:
@@ -40,14 +45,21 @@ def render(
 
     `output` appears whole or not at all. A preview is smaller and quicker, with the same timing.
     With `copy`, clips that already match the output keep their own packets away from the joins.
+    `force` replaces a file that is not an earlier, unchanged render.
 
     Raises:
         Error: if a clip cannot be used or the video cannot be written.
     """
-    output, cache = Path(output), cache or Cache.default()
-    check_destination(output, SUFFIXES, plan.files)
-    timeline = lay_out(plan, cache)
-    render_versions({output: timeline}, cache, preview=preview, progress=progress, copy=copy)
+    destination = Destination(Path(output), VIDEO, plan.files, force=force)
+    timeline = lay_out(plan, cache := cache or Cache.default())
+    render_versions(
+        {destination.path: timeline},
+        cache,
+        preview=preview,
+        progress=progress,
+        copy=copy,
+        writer=lambda _: destination.writing(),
+    )
     return timeline.plan
 
 
@@ -58,6 +70,7 @@ def render_versions(
     preview: bool = False,
     progress: Progress | None = None,
     copy: bool = False,
+    writer: Writer = replacing,
 ) -> None:
     """Timelines that differ only in the names of their transitions. They get the same sound."""
     timelines = list(versions.values())
@@ -77,7 +90,7 @@ def render_versions(
     try:
         workers.prepare(sound, progress or (lambda done, total: None))
         for output, segments in zip(versions, workers.segments, strict=True):
-            write_mp4(output, encoding, pictures(segments), sound.packets())
+            write_mp4(output, encoding, pictures(segments), sound.packets(), writer)
     finally:
         cache.trim()
 
@@ -93,6 +106,7 @@ def write_mp4(
     encoding: Encoding,
     pictures: Iterable["av.Packet[Any]"],
     sound: Iterable["av.Packet[Any]"] | None = None,
+    writer: Writer = replacing,
 ) -> None:
     def stamped(
         packets: Iterable["av.Packet[Any]"], stream: Any, time_base: Fraction
@@ -104,7 +118,7 @@ def write_mp4(
     # Edit lists count in the movie's time scale, and the default milliseconds would round them.
     options = {"movflags": "+faststart", "movie_timescale": str(SAMPLE_RATE)}
     try:
-        with replacing(path) as scratch, av.open(f"file:{scratch}", "w", "mp4", options) as file:
+        with writer(path) as scratch, av.open(f"file:{scratch}", "w", "mp4", options) as file:
             # These encoders get no frames. They supply the headers that the pieces share.
             video = file.add_stream(encoder.CODEC, encoding.fps)
             assert isinstance(video, av.VideoStream)
@@ -117,5 +131,5 @@ def write_mp4(
                 tracks.append(stamped(sound, audio, Fraction(1, SAMPLE_RATE)))
             for _, packet in heapq.merge(*tracks, key=lambda timed: timed[0]):
                 file.mux_one(packet)
-    except (OSError, av.FFmpegError) as error:
+    except av.FFmpegError as error:
         raise OutputError(f"{path}: cannot be written: {error.strerror}") from error

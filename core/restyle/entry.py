@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from core.arguments import public
 from core.cache import Cache
 from core.detect.entry import detect
 from core.media.probe import probe
@@ -15,6 +16,7 @@ from core.restyle.shots import split, suit_gaps, tight, unbroken
 from core.styles.shelf import find_style
 
 
+@public
 def restyle(
     video: str | Path,
     style: str | Path | None = None,

@@ -10,7 +10,8 @@ import numpy as np
 import torch
 
 from core.cache import Cache
-from core.files import check_new_folder
+from core.files import check_new_folder, new_folder
+from core.made_folders import note_folder
 from core.model.backbones import SmallBackbone
 from core.model.bundle import Model, save_model
 from core.model.manifest import Dimensions, Manifest
@@ -95,7 +96,9 @@ def build_starter(
         "mln": scores,
     }
     model.manifest = replace(manifest, training=training)
-    save_model(model, output)
+    with new_folder(output, "model") as scratch:
+        save_model(model, scratch)
+    note_folder("models", output)
     shutil.rmtree(run.folder)
     return model.manifest
 

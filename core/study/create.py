@@ -8,12 +8,13 @@ from typing import Any
 from core.cache import Cache
 from core.documents import at
 from core.errors import InputError, OutputError, unknown
-from core.files import PARTIAL, check_new_folder, write_whole
+from core.files import check_new_folder, clear_abandoned, write_whole
+from core.made_folders import note_folder
 from core.media.probe import probe
 from core.model.manifest import STARTER, read_manifest
 from core.model.runner import open_model
 from core.parallel import Progress, in_parts
-from core.plan.document import save_plan
+from core.plan.document import portable_json
 from core.plan.timeline import Timeline, whole_video
 from core.render.video import render_versions
 from core.study.blueprint import Blueprint
@@ -21,7 +22,7 @@ from core.study.design import load_design
 from core.study.footage import as_plan, open_set, reference_material
 from core.study.sheet import KEY, SHEET, Sheet, load_sheet, read_part, study_json
 from core.styles.shelf import find_style
-from core.tables import write_table
+from core.tables import table_text
 
 _FILE_TIME = 1_000_000_000  # the same for every video, or the order of making would give it away
 
@@ -55,6 +56,7 @@ def create_study(
         raise OutputError(f"{folder}: holds another study; a study is never overwritten")
     for inner in {Path("key/plans"), *(Path(video).parent for video in sheet.videos())}:
         (folder / inner).mkdir(parents=True, exist_ok=True)
+    note_folder("studies", folder)
     if (folder / SHEET).exists():  # raters may be at work, so only lost videos are made again
         _render(blueprint, folder, progress)
         return load_sheet(folder), read_part(folder, KEY)
@@ -73,15 +75,16 @@ def _render(blueprint: Blueprint, folder: Path, progress: Progress | None) -> No
     sizes = [max(each.n_frames for each in batch.values()) for batch, _ in batches]
     for (batch, small), part in zip(batches, in_parts(progress, sizes), strict=True):
         for name, timeline in batch.items():
-            save_plan(as_plan(timeline), folder / "key/plans" / f"{Path(name).stem}.json")
+            if not (file := folder / "key/plans" / f"{Path(name).stem}.json").exists():
+                write_whole(file, portable_json(as_plan(timeline), file))
         versions = {folder / name: timeline for name, timeline in batch.items()}
         if not all(map(Path.exists, versions)):  # all together, so that they are encoded alike
             render_versions(versions, blueprint.cache, preview=small, progress=part)
     for name, write in blueprint.others.items():
         if not (folder / name).exists():
             write(folder / name)
-    for path in folder.glob(f"*/.*{PARTIAL}"):  # of a run that was killed
-        path.unlink()
+    for inner in folder.glob("**"):
+        clear_abandoned(inner)
     for path in folder.glob("*/*.mp4"):
         os.utime(path, (_FILE_TIME, _FILE_TIME))
 
@@ -101,6 +104,7 @@ def _write_tables(sheet: Sheet, key: Mapping[str, Any], folder: Path) -> None:
         for slot in range(min(sheet.n_slots, 2000))
         for position, (t, shown) in enumerate(sheet.items(slot))
     )
-    write_table(folder / "manifest.csv", header, rows)
+    write_whole(folder / "manifest.csv", table_text(header, rows))
     versions = [each | {"transitions": " ".join(each["transitions"])} for each in key["versions"]]
-    write_table(folder / "key/key.csv", list(versions[0]), (list(v.values()) for v in versions))
+    table = table_text(list(versions[0]), (list(v.values()) for v in versions))
+    write_whole(folder / "key/key.csv", table)

@@ -8,7 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from core.documents import at, file_name, list_of, number, record, text, versioned, whole, word
+from core.documents import (
+    at,
+    backslash_hint,
+    file_name,
+    list_of,
+    number,
+    record,
+    text,
+    versioned,
+    whole,
+    word,
+)
 from core.errors import InputError, unknown
 from core.files import read_text
 from core.limits import MAX_DOCUMENT_BYTES
@@ -133,7 +144,11 @@ def load_design(file: Path) -> Design:
     with at(str(file)):
         source = re.sub(r"\r+\n?", "\n", read_text(file, "study", MAX_DOCUMENT_BYTES))
         try:
-            return versioned(VERSION, read)(tomllib.loads(source))
+            document = tomllib.loads(source)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            hint = "; write a path with / and not \\" * ("\\" in source)
+            line = re.search(r"at line (\d+)", str(error))
+            hint = backslash_hint(source, int(line[1])) if line else ""
             raise InputError(f"is not valid TOML: {error}{hint}") from error
+        except ValueError as error:  # Python's own limit
+            raise InputError("holds a number with thousands of digits") from error
+        return versioned(VERSION, read)(document)

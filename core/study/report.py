@@ -8,10 +8,11 @@ from typing import Any
 import plotly.graph_objects as go
 
 from core.charts import GREY, chart, plain, whiskers
-from core.reports import save_report
+from core.destinations import Destination
+from core.reports import Report
 from core.study.analysis import Rater, analyse
 from core.study.sheet import KEY, Sheet, read_part
-from core.tables import write_table
+from core.tables import TABLE, table_text
 
 _BAR: dict[str, Any] = {"type": "bar", "marker_opacity": 0.6}  # so that its whiskers show
 _COLUMNS = (
@@ -21,9 +22,12 @@ _COLUMNS = (
 
 
 def report_study(
-    folder: Path, sheet: Sheet, raters: Sequence[Rater]
+    folder: Path, sheet: Sheet, raters: Sequence[Rater], *, force: bool = False
 ) -> tuple[dict[str, Any], Path]:
     key = read_part(folder, KEY)
+    (folder / "report").mkdir(exist_ok=True)
+    report = Report(folder / "report/report.html", force=force)
+    table = Destination(folder / "report/answers.csv", TABLE, force=force)
     generated = sorted({about["style"] for about in key["trials"].values() if about["generated"]})
     results = analyse(raters, sheet, key)
     results |= {
@@ -36,12 +40,10 @@ def report_study(
         "preferences": _bars(results["preferences"], "share"),
         "ratings": _bars(results["ratings"], "mean"),
     }
-    save_report(
-        "study", path := folder / "report/report.html", results, title=sheet.title, charts=charts
-    )
+    report.save("study", results, title=sheet.title, charts=charts)
     reasons = {each["participant"]: each["reason"] for each in results["exclusions"]}
-    write_table(path.with_name("answers.csv"), _COLUMNS.split(), _rows(raters, key, reasons))
-    return results, path
+    table.write(table_text(_COLUMNS.split(), _rows(raters, key, reasons)))
+    return results, report.path
 
 
 def _rows(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from core.arguments import public
 from core.cache import Cache
 from core.detect.entry import detect
 from core.errors import InputError, OutputError
@@ -15,6 +16,7 @@ from core.styles.learned import learn
 from core.styles.shelf import learned_paths, style_path
 
 
+@public
 def learn_style(
     name: str,
     videos: Iterable[str | Path],

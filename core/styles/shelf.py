@@ -21,6 +21,12 @@ def learned_paths() -> dict[str, Path]:
     return {folded(path.stem): path for path in sorted(home().glob("styles/[!.]*.json"))}
 
 
+def style_file(name: str | Path) -> Path | None:
+    """The file that a style is read from, if it is not one of a model's own."""
+    is_path = str(name).lower().endswith(".json")
+    return Path(name) if is_path else learned_paths().get(folded(str(name)))
+
+
 def find_style(name: str | Path | None, manifest: Manifest) -> AnyStyle | None:
     """Raises InputError, with the nearest name, if there is no such style."""
     if name is None:

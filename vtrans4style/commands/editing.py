@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import vtrans4style
+from core.destinations import PLAN, VIDEO, Destination
 from core.errors import InputError
-from core.files import check_destination
-from core.model.manifest import STARTER, read_manifest
+from core.model.manifest import MANIFEST, STARTER, read_manifest
 from vtrans4style.commands.terminal import bar, tell
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def make(options: Namespace) -> None:
     """recommend transitions for clips, and render the video"""
-    _check_outputs(options, [*options.clips, options.music or Path()])
+    _check_outputs(options, [*options.clips, options.music])
     _finish(_recommend(options), options)
 
 
@@ -28,18 +28,21 @@ def recommend(options: Namespace) -> None:
     from core.plan.document import plan_json
 
     if options.output:
-        check_destination(options.output, (".json",), [*options.clips, Path(options.style or "")])
+        inputs = _inputs(options, [*options.clips, options.music])
+        Destination(options.output, PLAN, inputs, force=options.force)
     plan = _recommend(options)
     if options.output:
-        vtrans4style.save_plan(plan, options.output)
+        vtrans4style.save_plan(plan, options.output, force=options.force)
         _tell_joins(plan)
     else:
+        _tell_length(plan)
         sys.stdout.buffer.write(plan_json(plan).encode(errors="backslashreplace"))
 
 
 def render(options: Namespace) -> None:
     """render the video of a plan"""
     plan = vtrans4style.load_plan(options.plan)
+    Destination(options.output, VIDEO, [options.plan, *plan.files], force=options.force)
     rendered = _render(plan, options)
     for index, (asked, join) in enumerate(zip(plan.transitions, rendered.transitions, strict=True)):
         if join.shortened_from_s != asked.shortened_from_s:
@@ -51,7 +54,11 @@ def render(options: Namespace) -> None:
 
 def export(options: Namespace) -> None:
     """write a plan for a video editor, as OpenTimelineIO, Final Cut Pro 7 XML or an EDL"""
-    vtrans4style.export(vtrans4style.load_plan(options.plan), options.output)
+    from core.export.editors import EXPORT
+
+    plan = vtrans4style.load_plan(options.plan)
+    Destination(options.output, EXPORT, [options.plan, *plan.files], force=options.force)
+    vtrans4style.export(plan, options.output, force=options.force)
     print(options.output)
 
 
@@ -94,19 +101,26 @@ def demo(options: Namespace) -> None:
     serve(options.model, options.examples, port=options.port, browser=not options.no_browser)
 
 
-def _check_outputs(options: Namespace, inputs: list[Path]) -> None:
-    from core.render.video import SUFFIXES
-
-    check_destination(options.output, SUFFIXES, inputs)
+def _check_outputs(options: Namespace, media: list[Path | None]) -> None:
+    inputs = _inputs(options, media)
+    Destination(options.output, VIDEO, inputs, force=options.force)
     if options.plan:
-        check_destination(options.plan, (".json",), [*inputs, Path(options.style or "")])
+        Destination(options.plan, PLAN, inputs, force=options.force)
+
+
+def _inputs(options: Namespace, media: list[Path | None]) -> list[Path]:
+    """List the files that recommending reads."""
+    from core.styles.shelf import style_file
+
+    style = options.style and style_file(options.style)
+    return list(filter(None, [*media, style, (options.model or STARTER) / MANIFEST]))
 
 
 def _finish(plan: Plan, options: Namespace) -> None:
     _tell_joins(plan)
     _render(plan, options)
     if options.plan:
-        vtrans4style.save_plan(plan, options.plan)
+        vtrans4style.save_plan(plan, options.plan, force=options.force)
 
 
 def _recommend(options: Namespace) -> Plan:
@@ -155,7 +169,7 @@ def _render(plan: Plan, options: Namespace) -> Plan:
     suit_allocator()
     with bar("Rendering", "frame") as progress:
         given = {"preview": options.preview, "copy": options.copy, "progress": progress}
-        plan = vtrans4style.render(plan, options.output, **given)
+        plan = vtrans4style.render(plan, options.output, force=options.force, **given)
     print(options.output)
     return plan
 
@@ -165,3 +179,11 @@ def _tell_joins(plan: Plan) -> None:
         notes = ["shortened to fit"] * bool(join.shortened_from_s)
         notes += [f"measured: {', '.join(join.measured)}"] * bool(join.measured)
         tell(f"{number:3}  {join.name:14} {join.duration_s:.2f} s  {'; '.join(notes)}".rstrip())
+    _tell_length(plan)
+
+
+def _tell_length(plan: Plan) -> None:
+    clips = sum((clip.end_s or 0) - clip.start_s for clip in plan.clips)
+    seconds, output = clips - sum(join.duration_s or 0 for join in plan.transitions), plan.output
+    rate = f"{float(output.fps or 0):.5g} frames a second"
+    tell(f"The edit lasts {seconds:.2f} s, at {output.width}x{output.height} and {rate}.")

@@ -64,17 +64,19 @@ def labels_export(options: Namespace) -> None:
     from db.label_files import export_labels
 
     with _store() as store, store.reading() as db:
-        tell(f"Votes: {export_labels(db, options.file, full=options.full)} written")
+        count = export_labels(db, options.file, full=options.full, force=options.force)
+    tell(f"Votes: {count} written")
     print(options.file)
 
 
 def backup(options: Namespace) -> None:
-    """copy the store and its videos to a new folder; people can go on working"""
+    """copy the store, styles, gestures, models and studies; people can go on working"""
     from db.backup import back_up
 
     with _store() as store:
         for path in back_up(store, options.folder):
-            tell(f"{path}: is missing; `data add` its original again")
+            remedy = "; `data add` its original again" * (path.parent == store.media)
+            tell(f"{path}: is no longer there, so it is not in the backup{remedy}")
     print(options.folder)
 
 

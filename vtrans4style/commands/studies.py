@@ -32,7 +32,7 @@ def study_report(options: Namespace) -> None:
     """report a study's result, and write out its answers"""
     from annotate.study.results import report
 
-    results, page = report(options.folder)
+    results, page = report(options.folder, force=options.force)
     tell("Raters: {included} included, of {began} who began".format(**results["raters"]))
     for row in results["preferences"]:
         low, high = row["interval"]

@@ -42,7 +42,9 @@ def evaluate(options: Namespace) -> None:
     from db.store import Store
 
     with Store.default() as store:
-        results, report = evaluate(store, options.model, options.output, quick=options.quick)
+        results, report = evaluate(
+            store, options.model, options.output, quick=options.quick, force=options.force
+        )
     if not report:  # one of several processes, of which the first reports
         return
     if options.json:
@@ -97,7 +99,7 @@ def build_gestures(options: Namespace) -> None:
     """train the recogniser of gestures on recorded skeletons"""
     from core.gestures.training import build_recogniser
 
-    build_recogniser(options.clips, options.output, progress=True)
+    build_recogniser(options.clips, options.output, force=options.force, progress=True)
     print(options.output)
 
 

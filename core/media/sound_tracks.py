@@ -1,0 +1,96 @@
+"""Which of a file's sound tracks are heard.
+
+Parts of one recording, such as a screen's sound and a microphone's, are mixed. Of alternatives,
+such as languages or a surround copy, one is taken.
+"""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition
+
+from core.media.picture import Array
+from core.media.sound import SAMPLE_RATE, SoundReader
+from core.media.source import Shot, Source
+
+_IN_PLACE_OF_THE_MAIN = (
+    Disposition.dub
+    | Disposition.comment
+    | Disposition.karaoke
+    | Disposition.hearing_impaired
+    | Disposition.visual_impaired
+    | Disposition.descriptions
+)
+_EXCERPT_S, _EXCERPTS = 4, 8  # in which tracks are compared
+_MOST_LAG = SAMPLE_RATE // 16  # samples; codecs delay sound by different amounts
+_AUDIBLE = 1e-6  # mean square
+
+
+def readable_tracks(container: InputContainer) -> list[av.AudioStream]:
+    """The tracks that can be decoded, with the main one first."""
+    return sorted(
+        (track for track in container.streams.audio if track.codec_context is not None),
+        key=lambda track: (_is_secondary(track), Disposition.default not in track.disposition),
+    )
+
+
+def with_sound(source: Source, container: InputContainer) -> Source:
+    """Give a source the tracks that are heard, and a note if any is left out."""
+    tracks, every = readable_tracks(container), [each.index for each in container.streams.audio]
+    parts = [track.index for track in tracks if not _is_alternative(track, tracks[0])]
+    if len(parts) > 1:
+        excerpts = {index: _excerpts(replace(source, audio_streams=(index,))) for index in parts}
+        for index in parts[::-1]:
+            if any(_is_within(excerpts[index], excerpts[n]) for n in parts if n != index):
+                parts.remove(index)
+    notes = source.notes
+    if every and not parts:
+        notes += ("its sound is in a codec that cannot be read, so it is silent here",)
+    elif len(parts) < len(every):
+        used = " and ".join(
+            f"track {every.index(index) + 1}" + (f" ({language})" if language else "")
+            for index in parts
+            for language in [_language(container.streams[index])]
+        )
+        notes += (f"has {len(every)} sound tracks, with alternatives among them; using {used}",)
+    return replace(source, audio_streams=tuple(parts), notes=notes)
+
+
+def _is_secondary(track: av.AudioStream) -> bool:
+    return bool(track.disposition & _IN_PLACE_OF_THE_MAIN)
+
+
+def _language(track: av.stream.Stream) -> str:
+    return "" if track.language in (None, "und") else "".join(filter(str.isalpha, track.language))
+
+
+def _is_alternative(track: av.AudioStream, main: av.AudioStream) -> bool:
+    """Judge by what the file says of them. A mono track beside surround is a microphone's."""
+    if track.index == main.index:
+        return False
+    fewer, more = sorted(each.codec_context.layout.nb_channels for each in (track, main))
+    is_dubbed = len({_language(track), _language(main)} - {""}) > 1
+    return is_dubbed or _is_secondary(track) or 2 <= fewer < more
+
+
+def _excerpts(source: Source) -> list[Array]:
+    count = max(1, min(_EXCERPTS, round(source.duration / _EXCERPT_S)))
+    starts = (source.duration * Fraction(n, count) for n in range(count))
+    readers = (SoundReader(Shot(source, start, Fraction(_EXCERPT_S))) for start in starts)
+    return [np.nan_to_num(each.read(_EXCERPT_S * SAMPLE_RATE).mean(0)) for each in readers]
+
+
+def _is_within(part: list[Array], whole: list[Array]) -> bool:
+    """Whether one track adds nothing to another: it is a copy, or is already mixed into it."""
+    verdicts = []
+    for ours, theirs in zip(part, whole, strict=True):
+        own, total = float(ours @ ours), float(theirs @ theirs)
+        if own > max(_AUDIBLE * len(ours), total / 100):  # any fainter, and chance would decide
+            size = len(ours) + _MOST_LAG
+            lags = np.fft.irfft(np.fft.rfft(theirs, size) * np.fft.rfft(ours, size).conj())
+            shared = float(np.roll(lags, _MOST_LAG)[: 2 * _MOST_LAG].max())
+            verdicts.append(0.8 < shared / own < 1.25 or shared > 0.95 * (own * total) ** 0.5)
+    return bool(verdicts) and all(verdicts)

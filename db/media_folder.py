@@ -1,0 +1,33 @@
+"""Upgrading the store's folder of videos, as migrations do its tables."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from core.errors import MediaError
+from core.files import naming_faults
+
+_STRIPPED = ".media-stripped"  # beside the folder, once no copy in it has its original's metadata
+
+
+def prepare_media(folder: Path) -> None:
+    """Create the folder, or take the metadata out of the copies that an earlier release kept."""
+    if (done := folder.with_name(_STRIPPED)).exists() and folder.is_dir():
+        return
+    with naming_faults(folder):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if copies := sorted(folder.glob("*.mp4")):
+            _strip(copies)
+        done.touch()
+
+
+def _strip(copies: list[Path]) -> None:
+    from core.media.stripping import write_stripped
+    from core.parallel import in_threads
+
+    def strip(path: Path) -> None:
+        with suppress(MediaError):  # it is damaged, and may be the only copy
+            write_stripped(path, path)
+
+    print(f"Removing titles and positions from {len(copies):,} stored videos", file=sys.stderr)
+    list(in_threads(strip, copies))
