@@ -61,6 +61,7 @@ def is_file_name(name: str | os.PathLike[str]) -> bool:
 
 def _checked(name: str, value: Any, hint: Any) -> Any:
     value = tuple(value) if isinstance(value, Iterator) else value  # checking would use it up
+    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's, as Python's own
     if not _fits(value, hint):
         shown = (
             "that number" if isinstance(value, int) and abs(value) > 10**60 else reprlib.repr(value)

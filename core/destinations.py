@@ -6,6 +6,7 @@ result and it is unchanged, or by force. An input is never replaced.
 
 import hashlib
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -46,6 +47,8 @@ class Destination:
         with replacing(self.path) as scratch:
             yield scratch
             self._check_replaceable()  # it may have been edited during the work
+            with suppress(FileNotFoundError):
+                shutil.copymode(self.path, scratch)  # a private result stays private
             receipt, digest = self._receipt(scratch), file_digest(scratch)
             with suppress(OSError):  # without its receipt, the result is only safer
                 receipt.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

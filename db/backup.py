@@ -18,18 +18,20 @@ _ROWS = 10_000  # copied at a time
 _IN_HOME = "styles", "gestures", RECEIPTS, *get_args(Group)
 
 
-def back_up(store: Store, folder: Path) -> list[Path]:
+def back_up(store: Store, folder: Path) -> list[str]:
     """Make `folder` a home of its own, in SQLite whatever the store is in. Logins are left out.
 
-    Returns the videos and folders that should have been in it, but are no longer where they were.
+    So are a dataset's own files, which the store names by absolute paths.
+
+    Returns a message for each video or folder that should be in it, but was not found.
     """
     home = store.folder.resolve()
     with new_folder(folder, "backup") as scratch, Store(scratch) as copy:
         _copy_tables(store, copy)
         with copy.reading() as db:
-            paths = list(map(Path, db.scalars(select(videos.c.path))))
+            named = {Path(v.path): v.name for v in db.execute(select(*videos.c["path", "name"]))}
             trained = {path: home / path for path in db.scalars(select(models.c.folder))}
-        media = [store.media / path for path in paths if not path.is_absolute()]  # not a dataset's
+        media = {store.media / p: name for p, name in named.items() if not p.is_absolute()}
         for file in filter(Path.exists, media):
             shutil.copyfile(file, copy.media / file.name)
         for name in _IN_HOME:
@@ -43,8 +45,15 @@ def back_up(store: Store, folder: Path) -> list[Path]:
                 if place := places["models"].get(model):
                     moved = place.relative_to(scratch).as_posix()
                     db.execute(update(models).filter_by(folder=path).values(folder=moved))
-    wanted = *media, *(each for folders in groups.values() for each in folders)
-    return [path for path in dict.fromkeys(wanted) if not path.exists()]
+    gone = dict.fromkeys(f for folders in groups.values() for f in folders if not f.exists())
+    return [
+        *(
+            f"{n}: its copy is missing; `data add` it again"
+            for p, n in media.items()
+            if not p.exists()
+        ),
+        *(f"{folder}: is no longer there, so it is not in the backup" for folder in gone),
+    ]
 
 
 def _copy_tables(store: Store, copy: Store) -> None:

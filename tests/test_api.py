@@ -48,7 +48,7 @@ def test_each_refusal_is_the_product_s_own_error(call, message, clips):
 
 def test_arguments_are_taken_as_programs_hold_them(clips):
     size, names = np.array([128, 72]), (str(clip) for clip in clips[:2])
-    plan = v.recommend(names, size=tuple(size), fps="30000/1001", strength=np.float32(1))
+    plan = v.recommend(names, size=size, fps="30000/1001", strength=np.float32(1))
     assert plan.output == v.Output(128, 72, Fraction(30000, 1001)) == v.Output(128.0, 72, 29.97)
 
 

@@ -17,6 +17,7 @@ from tests.footage import (
     decibels,
     read_frames,
     read_sound,
+    scenery,
     write_numbered,
     write_video,
 )
@@ -62,6 +63,7 @@ def test_a_microphone_s_track_is_mixed_in(name, tmp_path, caplog):
         ((f"{TONE}+{NOISE}", f"{TONE}+{NOISE}"), "-c:a:1 ac3", [-18, -50], "1"),
         ((f"{TONE}+{OTHER}", TONE, OTHER), "", [-18, -18], "1"),  # as OBS saves a mix and its parts
         ((TONE, f"{TONE}+{OTHER}"), "", [-18, -18], "2"),
+        (("0|0", f"{TONE}|0|0|0|0|0"), "", [-18, -50], "2"),
     ],
 )
 def test_one_of_several_alternatives_is_taken_and_named(
@@ -71,6 +73,12 @@ def test_one_of_several_alternatives_is_taken_and_named(
     assert levels(path) == pytest.approx(heard, abs=1)
     (message,) = caplog.messages
     assert message.endswith(f"using track {used}")
+
+
+def test_a_left_and_a_right_track_stay_apart(tmp_path):
+    sides = "-filter:a:0 pan=FL|c0=c0 -filter:a:1 pan=FR|c0=c0 -c:a pcm_s16le"
+    path = with_tracks(tmp_path, TONE, OTHER, name="pair.mov", options=sides.split())
+    assert levels(path) == pytest.approx([-18, -50], abs=1)
 
 
 def test_a_microphone_that_also_hears_the_speakers_is_kept(tmp_path):
@@ -97,13 +105,15 @@ def test_a_motion_photo_s_track_of_stills_is_passed_over(tmp_path):
     assert numbers(rendered(tmp_path / "motion.mp4")) == list(range(60))
 
 
-@pytest.mark.parametrize("name", ["clip.mkv", "clip.mp4", "clip.avi"])
+@pytest.mark.parametrize("name", ["clip.mkv", "clip.mp4", "clip.avi", "clip.flv"])
 def test_the_last_picture_is_held_for_narration(name, tmp_path):
     video = rendered(with_tracks(tmp_path, TONE, name=name, seconds=4))
     shown = numbers(video)
     assert shown[:60] == list(range(60))
     assert (len(shown), set(shown[60:])) == (pytest.approx(120, abs=3), {59})
     assert decibels(read_sound(video), 3.4, 3.9, 440) == pytest.approx(-18, abs=1)
+    trimmed = read_sound(rendered(tmp_path / name, 3.3, 3.9))
+    assert decibels(trimmed, 0.1, 0.5, 440) == pytest.approx(-18, abs=1)
 
 
 def test_the_first_picture_is_held_for_narration_that_starts_early(tmp_path):
@@ -170,6 +180,17 @@ def test_a_photo_with_no_end_marker_is_read_only_if_it_is_whole(trailer, tmp_pat
             rendered(photo)
 
 
+@pytest.mark.parametrize("rows", [0, 1])
+@pytest.mark.parametrize("rest", [b"\0", b""])
+def test_a_photo_that_was_only_half_copied_is_refused(rows, rest, tmp_path):
+    Image.fromarray(scenery(1)).save(photo := tmp_path / "a.jpg", restart_marker_rows=rows)
+    data = photo.read_bytes()
+    end = data.index(b"\xff\xd3", len(data) // 2) if rows else len(data) * 9 // 10
+    photo.write_bytes(data[:end] + rest * (len(data) - end))
+    with pytest.raises(Error, match="truncated"):
+        rendered(photo)
+
+
 @pytest.mark.parametrize(
     ("name", "options"),
     [
@@ -188,6 +209,14 @@ def test_a_recording_that_stopped_suddenly_plays_to_there(name, options, share, 
     with av.open(str(path)) as file:
         assert 120 > len(shown) >= sum(p.size > 0 for p in file.demux(video=0)) - 1 > 30
     assert f"stops suddenly at {len(shown) / 30:.1f} s" in caplog.messages[0]
+
+
+def test_a_recording_may_stop_inside_a_fragment_s_index(tmp_path):
+    options = "-g", "30", "-sc_threshold", "0", "-movflags", "frag_keyframe+empty_moov"
+    data = (path := write_numbered(tmp_path / "a.mp4", 0, 90, options=options)).read_bytes()
+    for into in range(0, 400, 33):
+        path.write_bytes(data[: data.rindex(b"moof") + into])
+        assert numbers(rendered(path))[:60] == list(range(60))
 
 
 def spoil(path, frames):
@@ -209,6 +238,19 @@ def test_the_picture_before_an_unreadable_frame_is_held(name, copy, tmp_path, ca
     render(Plan([Clip(path)]), tmp_path / "out.mp4", copy=copy)
     assert numbers(tmp_path / "out.mp4") == [*range(59), 58, *range(60, 120)]
     assert "a frame that cannot be read, at 2.0 s" in caplog.messages[0]
+
+
+@pytest.mark.parametrize("first", [0, 30])
+@pytest.mark.parametrize(
+    "codec", ["libx264", "libx265 -x265-params log-level=none:open-gop=0", "vp9"]
+)
+def test_a_bad_keyframe_costs_only_its_own_pictures(codec, first, tmp_path, caplog):
+    options = f"-c:v {codec} -g 30 -keyint_min 30 -bf 0 -sc_threshold 0".split()
+    path = spoil(write_numbered(tmp_path / "a.mp4", 0, 90, sound=TONE, options=options), [first])
+    shown = numbers(video := rendered(path))
+    assert (len(shown), shown[:first], shown[60:]) == (90, [*range(first)], [*range(60, 90)])
+    assert decibels(read_sound(video), 0.1, 0.9, 440) == pytest.approx(-18, abs=1)
+    assert ("is damaged near" if codec == "vp9" else f"until {first / 30 + 1:.1f} s") in caplog.text
 
 
 @pytest.mark.parametrize("name", ["a.mov", "a.avi"])

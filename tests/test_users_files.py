@@ -12,8 +12,10 @@ import av
 import numpy as np
 import pytest
 
+from core.cache import Cache
 from core.files import PARTIAL
 from core.made_folders import note_folder
+from core.media.probe import probe
 from core.model.manifest import MANIFEST, STARTER
 from db.corpus import read_corpus, record_model, trained_models
 from db.store import Store
@@ -48,7 +50,8 @@ def folder(clips, tmp_path, monkeypatch):
 )
 def test_only_an_empty_file_or_an_unchanged_result_is_replaced(line, result, folder, capsys):
     (path := folder / result).touch()
-    assert [main(line.split()), main(line.split())] == [0, 0]
+    path.chmod(0o600)
+    assert [main(line.split()), main(line.split()), path.stat().st_mode & 0o777] == [0, 0, 0o600]
     written, times = path.read_bytes(), (path.stat().st_atime_ns, path.stat().st_mtime_ns)
     path.write_bytes(edited := written[:-1] + bytes([written[-1] ^ 1]))
     os.utime(path, ns=times)
@@ -162,6 +165,7 @@ def test_the_annotators_copy_has_the_pictures_and_sound_and_nothing_else(folder,
     tags = "-metadata", "title=Our street", "-metadata", "location=+48.8584+002.2945/"
     inputs = "-display_rotation", "90", "-ss", "0.5", "-i", "b.mp4", "-i", "words.srt"
     sei = "-bsf:v", "h264_metadata=sei_user_data=17ee8c60-f84d-11d9-8cd6-0800200c9a66+GPS 48.8584"
+    sei += "-aspect", "4:3"
     ffmpeg(
         *inputs,
         "-c",
@@ -181,6 +185,9 @@ def test_the_annotators_copy_has_the_pictures_and_sound_and_nothing_else(folder,
     assert np.array_equal(read_sound(copy), read_sound("tagged.mp4"))
     with av.open(str(copy)) as file:
         assert (len(file.streams), next(file.decode(video=0)).rotation) == (2, 90)
+    assert probe(copy, Cache.default()).size == probe(folder / "tagged.mp4", Cache.default()).size
+    ffmpeg("-xerror", "-i", copy, "-c", "copy", "again.ts")  # it needs well-formed packets
+    assert len(read_frames("again.ts")) == 60
 
 
 def test_a_file_that_changed_with_the_same_size_and_time_is_added(folder, home):

@@ -5,6 +5,8 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
+from core.media.structure import end_of_whole_fragments
+
 # Playlists and the like are left out: they name other files, which FFmpeg would then open.
 # Sound-only formats are in, so that a song is refused as "no video" and not as unknown.
 _FORMATS = (
@@ -15,8 +17,15 @@ _FORMATS = (
 
 
 def open_container(path: Path) -> InputContainer:
-    return av.open(
-        f"file:{path}",  # or a colon in the name would be read as a protocol
-        container_options={"format_whitelist": _FORMATS, "protocol_whitelist": "file"},
-        metadata_errors="replace",
-    )
+    address = f"file:{path}"  # or a colon in the name would be read as a protocol
+    try:
+        return _open(address, "file")
+    except av.FFmpegError:
+        if not (end := end_of_whole_fragments(path)):
+            raise
+        return _open(f"subfile,,start,0,end,{end},,:{address}", "subfile,file")
+
+
+def _open(address: str, protocols: str) -> InputContainer:
+    options = {"format_whitelist": _FORMATS, "protocol_whitelist": protocols}
+    return av.open(address, container_options=options, metadata_errors="replace")

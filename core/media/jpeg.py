@@ -7,7 +7,7 @@ from PIL import Image
 
 _MARKER = re.compile(rb"\xff([^\x00\xd0-\xd7\xff])")  # not a stuffed byte, a restart or a fill
 _SCAN, _END = b"\xda", b"\xff\xd9"
-_FILLER = 4096  # bytes
+_ZEROS = 64  # so many at the end are room that an interrupted copy never filled
 
 
 def with_end_marker(data: bytes, filler: bytes = b"") -> bytes:
@@ -20,8 +20,15 @@ def has_all_pixels(data: bytes) -> bool:
     with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
         if image.info.get("progressive"):  # whole passes could be missing, with no sign of it
             return False
-    one, other = (_pixels(with_end_marker(data, byte * _FILLER)) for byte in (b"\x00", b"\x5b"))
+    if (data := data[: _end_of_pixels(data)]).endswith(bytes(_ZEROS)):
+        data = data.rstrip(b"\0")
+    one, other = (_pixels(with_end_marker(data, _filler(byte))) for byte in (b"\x00", b"\x5b"))
     return one == other
+
+
+def _filler(byte: bytes) -> bytes:
+    """With each of the restart markers, for one of which the decoder may be waiting."""
+    return b"".join(byte * 512 + bytes([0xFF, 0xD0 + n]) for n in range(8)) + byte * 512
 
 
 def _end_of_pixels(data: bytes) -> int:

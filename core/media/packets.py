@@ -1,6 +1,7 @@
 """A pass over a file's packets, which tells their times without decoding them."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -41,8 +42,8 @@ class Packets:
             self.start_s = min(self.start_s, packet.pts * tick)
             self.end_s = max(self.end_s, (packet.pts + duration) * tick)
 
-    def add_frame(self, packet: "av.Packet[Any]", length_size: int) -> None:
-        if length_size and not _is_framed(memoryview(packet), length_size):
+    def add_frame(self, packet: "av.Packet[Any]", size: int) -> None:
+        if size and not _is_framed(memoryview(packet), size):
             self.lost[packet.pos or 0] = packet.pts or 0
         elif packet.is_keyframe and packet.pts is not None:
             self.keyframes.append(packet.pts)
@@ -58,7 +59,7 @@ class Packets:
 def read_packets(container: InputContainer) -> dict[int, Packets]:
     """By the index of their stream."""
     found: dict[int, Packets] = defaultdict(Packets)
-    length_sizes = {stream.index: _length_size(stream) for stream in container.streams.video}
+    length_sizes = {stream.index: length_size(stream) for stream in container.streams.video}
     for packet in container.demux():
         if not packet.size:
             continue
@@ -77,7 +78,7 @@ def is_beyond_repair(n_lost: int, n_frames: float) -> bool:
     return n_lost > max(2, n_frames / 10)
 
 
-def _length_size(stream: av.VideoStream) -> int:
+def length_size(stream: av.VideoStream) -> int:
     """How many bytes give the length of each unit in a packet, or 0 if it has no such units."""
     codec = stream.codec_context
     if codec is None or not (place := _LENGTH_SIZE_AT.get(codec.name)):
@@ -86,13 +87,16 @@ def _length_size(stream: av.VideoStream) -> int:
     return setup[place] % 4 + 1 if len(setup) > place and setup[0] == 1 else 0
 
 
-def _is_framed(data: memoryview, length_size: int) -> bool:
+def units(data: memoryview, size: int) -> Iterator[slice]:
+    """Where each unit of a packet lies, with the `size` bytes of its length. Zeros end them."""
+    place = 0
+    while place + size < len(data) and (length := int.from_bytes(data[place : place + size])):
+        yield slice(place, place := place + size + length)
+
+
+def _is_framed(data: memoryview, size: int) -> bool:
     """Whether the units' lengths fit their packet, which few that were overwritten do."""
     if bytes(data[:4]).startswith((b"\0\0\0\1", b"\0\0\1")):  # decoders accept start codes too
         return True
-    place = 0
-    while place + length_size < len(data):
-        if not (length := int.from_bytes(data[place : place + length_size])):
-            return place > 0  # the rest is padding
-        place += length_size + length
-    return place <= len(data)
+    ends = [unit.stop for unit in units(data, size)]
+    return ends[-1] <= len(data) if ends else len(data) <= size

@@ -58,13 +58,14 @@ class _Track:
 def _placed_blocks(shot: Shot, stream: int) -> Iterator[tuple[int, Array]]:
     """Blocks of samples, each with its place counted from the shot's start."""
     zero = shot.source.origin + shot.start
-    resampler, form, place = None, None, None
+    resampler, form, place, gains = None, None, None, None
     for frame in chain(_decode(shot, stream), [None]):
         if frame:
             if form != (form := (frame.format.name, frame.layout.name, frame.sample_rate)):
                 # Mono stays mono here: upmixing would turn it down by 3 dB.
                 layout = "mono" if frame.layout.nb_channels == 1 else "stereo"
                 resampler = av.AudioResampler("fltp", layout, SAMPLE_RATE)
+                gains = side_gains(frame.layout)
             if frame.pts is not None and frame.time_base:
                 stamped = round((frame.pts * frame.time_base - zero) * SAMPLE_RATE)
                 if place is None or (shot.source.keyframes and abs(stamped - place) > _DRIFT):
@@ -73,8 +74,17 @@ def _placed_blocks(shot: Shot, stream: int) -> Iterator[tuple[int, Array]]:
         if place is None:
             place = -round(shot.start * SAMPLE_RATE)
         for converted in resampler.resample(frame) if resampler else ():
-            yield place, converted.to_ndarray()
+            samples = converted.to_ndarray()
+            yield place, samples if gains is None else samples * gains
             place += converted.samples
+
+
+def side_gains(layout: av.AudioLayout) -> Array | None:
+    """The (2, 1) gains of a track that is one side of a pair, as professional cameras store it."""
+    names = [channel.name for channel in layout.channels]
+    if names not in (["FL"], ["FR"]):
+        return None
+    return np.array([[names == ["FL"]], [names == ["FR"]]], np.float32)
 
 
 def frames_of(container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
@@ -92,7 +102,10 @@ def _decode(shot: Shot, index: int) -> Iterator[av.AudioFrame]:
             stream = container.streams[index]
             assert isinstance(stream, av.AudioStream)
             if source.keyframes and shot.start > _PRE_ROLL_S:
-                container.seek(int((source.origin + shot.start - _PRE_ROLL_S) * av.time_base))
+                # Some formats cannot seek past their last picture, however long the sound is.
+                last = source.keyframes[-1] * source.time_base
+                aim = min(source.origin + shot.start - _PRE_ROLL_S, last)
+                container.seek(int(aim * av.time_base))
             yield from frames_of(container, stream)
     except av.FFmpegError as error:
         raise MediaError(source.path, f"its sound cannot be decoded ({error.strerror})") from error

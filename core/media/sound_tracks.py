@@ -13,7 +13,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from core.media.picture import Array
-from core.media.sound import SAMPLE_RATE, SoundReader
+from core.media.sound import SAMPLE_RATE, SoundReader, side_gains
 from core.media.source import Shot, Source
 
 _IN_PLACE_OF_THE_MAIN = (
@@ -40,12 +40,7 @@ def readable_tracks(container: InputContainer) -> list[av.AudioStream]:
 def with_sound(source: Source, container: InputContainer) -> Source:
     """Give a source the tracks that are heard, and a note if any is left out."""
     tracks, every = readable_tracks(container), [each.index for each in container.streams.audio]
-    parts = [track.index for track in tracks if not _is_alternative(track, tracks[0])]
-    if len(parts) > 1:
-        excerpts = {index: _excerpts(replace(source, audio_streams=(index,))) for index in parts}
-        for index in parts[::-1]:
-            if any(_is_within(excerpts[index], excerpts[n]) for n in parts if n != index):
-                parts.remove(index)
+    parts = _heard(source, tracks) if len(tracks) > 1 else [track.index for track in tracks]
     notes = source.notes
     if every and not parts:
         notes += ("its sound is in a codec that cannot be read, so it is silent here",)
@@ -57,6 +52,18 @@ def with_sound(source: Source, container: InputContainer) -> Source:
         )
         notes += (f"has {len(every)} sound tracks, with alternatives among them; using {used}",)
     return replace(source, audio_streams=tuple(parts), notes=notes)
+
+
+def _heard(source: Source, tracks: list[av.AudioStream]) -> list[int]:
+    excerpts = {t.index: _excerpts(replace(source, audio_streams=(t.index,))) for t in tracks}
+    audible = (t for t in tracks if any(np.mean(each**2) > _AUDIBLE for each in excerpts[t.index]))
+    main = next(audible, tracks[0])
+    parts = [track.index for track in tracks if not _is_alternative(track, main)]
+    for index in [t.index for t in tracks[::-1] if side_gains(t.codec_context.layout) is None]:
+        others = [other for other in parts if other != index]
+        if any(_is_within(excerpts[index], excerpts[other]) for other in others):
+            parts = others
+    return parts
 
 
 def _is_secondary(track: av.AudioStream) -> bool:

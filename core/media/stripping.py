@@ -1,15 +1,17 @@
 """Copying a video's pictures and sound, and nothing that tells where or whose they are."""
 
 from pathlib import Path
+from typing import Any
 
 import av
-from av.bitstream import BitStreamFilterContext
 
 from core.errors import MediaError
 from core.files import replacing
 from core.media.container import open_container
+from core.media.packets import length_size, units
 
-_WITHOUT_SEI = "filter_units=remove_types=6"  # camcorders and dashcams keep their position there
+_USER_DATA = b"\x06\x05"  # starts an H.264 unit in which cameras keep their position and settings
+_OPTIONS = {"movflags": "+faststart", "movie_timescale": "48000"}
 
 
 def write_stripped(video: Path, path: Path) -> None:
@@ -17,22 +19,37 @@ def write_stripped(video: Path, path: Path) -> None:
 
     `path` may be the video itself.
     """
-    options = {"movflags": "+faststart", "movie_timescale": "48000"}
     with replacing(path) as scratch:
         try:
-            with (
-                open_container(video) as old,
-                av.open(f"file:{scratch}", "w", "mp4", options) as new,
-            ):
-                kept = [*old.streams.video[:1], *old.streams.audio]
-                copies = {stream.index: new.add_stream_from_template(stream) for stream in kept}
-                without_sei = BitStreamFilterContext(_WITHOUT_SEI, kept[0])
-                for packet in (each for each in old.demux(kept) if each.size):
-                    index, time_base = packet.stream_index, packet.time_base
-                    for each in without_sei.filter(packet) if index == kept[0].index else [packet]:
-                        each.stream, each.time_base = copies[index], time_base
-                        new.mux_one(each)
+            _copy(video, scratch)
         except OSError:
             raise
         except (av.FFmpegError, ValueError, IndexError) as error:
             raise MediaError(video, f"cannot be copied ({error})") from error
+
+
+def _copy(video: Path, path: Path) -> None:
+    with open_container(video) as old, av.open(f"file:{path}", "w", "mp4", _OPTIONS) as new:
+        picture, size = old.streams.video[0], length_size(old.streams.video[0])
+        kept: list[Any] = [picture, *old.streams.audio]
+        copies = {stream.index: new.add_stream_from_template(stream) for stream in kept}
+        if aspect := picture.sample_aspect_ratio:  # the container's, which may overrule the codec's
+            copies[picture.index].codec_context.sample_aspect_ratio = aspect
+        for packet in (each for each in old.demux(kept) if each.size):
+            index = packet.stream_index
+            copy = _without_user_data(packet, size) if size and index == picture.index else packet
+            copy.stream = copies[index]
+            new.mux_one(copy)
+
+
+def _without_user_data(packet: "av.Packet[Any]", size: int) -> "av.Packet[Any]":
+    data = memoryview(packet)
+    parts = [data[unit] for unit in units(data, size)]
+    kept = [part for part in parts if bytes(part[size : size + 2]) != _USER_DATA]
+    if len(kept) in (0, len(parts)):
+        return packet
+    copy: av.Packet[Any] = av.Packet(sum(map(len, kept)))
+    copy.update(b"".join(kept))
+    for name in ("pts", "dts", "duration", "time_base", "is_keyframe"):
+        setattr(copy, name, getattr(packet, name))
+    return copy

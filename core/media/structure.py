@@ -46,6 +46,14 @@ def is_fragmented(path: Path) -> bool:
         return any(_find_boxes(data, _whole(data), b"moov", b"mvex"))
 
 
+def end_of_whole_fragments(path: Path) -> int | None:
+    """Where the last fragment starts, if the file stops inside that one's index."""
+    with suppress(OSError, ValueError), _mapped(path) as data:
+        cut = (box for box in _find_boxes(data, _whole(data), b"moof") if box.end > len(data))
+        return next((box.start - 8 for box in cut), None)
+    return None
+
+
 def ends_in_mid_part(path: Path, format_name: str) -> bool:
     """Whether the file stops inside a box, an element or a transport packet."""
     with _mapped(path) as data:

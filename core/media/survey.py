@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -54,13 +53,16 @@ def _survey(path: Path, container: InputContainer) -> Source:
     if is_beyond_repair(len(packets.lost), packets.count):
         count = f"{len(packets.lost)} of its {packets.count} frames"
         raise MediaError(path, f"is damaged: {count} cannot be read")
-    if not (frames := _first_frames(path, stream.index, lost)):
+    frames, starts_damaged = _first_frames(path, stream.index, lost)
+    if not frames:
         raise MediaError(path, "is truncated or damaged: no frame can be decoded")
 
     first, time_base = frames[0], stream.time_base or Fraction(1)
     timed = first.pts is not None and _has_usable_clock(container, stream, packets)
     fps = _usual_rate(stream, packets.shown if timed else packets.stored)
-    origin = (first.pts or 0) * time_base
+    # A broadcast starts wherever it was joined. Anything else keeps the time of its lost pictures.
+    keeps_start = timed and starts_damaged and Flags.ts_discont not in Flags(container.format.flags)
+    origin = (min(packets.shown) if keeps_start else first.pts or 0) * time_base
     if timed:
         end, held = packets.last
         duration = end * time_base + (held * time_base or 1 / fps) - origin
@@ -94,7 +96,8 @@ def _survey(path: Path, container: InputContainer) -> Source:
     )
     source = with_sound(source, container)
     source = _as_long_as_its_sound(source, [every[index] for index in source.audio_streams])
-    return replace(source, notes=(*source.notes, *_faults(source, packets, stopped=stopped)))
+    faults = _faults(source, stream, packets, stopped=stopped)
+    return replace(source, notes=(*source.notes, *faults))
 
 
 def _videos(path: Path, container: InputContainer) -> list[av.VideoStream]:
@@ -157,16 +160,22 @@ def _is_truncated(
     return _index_overruns(path, stream)
 
 
-def _first_frames(path: Path, index: int, lost: tuple[int, ...]) -> list[av.VideoFrame]:
+def _first_frames(
+    path: Path, index: int, lost: tuple[int, ...]
+) -> tuple[list[av.VideoFrame], bool]:
+    """Up to two, and whether a packet before them could not be read."""
     frames: list[Any] = []
+    failed = False
     with open_container(path) as container:
         for packet in container.demux(container.streams[index]):
-            if packet.pos not in lost:
-                with suppress(av.InvalidDataError):
-                    frames += packet.decode()
+            try:
+                frames += [] if packet.pos in lost else packet.decode()
+                failed |= packet.pos in lost
+            except av.InvalidDataError:
+                failed = True
             if len(frames) >= 2:
                 break
-    return frames[:2]
+    return frames[:2], failed
 
 
 def _as_long_as_its_sound(source: Source, sounds: list[Packets]) -> Source:
@@ -188,7 +197,9 @@ def _as_long_as_its_sound(source: Source, sounds: list[Packets]) -> Source:
     return replace(source, origin=origin, duration=duration, steady=False, held=True)
 
 
-def _faults(source: Source, packets: Packets, *, stopped: bool) -> Iterator[str]:
+def _faults(
+    source: Source, stream: av.VideoStream, packets: Packets, *, stopped: bool
+) -> Iterator[str]:
     if packets.lost:
         times = (
             max(Fraction(0), pts * source.time_base - source.origin)
@@ -197,7 +208,13 @@ def _faults(source: Source, packets: Packets, *, stopped: bool) -> Iterator[str]
         first, *more = dict.fromkeys(f"{float(time):.1f} s" for time in sorted(times))
         where = f"from {first} to {more[-1]}" if more else f"at {first}"
         count = "a frame" if len(packets.lost) == 1 else f"{len(packets.lost)} frames"
-        yield f"has {count} that cannot be read, {where}; the picture before is held"
+        outcome = "the picture before is held"
+        # The index knows a keyframe that the parser could not read. Later frames are made from it.
+        if any(entry.is_keyframe and entry.pos in packets.lost for entry in stream.index_entries):
+            later = (key for key in source.keyframes if key > max(packets.lost.values()))
+            end = next((key * source.time_base - source.origin for key in later), source.duration)
+            outcome = f"the picture is held or spoiled until {float(end):.1f} s"
+        yield f"has {count} that cannot be read, {where}; {outcome}"
     if stopped:
         yield f"stops suddenly at {float(source.duration):.1f} s; whatever came later is missing"
 

@@ -1,7 +1,7 @@
 """Reading a video's pictures by time."""
 
 from bisect import bisect_right
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Generator, Iterator
 from fractions import Fraction
 from itertools import chain
@@ -44,7 +44,7 @@ class VideoReader:
         self._picture: Picture | None = None
         self._wanted = Fraction(0)
         self._noted = False
-        self._failed: set[int | None] = set()  # the places of packets that did not decode
+        self._failed: set[tuple[int | None, int | None]] = set()  # see `_pass_over`
 
     def at(self, time: Fraction) -> Picture:
         """The picture on screen at `time`."""
@@ -94,7 +94,7 @@ class VideoReader:
             if aim > 0:
                 container.seek(int((aim + source.origin) / source.time_base), stream=stream)
             started, count, time = aim <= 0, 0, keyframe
-            lost = set(source.lost)
+            lost, group = set(source.lost), None
             for packet in container.demux(stream):
                 if source.keyframes and packet.pts is not None:
                     due = packet.pts * source.time_base - source.origin
@@ -107,10 +107,11 @@ class VideoReader:
                     decoder.skip_frame = "NONREF" if past and source.steady else "DEFAULT"
                 if not started:
                     continue
+                group = packet.pos if packet.is_keyframe else group
                 try:
                     frames = [] if packet.pos in lost else decoder.decode(packet)
                 except av.InvalidDataError:
-                    self._pass_over(packet.pos, time)
+                    self._pass_over(group, packet.pos, time)
                     frames, count = [], count + 1
                 for frame in frames:
                     if not source.keyframes:
@@ -125,11 +126,16 @@ class VideoReader:
                             self._note_damage(time)
                         yield time, frame
 
-    def _pass_over(self, place: int | None, time: Fraction) -> None:
-        """Let the picture before stand for one that does not decode, unless too many do not."""
+    def _pass_over(self, group: int | None, place: int | None, time: Fraction) -> None:
+        """Let the picture before stand for one that does not decode, unless too many do not.
+
+        A packet is known by its place and that of its keyframe. One bad keyframe can take its whole
+        group with it, so the worst group is not counted.
+        """
         source = self._source
-        self._failed.add(place)
-        if is_beyond_repair(len(self._failed), float(source.duration * source.fps)):
+        self._failed.add((group, place))
+        worst = max(Counter(group for group, _ in self._failed).values())
+        if is_beyond_repair(len(self._failed) - worst, float(source.duration * source.fps)):
             raise MediaError(
                 source.path, f"is damaged: many frames near {float(time):.1f} s cannot be read"
             )
