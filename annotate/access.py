@@ -9,16 +9,17 @@ from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from annotate.pages import page, redirect
 from db.people import Person, logged_in
 from db.store import Store
 
 COOKIE = "vtrans4style_login"
 LEAD = "/lead"
 _ANYONE = re.compile(r"/(login|join/[\w-]+|static/[\w.]+)")
-_ANNOTATORS = re.compile(r"/(|desk|logout|videos/\d+)")
+_ANNOTATORS = re.compile(r"/(|desk|withdrawn|logout|videos/\d+)")
 _MAX_BODY = 1_000_000  # bytes; only a lead uploads files
 
 
@@ -47,11 +48,16 @@ class Guard:
             return None
         person = await run_in_threadpool(identify, self._store, request.cookies)
         if not person:
-            if path in ("/", LEAD, f"{LEAD}/"):
-                return RedirectResponse("/login", 303)
+            if path in ("/", LEAD, f"{LEAD}/") or _is_page(request):
+                return redirect(request, "/login")
             return JSONResponse({"detail": "Log in first."}, 401)
         if not person.is_lead and not _ANNOTATORS.fullmatch(path):
+            if path in (LEAD, f"{LEAD}/") or _is_page(request):
+                words = {"title": "This page is for leads", "link": "Label videos"}
+                return page(request, "notice", 403, text="your account is an annotator's", **words)
             return JSONResponse({"detail": "Only a lead may do this."}, 403)
+        if path == LEAD:
+            return redirect(request, f"{LEAD}/")
         request.state.person = person
         return None
 
@@ -61,10 +67,14 @@ def identify(store: Store, cookies: Mapping[str, str]) -> Person | None:
         return logged_in(db, cookies.get(COOKIE, ""))
 
 
+def _is_page(request: HTTPConnection) -> bool:
+    return request.scope["method"] == "GET" and request.headers.get("sec-fetch-dest") == "document"
+
+
 def _is_foreign(request: HTTPConnection) -> bool:
     """Another site, or another port of this host, may link to a page but do nothing else."""
     headers = request.headers
-    if request.scope["method"] == "GET" and headers.get("sec-fetch-dest") == "document":
+    if _is_page(request):
         return False
     if site := headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")

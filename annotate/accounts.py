@@ -6,10 +6,9 @@ from collections import deque
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
-from fastapi.responses import RedirectResponse
 
 from annotate.access import COOKIE, LEAD, TheStore
-from annotate.pages import page
+from annotate.pages import page, redirect
 from core.errors import InputError
 from db import people
 from db.store import Store
@@ -43,9 +42,9 @@ class Doorkeeper:
 
 
 @router.get("/login")
-def login_page(store: TheStore) -> Response:
+def login_page(request: Request, store: TheStore) -> Response:
     with store.reading() as db:
-        return page("login", name="", fault="", has_lead=people.has_lead(db))
+        return page(request, "login", name="", fault="", has_lead=people.has_lead(db))
 
 
 @router.post("/login")
@@ -54,12 +53,14 @@ def log_in(request: Request, store: TheStore, name: Field = "", password: Field 
     who = people.folded_name(name)[:100], request.client.host if request.client else ""
     if not door.admits(who):
         fault = "Too many wrong passwords. Try again in five minutes."
-        return page("login", 429, name=name, fault=fault, has_lead=True)
+        return page(request, "login", 429, name=name, fault=fault, has_lead=True)
     with store.reading() as db:
         person = people.called(db, name) if name.isprintable() else None
     with door.hashing:
         if not people.password_fits(person, password) or not person:
-            return page("login", 401, name=name, fault="Wrong name or password.", has_lead=True)
+            return page(
+                request, "login", 401, name=name, fault="Wrong name or password.", has_lead=True
+            )
     door.forgive(who)
     return _enter(request, store, person)
 
@@ -68,14 +69,14 @@ def log_in(request: Request, store: TheStore, name: Field = "", password: Field 
 def log_out(request: Request, store: TheStore) -> Response:
     with store.writing() as db:
         people.log_out(db, request.cookies[COOKIE])
-    response = RedirectResponse("/login", 303)
+    response = redirect(request, "/login")
     response.delete_cookie(COOKIE)
     return response
 
 
 @router.get("/join/{token}")
-def invitation_page(store: TheStore, token: str) -> Response:
-    return _invitation(store, token)
+def invitation_page(request: Request, store: TheStore, token: str) -> Response:
+    return _invitation(request, store, token)
 
 
 @router.post("/join/{token}")
@@ -90,24 +91,27 @@ def join(
         with store.writing() as db:
             person = people.accept_invitation(db, token, name, password_hash)
     except InputError as fault:
-        return _invitation(store, token, name, str(fault))
+        return _invitation(request, store, token, name, str(fault))
     return _enter(request, store, person)
 
 
-def _invitation(store: Store, token: str, name: str = "", fault: str = "") -> Response:
+def _invitation(
+    request: Request, store: Store, token: str, name: str = "", fault: str = ""
+) -> Response:
     try:
         with store.reading() as db:
             person = people.invited(db, token)
     except InputError as error:
-        return page("notice", 404, title="This link does not work", text=str(error))
+        return page(request, "notice", 404, title="This link does not work", text=str(error))
     values = {"person": person, "name": name, "fault": fault, "least": people.MIN_PASSWORD}
-    return page("join", 422 if fault else 200, **values)
+    return page(request, "join", 422 if fault else 200, **values)
 
 
 def _enter(request: Request, store: Store, person: people.Person) -> Response:
     with store.writing() as db:
         token = people.issue_token(db, people.LOGIN, person)
-    response = RedirectResponse(f"{LEAD}/" if person.is_lead else "/", 303)
-    lifetime, secure = people.LIFETIME_S[people.LOGIN], request.url.scheme == "https"
+    response = redirect(request, f"{LEAD}/" if person.is_lead else "/")
+    lifetime = people.LIFETIME_S[people.LOGIN]
+    secure = request.headers.get("origin", str(request.url)).startswith("https:")  # past a proxy
     response.set_cookie(COOKIE, token, lifetime, secure=secure, httponly=True, samesite="lax")
     return response

@@ -6,7 +6,7 @@ videos are gold.
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, HTTPException, Path, Response
+from fastapi import APIRouter, HTTPException, Path, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
@@ -18,9 +18,10 @@ from db import votes
 from db.assignments import assigned, hand_out
 from db.overview import count_left
 from db.people import Person, change_person
-from db.project import MAX_TEXT, list_styles, read_settings
+from db.project import MAX_TEXT, read_settings
 from db.qualification import read_round
 from db.standings import WITHDRAWN
+from db.styles import list_styles
 from db.videos import CORRECTIONS, correct, get_video, marks_of
 
 router = APIRouter()
@@ -47,8 +48,8 @@ class Events(BaseModel):
 
 
 @router.get("/")
-def desk_page(person: Asker) -> Response:
-    return page("desk", person=person, corrections=CORRECTIONS, max_note=MAX_TEXT)
+def desk_page(request: Request, person: Asker) -> Response:
+    return page(request, "desk", person=person, corrections=CORRECTIONS, max_note=MAX_TEXT)
 
 
 @router.post("/desk")
@@ -65,6 +66,13 @@ def exchange(store: TheStore, person: Asker, sent: Events) -> Response:
                 refused.append(str(error))
         state = _state(db, person)
     return JSONResponse(state | {"refused": refused})
+
+
+@router.get("/withdrawn")
+def withdrawn(store: TheStore, person: Asker) -> list[int]:
+    """The page asks often, so that a flagged video leaves every screen within seconds."""
+    with store.reading() as db:
+        return votes.withdrawn_from(db, person)
 
 
 @router.get("/videos/{video_id}")
@@ -88,7 +96,7 @@ def _apply(db: Connection, person: Person, event: Event) -> None:
     if event.kind == "undo":
         votes.undo(db, person, video, event.key)
     elif event.kind == "correct":
-        if video.purpose == "qualification":
+        if video.in_round:
             raise InputError("transitions cannot be corrected in the qualification round")
         correct(db, event.key, person.id, video.id, event.mark, event.name)
     else:
@@ -104,7 +112,8 @@ def _state(db: Connection, person: Person) -> dict[str, Any]:
         change_person(db, person, qualified=True)
     qualifying = trial.state in ("under way", "failed")
     waiting = hand_out(db, person, settings, qualifying=qualifying)
-    answered = [v for v in votes.latest(db, person, _UNDOABLE) if v.purpose != "qualification"]
+    hidden = votes.withdrawn_from(db, person)
+    answered = [video for video in votes.latest(db, person, _UNDOABLE) if video.id not in hidden]
     marks = marks_of(db, [video.id for video in (*waiting, *answered)])
 
     def task(video: Any) -> dict[str, Any]:
@@ -118,6 +127,7 @@ def _state(db: Connection, person: Person) -> dict[str, Any]:
         "styles": [style._asdict() for style in list_styles(db)],
         "tasks": list(map(task, waiting)),
         "answered": [{"key": v.key, "note": v.note, "task": task(v)} for v in answered],
+        "withdrawn": hidden,
         "done": votes.count_answers(db, person),
         "left": count_left(db, person, settings),
         "round": {

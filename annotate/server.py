@@ -18,9 +18,10 @@ from fastapi import FastAPI
 from annotate import accounts, desk
 from annotate.access import LEAD, Guard
 from annotate.hosting import listening, run
-from annotate.lead import dashboard, setup, team, videos, work
+from annotate.lead import dashboard, label_files, setup, team, videos, work
 from annotate.lead.console import Console
 from annotate.lead.jobs import Jobs
+from annotate.lead.sub_path import AtOwnAddress
 from annotate.pages import STATIC, html, new_app
 from db import people
 from db.store import Store
@@ -57,7 +58,7 @@ def serve(host: str, port: int | None, invite: str | None = None) -> None:
 
 @contextmanager
 def scratch_folder(store: Store, address: str) -> Iterator[Path]:
-    """For uploads and downloads. It is not in the store's folder, of which Gradio serves nothing.
+    """For uploads. It is not in the store's folder, of which Gradio serves nothing.
 
     Only one server can hold an address, so an earlier folder for it is that of a killed one.
     """
@@ -75,6 +76,8 @@ def build_app(store: Store, jobs: Jobs, scratch: Path) -> FastAPI:
     app.state.store, app.state.door = store, accounts.Doorkeeper()
     app.include_router(accounts.router)
     app.include_router(desk.router)
+    app.include_router(label_files.router)
+    app.add_middleware(AtOwnAddress)
     app.add_middleware(Guard, store)
     with gr.Blocks(title="vtrans4style: lead", analytics_enabled=False) as blocks:
         gr.HTML(html("console"))

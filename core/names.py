@@ -12,6 +12,12 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip().lower())
 
 
+def searchable(text: str) -> str:
+    """The form in which a search compares text: in lower case, and with no accents."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
 def clean_name(name: str, kind: str = "style") -> str:
     """Names are also file names."""
     cleaned = folded(name)

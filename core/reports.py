@@ -30,5 +30,10 @@ class Report:
 
 
 def _plot(figure: go.Figure) -> Markup:
-    config = {"displaylogo": False, "responsive": True}
+    config = {
+        "displaylogo": False,
+        "responsive": True,
+        "showSendToCloud": False,
+        "modeBarButtons": [["toImage"]],
+    }
     return Markup(figure.to_html(config, include_plotlyjs=False, full_html=False))

@@ -8,10 +8,10 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 
 from core.corpus.values import TEST, TRAIN, VALIDATION, Corpus, Edit, Mark
 from core.model.manifest import MANIFEST
-from db.project import list_styles
 from db.schema import models, videos
 from db.standings import WITHDRAWN
 from db.store import Store
+from db.styles import list_styles
 from db.videos import FALSE, marks_of
 
 UNTESTED = "not test"  # a dataset's training side, of which some will be kept for validation

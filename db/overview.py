@@ -8,7 +8,8 @@ from sqlalchemy import Connection, case, func, select
 from core.transitions.catalog import NAMES
 from db.people import Person
 from db.project import Settings
-from db.schema import AnyRow, assignments, transitions, videos, votes
+from db.schema import AnyRow, annotators, assignments, transitions, videos, votes
+from db.standings import COUNTS, IS_VOTE
 
 
 def count_left(db: Connection, person: Person, settings: Settings, most: int = 1000) -> int:
@@ -29,25 +30,24 @@ def count_left(db: Connection, person: Person, settings: Settings, most: int = 1
 
 
 def standing_counts(db: Connection, votes_wanted: int) -> Sequence[AnyRow]:
-    """For each `standing`, its `videos` and the votes that they `lack`. One vote is `alone`."""
+    """For each `standing`, its `videos` and the votes that they `lack`."""
     short = videos.c.taken.is_not(None) & (videos.c.n_votes < votes_wanted)
     lack = func.sum(case((short, votes_wanted - videos.c.n_votes), else_=0)).label("lack")
-    alone = (videos.c.standing == "agreed") & (videos.c.n_votes == 1)
-    query = select(videos.c.standing, alone.label("alone"), func.count().label("videos"), lack)
-    return db.execute(query.group_by(videos.c.standing, "alone")).all()
+    query = select(videos.c.standing, func.count().label("videos"), lack)
+    return db.execute(query.group_by(videos.c.standing)).all()
 
 
-def answers(db: Connection) -> tuple[list[str], Sequence[Sequence[Any]]]:
-    """Every current answer but skips, and the names of the columns."""
+def all_votes(db: Connection) -> tuple[list[str], Sequence[Sequence[Any]]]:
+    """Every vote, with whether it `counts` or has been set aside, and the names of the columns."""
     columns = votes.c["video_id", "annotator_id", "style_id", "seconds", "at"]
-    result = db.execute(select(*columns).where(votes.c.current, votes.c.kind != "skip"))
+    result = db.execute(select(*columns, COUNTS.label("counts")).join(annotators).where(IS_VOTE))
     return list(result.keys()), result.all()
 
 
-def known_answers(db: Connection) -> Sequence[AnyRow]:
-    """The id, purpose and right style of each gold or qualification video."""
-    query = select(*videos.c["id", "purpose", "style_id"])
-    return db.execute(query.where(videos.c.purpose.in_(("gold", "qualification")))).all()
+def gold_answers(db: Connection) -> dict[int, int | None]:
+    """The right style of each gold video."""
+    query = select(*videos.c["id", "style_id"]).filter_by(purpose="gold")
+    return {video.id: video.style_id for video in db.execute(query)}
 
 
 def style_uses(db: Connection) -> Sequence[AnyRow]:

@@ -1,14 +1,12 @@
-"""What the lead decides for everyone: the settings and the styles."""
+"""The settings that the lead decides for everyone, and the limits on what people type."""
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, select, update
 
 from core.errors import InputError
-from core.names import clean_name
-from db.schema import settings, styles
+from db.schema import settings
 
-MAX_STYLES = 20  # each has a key of its own on the page
 MAX_TEXT = 2000  # characters in a note or a definition
 RANGES = {"votes_wanted": (1, 50), "gold_every": (2, 1000), "pass_percent": (0, 100)}
 
@@ -18,12 +16,6 @@ class Settings(NamedTuple):
     gold_every: int
     pass_percent: int
     doubt_first: bool
-
-
-class Style(NamedTuple):
-    id: int
-    name: str
-    definition: str
 
 
 def read_settings(db: Connection) -> Settings:
@@ -36,23 +28,6 @@ def change_settings(db: Connection, **values: Any) -> None:
             label = name.replace("_", " ")
             raise InputError(f"{label} must be a whole number from {least} to {most}")
     db.execute(update(settings).values(values))
-
-
-def list_styles(db: Connection) -> list[Style]:
-    return [Style(*row) for row in db.execute(select(styles).order_by(styles.c.id))]
-
-
-def define_style(db: Connection, name: str, definition: str) -> int:
-    """Add a style, or reword one. Returns its id."""
-    name, definition, known = clean_name(name), checked_text(definition), list_styles(db)
-    for style in known:
-        if style.name == name:
-            db.execute(update(styles).where(styles.c.id == style.id).values(definition=definition))
-            return style.id
-    if len(known) >= MAX_STYLES:
-        raise InputError(f"a store holds at most {MAX_STYLES} styles")
-    added = insert(styles).values(name=name, definition=definition).returning(styles.c.id)
-    return int(db.execute(added).scalar_one())
 
 
 def checked_text(text: str) -> str:

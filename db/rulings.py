@@ -5,14 +5,17 @@ import time
 from sqlalchemy import ColumnElement, Connection, case, func, insert, literal, select, update
 
 from core.errors import InputError
+from core.names import searchable
 from db.people import Person
 from db.project import checked_text, storable
 from db.qualification import exempt_voters
-from db.schema import AnyRow, annotators, rulings, styles, videos, votes
-from db.standings import DISPUTED, settle
+from db.schema import AnyRow, annotators, names, rulings, styles, videos, votes
+from db.standings import COUNTS, DISPUTED, settle
 from db.videos import get_video
 
 EXCLUDE, VOTES = "(exclude)", "(votes)"  # no style can have these names
+RULED, NOTES = "ruled", "With notes"
+_NOTED = votes.c.note != ""
 PURPOSES = "ordinary", "gold", "qualification"
 _NEVER_RULED = ~videos.c.id.in_(select(rulings.c.video_id))
 # A dispute comes back after a ruling of "votes" only if someone has answered since.
@@ -24,6 +27,7 @@ _NEWS = videos.c.id.in_(
 SHELVES: dict[str, ColumnElement[bool]] = {
     "To rule on": videos.c.standing.in_(DISPUTED)
     & (_NEVER_RULED | _NEWS | (videos.c.standing == "flagged")),
+    NOTES: videos.c.id.in_(select(votes.c.video_id).where(_NOTED)),
     "Gold": videos.c.purpose == "gold",
     "Qualification": videos.c.purpose == "qualification",
     "Ruled": videos.c.standing.in_(("ruled", "excluded")),
@@ -31,26 +35,39 @@ SHELVES: dict[str, ColumnElement[bool]] = {
 }
 
 
-def browse(db: Connection, shelf: str, search: str, count: int) -> tuple[int, list[AnyRow]]:
-    """How many videos match, and the first of them: flags, then ties, then the most voted on."""
-    wanted = SHELVES[shelf], videos.c.name.icontains(storable(search.strip()), autoescape=True)
+def browse(
+    db: Connection, shelf: str, search: str, count: int, skip: int = 0
+) -> tuple[int, list[AnyRow]]:
+    """How many videos match, and some of them, each with its `style` and its last `note`.
+
+    Flags come first, then ties, then the most voted on; or, among notes, the newest.
+    """
+    wanted = [SHELVES[shelf]]
+    if words := searchable(storable(search.strip())):
+        named = select(names.c.video_id).where(names.c.searched.contains(words, autoescape=True))
+        wanted.append(videos.c.id.in_(named))
+    noted = select(votes).where(votes.c.video_id == videos.c.id, _NOTED).order_by(votes.c.id.desc())
+    note, when = (
+        noted.with_only_columns(c).limit(1).scalar_subquery() for c in votes.c["note", "at"]
+    )
     urgency = case({name: n for n, name in enumerate(DISPUTED)}, value=videos.c.standing, else_=9)
-    query = select(videos, styles.c.name.label("style")).outerjoin(styles).where(*wanted)
-    rows = db.execute(query.order_by(urgency, videos.c.n_votes.desc(), videos.c.id).limit(count))
+    order = [when.desc()] if shelf == NOTES else [urgency, videos.c.n_votes.desc()]
+    query = select(videos, styles.c.name.label("style"), note.label("note")).outerjoin(styles)
+    rows = db.execute(query.where(*wanted).order_by(*order, videos.c.id).limit(count).offset(skip))
     return db.scalar(select(func.count()).select_from(videos).where(*wanted)) or 0, list(rows)
 
 
 def history(db: Connection, video_id: int) -> list[AnyRow]:
-    """Every vote and ruling, replaced ones too, oldest first."""
+    """Every answer and ruling, replaced ones too, oldest first."""
     rows: list[AnyRow] = []
-    for table, kind, is_ruling in (
-        (votes, votes.c.kind, False),
-        (rulings, rulings.c.verdict, True),
+    is_aside = votes.c.current & votes.c.kind.in_(("style", "unsure")) & ~COUNTS
+    role = case((votes.c.in_round, "in the round"), (is_aside, "set aside"), else_="")
+    for table, kind, what in (
+        (votes, votes.c.kind, role),
+        (rulings, rulings.c.verdict, literal(RULED)),
     ):
         named = kind.label("kind"), styles.c.name.label("style"), annotators.c.name
-        query = select(*named, *table.c["note", "at", "current"]).add_columns(
-            literal(is_ruling).label("is_ruling")
-        )
+        query = select(*named, *table.c["note", "at", "current"], what.label("role"))
         joined = query.select_from(table).join(annotators).outerjoin(styles)
         rows += db.execute(joined.where(table.c.video_id == video_id))
     return sorted(rows, key=lambda row: row.at)
@@ -69,7 +86,7 @@ def rule(
 
     Any ruling answers the flags so far. The note of a qualification video is its feedback.
     """
-    style_id = db.scalar(select(styles.c.id).filter_by(name=verdict))
+    style_id = db.scalar(select(styles.c.id).filter_by(name=verdict, retired=False))
     if not get_video(db, video_id) or not (style_id or verdict in (EXCLUDE, VOTES)):
         raise InputError("choose a video, and a ruling for it")
     if purpose not in PURPOSES or (purpose != "ordinary" and not style_id):

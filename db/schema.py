@@ -68,6 +68,8 @@ styles = Table(
     _id(),
     _needed("name", Text, unique=True),
     _needed("definition", Text),
+    _needed("retired", Boolean, default=False),  # it is not offered, and no vote for it counts
+    Column("merged_into", Integer),  # the style that a retired one's name and id now stand for
 )
 
 annotators = Table(
@@ -115,11 +117,12 @@ videos = Table(
     Index(None, "standing"),
 )
 
-names = Table(  # every place that a video was added from, and any dataset's id for it
+names = Table(  # every path that a video was added from, or an upload's name or dataset's id
     "names",
     metadata,
     _link("videos", primary_key=True),
     Column("origin", Text, primary_key=True),
+    _needed("searched", Text, default=""),  # its file name, in lower case and with no accents
     _needed("stamp", Text),  # by which the file is known without all of it being read
     Index(None, "origin"),
 )
@@ -155,6 +158,7 @@ assignments = Table(
     _link("videos"),
     _link("annotators"),
     _needed("state", Text),  # open, lapsed or done
+    _needed("in_round", Boolean, default=False),  # it was last handed out as a qualification video
     _needed("expires", Double),
     Index(None, "video_id", "annotator_id", unique=True),
     Index(None, "state", "annotator_id"),
@@ -174,7 +178,8 @@ votes = Table(
     _needed("at", Double),
     _needed("current", Boolean, default=True),
     _needed("heard", Boolean, default=False),  # it was undone, or a ruling has been made since
-    _one_current("one_vote", "video_id", "annotator_id"),
+    _needed("in_round", Boolean, default=False),  # it answers the qualification round, as a test
+    _one_current("one_vote", "video_id", "annotator_id", "in_round"),
     Index(None, "annotator_id", "current", "id", "kind"),
     Index(None, "video_id"),
 )
@@ -209,6 +214,7 @@ raters = Table(
     _needed("participant", Text),
     _needed("slot", Integer),  # in order of consent, from 0; it decides their order and sides
     _needed("at", Double),
+    _needed("excluded", Text, default=""),  # the researcher's reason, if any
     Index(None, "study", "participant", unique=True),
 )
 

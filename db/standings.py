@@ -6,19 +6,33 @@ from typing import Any
 
 from sqlalchemy import BindParameter, Connection, bindparam, func, select, update
 
-from db.schema import AnyRow, annotators, assignments, rulings, videos, votes
+from db.schema import AnyRow, annotators, assignments, rulings, styles, videos, votes
 
 WITHDRAWN = "flagged", "excluded"  # shown to no annotator, and left out of training
 DISPUTED = "flagged", "tied", "unsure", "majority"  # most in need of a ruling first
-STANDINGS = "agreed", "majority", "ruled", "tied", "unsure", "flagged", "excluded", "unlabelled"
+LABELLED = "agreed", "majority", "one vote", "ruled"
+STANDINGS = *LABELLED, "tied", "unsure", "flagged", "excluded", "unlabelled"
 _CHUNK = 5000  # ids in one query
 
+_IS_CHOICE = votes.c.kind.in_(("style", "unsure"))
+# A vote that counts, for labels, the dashboard and the export alike. Queries join `annotators`.
+IS_VOTE = (
+    votes.c.current
+    & ~votes.c.in_round
+    & _IS_CHOICE
+    & func.coalesce(votes.c.style_id, 0).not_in(
+        select(styles.c.id).where(styles.c.retired).correlate(None)
+    )
+)
+COUNTS = IS_VOTE & annotators.c.counted
+IS_TEST = votes.c.current & votes.c.in_round & _IS_CHOICE  # a skip or a flag answers no test
+OPEN_FLAG = (votes.c.kind == "flag") & ~votes.c.heard  # a later answer does not withdraw it
+
 _IDS: BindParameter[int] = bindparam("ids", expanding=True)
-_OPEN_FLAG = (votes.c.kind == "flag") & ~votes.c.heard  # a later answer does not withdraw it
 _VOTES = (
-    select(*votes.c["video_id", "kind", "style_id", "heard"], annotators.c.counted)
+    select(*votes.c["video_id", "kind", "style_id", "heard"], COUNTS.label("counts"))
     .join(annotators)
-    .where(votes.c.video_id.in_(_IDS), votes.c.current | _OPEN_FLAG)
+    .where(votes.c.video_id.in_(_IDS), votes.c.current | OPEN_FLAG)
 )
 _OPEN = (
     select(func.count())
@@ -47,7 +61,7 @@ def settle(db: Connection, video_ids: Iterable[int]) -> None:
 
 
 def _derive(video: AnyRow, cast: Sequence[AnyRow]) -> dict[str, Any]:
-    counted = [vote.style_id for vote in cast if vote.counted and vote.kind in ("style", "unsure")]
+    counted = [vote.style_id for vote in cast if vote.counts]
     if video.verdict == "exclude":
         standing, style = "excluded", None
     elif any(vote.kind == "flag" and not vote.heard for vote in cast):
@@ -73,4 +87,5 @@ def count_votes(choices: Sequence[int | None]) -> tuple[str, int | None]:
         return "unsure" if choices else "unlabelled", None
     if len(ranked) > 1 and ranked[0][1] == ranked[1][1]:
         return "tied", None
-    return "agreed" if len(ranked) == 1 else "majority", ranked[0][0]
+    style, count = ranked[0]
+    return "majority" if len(ranked) > 1 else "agreed" if count > 1 else "one vote", style

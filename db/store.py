@@ -1,4 +1,4 @@
-"""Opening the store, and its two kinds of transaction."""
+"""Opening the store, and its kinds of transaction."""
 
 import os
 import threading
@@ -81,12 +81,18 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """All or nothing. Writers take turns on any database, so what one reads stays true."""
+        with self.trying() as db:
+            yield db
+            db.commit()
+
+    @contextmanager
+    def trying(self) -> Iterator[Connection]:
+        """Like `writing`, but nothing is kept. It shows what a change would do."""
         with self._turn, self._connection() as db:
             if self._is_sqlite:
                 db.exec_driver_sql("BEGIN IMMEDIATE")
             db.execute(update(settings).values(revision=settings.c.revision + 1))
             yield db
-            db.commit()
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:

@@ -4,8 +4,10 @@ import time
 from collections import defaultdict
 from typing import Any
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, func, insert, select, update
 
+from core.errors import InputError, unknown
+from db.project import checked_text, storable
 from db.schema import AnyRow, answers, raters
 
 
@@ -28,6 +30,23 @@ def store_answer(db: Connection, rater: AnyRow, **answer: Any) -> None:
     db.execute(
         insert(answers).values(rater_id=rater.id, position=rater.done, at=time.time(), **answer)
     )
+
+
+def find_answer(db: Connection, rater: AnyRow, position: int) -> AnyRow:
+    return db.execute(select(answers).filter_by(rater_id=rater.id, position=position)).one()
+
+
+def exclude_rater(db: Connection, study: str, participant: str, reason: str) -> None:
+    """Leave a rater out of the analysis or, with no reason, take that back. Their answers stay."""
+    if not (rater := find_rater(db, study, storable(participant))):
+        known = db.scalars(select(raters.c.participant).filter_by(study=study))
+        raise InputError(unknown("participant", participant, known))
+    db.execute(update(raters).filter_by(id=rater.id).values(excluded=checked_text(reason)))
+
+
+def previews_of(study: str) -> str:
+    """The name under which a study's previews are stored, so that they take no rater's slot."""
+    return f"{study} preview"
 
 
 def read_answers(db: Connection, study: str) -> list[tuple[AnyRow, list[AnyRow]]]:

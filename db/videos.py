@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
@@ -11,6 +11,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from core.corpus.values import TEST, Mark
 from core.detect.findings import OTHER
 from core.errors import InputError, unknown
+from core.names import searchable
 from core.transitions.catalog import CUT, NAMES
 from db.project import storable
 from db.schema import AnyRow, annotators, corrections, names, transitions, videos
@@ -73,7 +74,18 @@ def name_video(db: Connection, video_id: int, origin: str, stamp: str) -> None:
     """Remember that it was added as `origin`, which a file of labels may then use."""
     row = {"video_id": video_id, "origin": storable(origin)}
     if not db.execute(update(names).filter_by(**row).values(stamp=stamp)).rowcount:
-        db.execute(insert(names).values(**row, stamp=stamp))
+        searched = searchable(file_name(storable(origin)))
+        db.execute(insert(names).values(**row, stamp=stamp, searched=searched))
+
+
+def file_name(origin: str) -> str:
+    return PureWindowsPath(origin).name  # which takes either kind of slash
+
+
+def names_of(db: Connection, video_id: int) -> list[str]:
+    """Every file name that a video was added under."""
+    origins = db.scalars(select(names.c.origin).filter_by(video_id=video_id).order_by("origin"))
+    return list(dict.fromkeys(map(file_name, origins)))
 
 
 def known_files(db: Connection) -> dict[tuple[str, str], str]:

@@ -3,16 +3,17 @@
 import time
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from core.errors import InputError
 from db.assignments import set_state
 from db.people import Person
 from db.project import checked_text
-from db.schema import AnyRow, styles, videos, votes
-from db.standings import settle
+from db.schema import AnyRow, assignments, styles, videos, votes
+from db.standings import IS_TEST, OPEN_FLAG, WITHDRAWN, settle
 
 Kind = Literal["style", "unsure", "skip", "flag"]
+_FINAL = "an answer in the qualification round is final"
 
 
 class Answer(NamedTuple):
@@ -24,40 +25,60 @@ class Answer(NamedTuple):
 
 
 def cast(db: Connection, person: Person, video: AnyRow, answer: Answer) -> None:
-    """It replaces the person's earlier answer, except in the qualification round."""
+    """Store an answer in place of the person's earlier one. In the round, a choice is final.
+
+    It is a test if the video was last handed to them in the round, whatever the video is by now.
+    """
     if db.scalar(select(votes.c.id).filter_by(key=answer.key)):
         return
-    style_id = db.scalar(select(styles.c.id).filter_by(id=answer.style_id))
-    if (answer.kind == "style") != (style_id is not None) or style_id != answer.style_id:
+    meant = func.coalesce(styles.c.merged_into, styles.c.id)
+    style_id = db.scalar(select(meant).where(styles.c.id == answer.style_id))
+    if len({answer.kind == "style", style_id is not None, answer.style_id is not None}) > 1:
         raise InputError("there is no such style")
     pair = {"video_id": video.id, "annotator_id": person.id}
-    row = answer._replace(note=checked_text(answer.note))._asdict()
-    earlier = select(votes.c.id).filter_by(**pair).where(votes.c.current)
-    if video.purpose == "qualification" and db.scalar(earlier):
-        raise InputError("an answer in the qualification round is final")
-    db.execute(update(votes).filter_by(**pair).values(current=False))
-    db.execute(insert(votes).values(**pair, **row, at=time.time()))
+    own = pair | {"in_round": bool(db.scalar(select(assignments.c.in_round).filter_by(**pair)))}
+    row = answer._replace(note=checked_text(answer.note), style_id=style_id)._asdict()
+    if db.scalar(select(votes.c.id).filter_by(**own).where(IS_TEST)):
+        raise InputError(_FINAL)
+    db.execute(update(votes).filter_by(**own).values(current=False))
+    db.execute(insert(votes).values(**own, **row, at=time.time()))
     set_state(db, person.id, video.id, "done")
     settle(db, [video.id])
 
 
 def undo(db: Connection, person: Person, video: AnyRow, key: str) -> None:
     """Withdraw an answer, and give the video back. It stays in the history."""
-    if video.purpose == "qualification":
-        raise InputError("an answer in the qualification round is final")
-    query = update(votes).filter_by(key=key, annotator_id=person.id, video_id=video.id)
-    if db.execute(query.where(votes.c.current).values(current=False, heard=True)).rowcount:
+    own = {"key": key, "annotator_id": person.id, "video_id": video.id, "current": True}
+    if db.scalar(select(votes.c.in_round).filter_by(**own)):
+        raise InputError(_FINAL)
+    if db.execute(update(votes).filter_by(**own).values(current=False, heard=True)).rowcount:
         set_state(db, person.id, video.id, "open")
         settle(db, [video.id])
 
 
 def latest(db: Connection, person: Person, count: int) -> list[AnyRow]:
-    """The videos that a person answered last, newest first, each with its answer's `key`."""
+    """The videos whose answers a person may undo, newest first, each with its answer's `key`."""
     query = select(videos, *votes.c["key", "note"]).join(votes, votes.c.video_id == videos.c.id)
-    mine = (votes.c.annotator_id == person.id) & votes.c.current & votes.c.key.is_not(None)
+    mine = _answers_of(person) & votes.c.key.is_not(None) & (videos.c.purpose != "qualification")
     return list(db.execute(query.where(mine).order_by(votes.c.id.desc()).limit(count)))
 
 
 def count_answers(db: Connection, person: Person) -> int:
-    mine = votes.c.annotator_id == person.id, votes.c.current, votes.c.kind != "skip"
-    return db.scalar(select(func.count()).where(*mine)) or 0
+    return db.scalar(select(func.count()).where(_answers_of(person), votes.c.kind != "skip")) or 0
+
+
+def withdrawn_from(db: Connection, person: Person) -> list[int]:
+    """The videos that this person has been given and may no longer see.
+
+    One that only they have flagged is not among them, since they may undo that.
+    """
+    by_another = select(votes.c.id).where(
+        votes.c.video_id == videos.c.id, OPEN_FLAG, ~_answers_of(person)
+    )
+    given = select(assignments.c.id).filter_by(video_id=videos.c.id, annotator_id=person.id)
+    query = select(videos.c.id).where(videos.c.standing.in_(WITHDRAWN), given.exists())
+    return list(db.scalars(query.where((videos.c.standing == "excluded") | by_another.exists())))
+
+
+def _answers_of(person: Person) -> ColumnElement[bool]:
+    return (votes.c.annotator_id == person.id) & votes.c.current & ~votes.c.in_round

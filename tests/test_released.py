@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
+from sqlalchemy import select
 
 from core.detect.bundle import load_detector
 from core.gestures.entry import find_gestures
@@ -22,7 +23,9 @@ from core.study.sheet import load_sheet
 from core.styles.learned import load_style
 from db import people
 from db.corpus import read_corpus
+from db.schema import videos, votes
 from db.store import FILE, MIGRATIONS, Store
+from tests.awkward_media import ffmpeg
 from tests.footage import read_frames
 from tests.labelling import PASSWORD
 from tests.test_gestures import circle
@@ -58,7 +61,8 @@ def test_a_store_keeps_every_row(old):
         with closing(sqlite3.connect(old / "home" / FILE)) as file:
             if not columns:
                 query = "SELECT m.name, group_concat(c.name) FROM sqlite_master m, "
-                query += "pragma_table_info(m.name) c WHERE m.name != 'alembic_version' GROUP BY 1"
+                query += "pragma_table_info(m.name) c WHERE m.name != 'alembic_version' "
+                query += "AND c.name NOT IN ('standing', 'n_votes') GROUP BY 1"  # these are derived
                 columns |= dict(file.execute(query))
             return {t: set(file.execute(f"SELECT {c} FROM {t}")) for t, c in columns.items()}
 
@@ -66,6 +70,17 @@ def test_a_store_keeps_every_row(old):
     Store.default().close()
     assert [len(before[t]) for t in ("votes", "rulings", "corrections")] == [17, 4, 1]
     assert rows(columns) == before
+
+
+def test_a_store_s_test_answers_are_told_from_its_votes(old):
+    with Store.default() as store, store.reading() as db:
+        assert db.scalars(select(votes.c.id).filter_by(in_round=True)).all() == [15]
+        found = {row.name: (row.standing, row.n_votes) for row in db.execute(select(videos))}
+    assert [found[f"v{n}.mp4"] for n in (1, 4, 8)] == [
+        ("ruled", 2),
+        ("one vote", 2),  # the other is Unsure
+        ("one vote", 1),
+    ]
 
 
 def test_a_store_gives_its_labels_and_lets_its_lead_in(old):
@@ -92,7 +107,8 @@ def test_a_store_s_videos_lose_their_title_and_position_and_no_picture(old):
     Store.default().close()
     for path, before in zip(copies, frames, strict=True):
         assert not any(word in path.read_bytes() for word in (b"Our street", b"loci"))
-        assert np.array_equal(read_frames(path), before)
+        ffmpeg("-xerror", "-i", path, "-c", "copy", old / "again.ts")  # for well-formed packets
+        assert np.array_equal(read_frames(old / "again.ts"), before)
 
 
 def test_a_plan(old):

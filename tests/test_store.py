@@ -1,6 +1,5 @@
-"""Every test here runs on SQLite, and on the database in TEST_DATABASE if that is set."""
+"""Every test that takes a store runs on SQLite and on PostgreSQL."""
 
-import os
 import sqlite3
 import threading
 from collections import Counter
@@ -10,60 +9,24 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import given
 from hypothesis import strategies as st
-from sqlalchemy import create_engine, func, select, text
+from sqlalchemy import create_engine, select, text
 
 from core.errors import InputError, OutputError, StoreError
 from db import people, rulings, schema
-from db.assignments import assigned, hand_out
+from db.assignments import assigned
 from db.backup import back_up
 from db.corpus import read_corpus
-from db.label_files import export_labels, import_labels
-from db.project import change_settings, define_style, read_settings
+from db.label_export import export_labels
+from db.label_import import import_labels
+from db.overview import all_votes
+from db.project import change_settings
 from db.qualification import read_round, retake
 from db.standings import count_votes
 from db.store import FILE, Store, migrate, revisions
+from db.styles import define_style, list_styles, merge_style, rename_style, retire_style
 from db.videos import correct, get_video, marks_of, name_video, set_doubts
 from db.votes import Answer, cast, undo
-from tests.labelling import fill
-
-VLOG, INFLUENCER, NATURE = 1, 2, 3
-
-
-@pytest.fixture(params=[None, *filter(None, [os.environ.get("TEST_DATABASE")])])
-def store(request, home):
-    if request.param:
-        with (engine := create_engine(request.param)).begin() as db:
-            schema.metadata.drop_all(db)
-            db.execute(text("DROP TABLE IF EXISTS alembic_version"))
-        engine.dispose()
-    with Store(home, request.param) as store:
-        fill(store, 12)
-        yield store
-
-
-@pytest.fixture
-def db(store):
-    with store.writing() as db:
-        yield db
-
-
-def team(db, count=3):
-    return [people.add_person(db, f"annotator {n}", is_lead=not n) for n in range(count)]
-
-
-def vote(db, person, video_id, style=None, kind="style"):
-    key = f"{person.id} {video_id} {style} {kind}"
-    cast(db, person, get_video(db, video_id), Answer(key, kind, style))
-    return key
-
-
-def offered(db, person, qualifying=False):
-    return [video.id for video in hand_out(db, person, read_settings(db), qualifying=qualifying)]
-
-
-def standing(db, video_id):
-    video = get_video(db, video_id)
-    return video.standing, video.style_id
+from tests.labelling import INFLUENCER, NATURE, VLOG, offered, standing, team, vote
 
 
 def test_the_migrations_give_the_schema(db):
@@ -71,12 +34,12 @@ def test_the_migrations_give_the_schema(db):
 
 
 @pytest.mark.parametrize("revision", revisions())
-def test_a_store_of_any_release_opens_whole(revision, home):
-    with (engine := create_engine(f"sqlite:///{home / FILE}")).begin() as db:
+def test_a_store_of_any_release_opens_whole(revision, database_url, home):
+    with (engine := create_engine(database_url or f"sqlite:///{home / FILE}")).begin() as db:
         migrate(db, revision)
         db.execute(text("INSERT INTO styles (name, definition) VALUES ('old', 'Kept')"))
     engine.dispose()
-    with Store(home) as store:
+    with Store(home, database_url) as store:
         assert read_corpus(store).definitions["old"] == "Kept"
 
 
@@ -118,7 +81,7 @@ def test_a_label_follows_votes_flags_and_rulings(db):
     assert standing(db, 1) == ("flagged", None)
     assert rulings.browse(db, "To rule on", "V0", 5)[0] == 1
     rulings.rule(db, lead, 1, rulings.VOTES)
-    assert standing(db, 1) == ("agreed", VLOG)
+    assert standing(db, 1) == ("one vote", VLOG)
     rulings.rule(db, lead, 1, "influencer")
     assert standing(db, 1) == ("ruled", INFLUENCER)
     assert rulings.browse(db, "To rule on", "", 5)[0] == 0
@@ -213,7 +176,82 @@ def test_flags_neither_pass_the_round_nor_remove_it_and_earlier_voters_are_exemp
     vote(db, new, 2, kind="flag")
     vote(db, newer, 1, kind="flag")
     states = [read_round(db, person, 70).state for person in people.everyone(db)[1:]]
-    assert states == ["passed", "under way", "under way"]
+    assert states == ["exempt", "under way", "under way"]
+
+
+def test_a_skipped_or_flagged_test_is_not_wrong_and_comes_back(db):
+    lead, person = team(db, 2)
+    for video_id in (1, 2, 3):
+        rulings.rule(db, lead, video_id, "vlog", purpose="qualification")
+    assert offered(db, person, qualifying=True) == [1, 2, 3]
+    vote(db, person, 1, kind="skip")
+    vote(db, person, 2, kind="flag")
+    vote(db, person, 3, VLOG)
+    assert offered(db, person, qualifying=True) == [1]
+    vote(db, person, 1, VLOG)
+    assert read_round(db, person, 100)[:2] == ("under way", 3)
+    rulings.rule(db, lead, 2, "vlog", purpose="qualification")
+    assert offered(db, person, qualifying=True) == [2]
+    vote(db, person, 2, VLOG)
+    assert read_round(db, person, 100).state == "passed"
+
+
+def test_tests_are_no_votes_and_a_retake_withdraws_no_vote(db):
+    def counted():
+        exported = export_labels(db)[0].splitlines()[1:]
+        assert len(all_votes(db)[1]) == len(exported) == get_video(db, 1).n_votes
+        return exported
+
+    lead, veteran, newcomer = team(db)
+    vote(db, veteran, 1, NATURE)
+    rulings.rule(db, lead, 1, "vlog", purpose="qualification")
+    retake(db, people.called(db, veteran.name))
+    for person in (veteran, newcomer):
+        assert offered(db, person, qualifying=True) == [1]
+        vote(db, person, 1, VLOG)
+    assert counted() == ["v0.mp4,annotator 1,nature"]
+    retake(db, veteran)
+    rulings.rule(db, lead, 1, rulings.VOTES)
+    assert (counted(), standing(db, 1)) == (["v0.mp4,annotator 1,nature"], ("one vote", NATURE))
+
+
+def test_one_vote_and_one_unsure_are_not_agreement(db):
+    a, b, c = team(db)
+    vote(db, a, 1, VLOG)
+    vote(db, b, 1, kind="unsure")
+    assert standing(db, 1) == ("one vote", VLOG)
+    vote(db, c, 1, VLOG)
+    assert standing(db, 1) == ("agreed", VLOG)
+
+
+def test_a_mistyped_style_is_renamed_merged_or_retired(db):
+    a, b, c = team(db)
+    typo, other = define_style(db, "vlgo", ""), define_style(db, "retor", "")
+    vote(db, a, 1, VLOG)
+    vote(db, b, 1, typo)
+    with pytest.raises(InputError, match="merge vlgo into it"):
+        rename_style(db, "vlgo", "vlog")
+    merge_style(db, "vlgo", "vlog")
+    vote(db, c, 1, typo)  # from a page that was open meanwhile
+    assert (standing(db, 1), get_video(db, 1).n_votes) == (("agreed", VLOG), 3)
+    vote(db, a, held := offered(db, a)[0], other)
+    rename_style(db, "retor", "retro")
+    assert f"v{held - 1}.mp4,annotator 0,retro" in export_labels(db)[0]
+    retire_style(db, "retro")
+    assert not {"retro", "vlgo"} & {style.name for style in list_styles(db)}
+    assert (standing(db, held), "retro" in export_labels(db)[0]) == (("unlabelled", None), False)
+    define_style(db, "retro", "")
+    assert standing(db, held) == ("one vote", other)
+
+
+def test_videos_are_found_by_any_name_by_their_notes_and_page_by_page(db):
+    name_video(db, 5, "/copies/Café été.mp4", "")
+    assert [row.id for row in rulings.browse(db, "All", "CAFE ete", 5)[1]] == [5]
+    assert rulings.browse(db, "All", "%", 5)[0] == 0
+    cast(db, team(db, 1)[0], get_video(db, 7), Answer("key", "style", VLOG, "Is it an advert?"))
+    assert [row.note for row in rulings.browse(db, rulings.NOTES, "", 5)[1]] == ["Is it an advert?"]
+    pages = [rulings.browse(db, "All", "", 5, skip)[1] for skip in (0, 5, 10)]
+    assert sorted(row.id for page in pages for row in page) == list(range(1, 13))
 
 
 def test_only_a_ruling_or_an_undo_withdraws_a_flag(db, tmp_path):
@@ -224,8 +262,7 @@ def test_only_a_ruling_or_an_undo_withdraws_a_flag(db, tmp_path):
     import_labels(db, file)
     assert [standing(db, n)[0] for n in (1, 2)] == ["flagged", "unlabelled"]
     rulings.rule(db, person, 3, "anime")
-    export_labels(db, file, full=True, force=True)
-    assert "v2.mp4,,,,,,ruled,anime," in file.read_text("utf-8-sig").splitlines()
+    assert "v2.mp4,,,,,,ruled,anime,," in export_labels(db, full=True)[0].splitlines()
 
 
 def test_corrections_are_set_aside_with_their_author(db):
@@ -263,70 +300,7 @@ def test_a_backup_is_a_home_of_its_own_and_waits_for_nobody(store, tmp_path):
         vote(db, people.everyone(db)[0], 2, VLOG)  # not yet committed
         assert back_up(store, tmp_path / "copy") == []
     with Store(tmp_path / "copy") as copy, copy.reading() as db:
-        assert [standing(db, n)[0] for n in (1, 2)] == ["agreed", "unlabelled"]
+        assert [standing(db, n)[0] for n in (1, 2)] == ["one vote", "unlabelled"]
         assert (copy.media / "none.mp4").read_bytes() == b"video"
     with pytest.raises(OutputError, match="never overwritten"):
         back_up(store, tmp_path / "copy")
-
-
-CLEAN = "video,annotator,style\nv0.mp4,Zoë,vlog\nv1.mp4,Zoë,nature\nv0.mp4,b,anime\n"
-
-
-@pytest.mark.parametrize(
-    "data",
-    [
-        CLEAN.encode(),
-        CLEAN.replace(",", ";").replace("\n", "\r\n;;\r\n").encode("utf-8-sig"),
-        CLEAN.replace(",", "\t").encode("utf-16"),
-        f"\ufeff{CLEAN}".encode("utf-16-be"),
-        CLEAN.replace("\n", "\r\n").encode("cp1252"),
-        f"sep=,\nLabels\n\n{CLEAN.replace(',', ' , ').replace('v', 'V')}{CLEAN}".encode(),
-        CLEAN.replace("v0.mp4", "C:\\clips\\v0.mp4").replace("v1.mp4", "v1").encode(),
-        CLEAN.replace("ë", "e\u0308").replace("\n", ",\r").encode(),
-    ],
-)
-def test_labels_load_alike_however_they_were_saved(data, db, tmp_path):
-    (file := tmp_path / "labels.csv").write_bytes(data)
-    assert import_labels(db, file) == (3, 0, 0)
-    assert import_labels(db, file) == (0, 0, 3)
-    export_labels(db, file, force=True)
-    assert sorted(file.read_text("utf-8-sig").split()) == sorted(CLEAN.split())
-    assert 1 not in offered(db, people.find_person(db, "ZOË"))
-
-
-@pytest.mark.parametrize(
-    ("row", "message"),
-    [
-        ("v2.mp4,a,vlgo", "row 5: unknown style 'vlgo'; the nearest is 'vlog'"),
-        ("v99.mp4,a,vlog", "row 5: the store has no video"),
-        ("footage/v2.mp4,a,vlog\nday2/v2.mp4,b,anime", "row 6: the store has one video for both"),
-        ("day1/v2.mp4,a,vlog\nday2/v2.mp4,b,anime", "row 6: the store has one video for both"),
-        ("v2.mp4,,vlog", "row 5: the annotator is empty"),
-        ("v0.mp4,zoë,anime", "row 5: .* another style in row 2"),
-        ("7.1E+18,a,vlog", "row 5: a spreadsheet has rounded"),
-        ('v2.mp4,a,"vlog\nv3.mp4,a,vlog', "row 5: a quote is not closed"),
-        ("v2.mp4,a,b,vlog", "row 5: has more cells"),
-    ],
-)
-def test_a_bad_row_is_named_and_nothing_is_imported(row, message, store, tmp_path):
-    (file := tmp_path / "labels.csv").write_text(CLEAN + row, encoding="utf-8")
-    with pytest.raises(InputError, match=message), store.writing() as db:
-        import_labels(db, file)
-    with store.reading() as db:
-        assert db.scalar(select(func.count()).select_from(schema.votes)) == 0
-        assert people.everyone(db) == []
-
-
-def test_an_export_holds_no_formula_and_loads_again_even_with_names_in_common(db, tmp_path):
-    name_video(db, 2, "/elsewhere/v0.mp4", "")
-    for name in ("=1+1", "'@sum", "-2"):
-        vote(db, people.add_person(db, name), 1, VLOG)
-    export_labels(db, file := tmp_path / "labels.csv")
-    rows = [line.split(",") for line in file.read_text("utf-8-sig").splitlines()[1:]]
-    assert {row[1] for row in rows} == {"'=1+1", "''@sum", "'-2"}
-    assert import_labels(db, file) == (0, 0, 3)
-    file.write_text("video,annotator,style\nelsewhere/v0.mp4,a,anime")
-    assert (import_labels(db, file), standing(db, 2)[0]) == ((1, 0, 0), "agreed")
-    file.write_text("video,annotator,style\nv0.mp4,a,anime")
-    with pytest.raises(InputError, match="2 videos are called"):
-        import_labels(db, file)

@@ -121,6 +121,7 @@ def _add_labelling(choices: Any) -> None:
     data = _group(choices, "data", "put edited videos in the store")
     add = _command(data, labelling.data_add)
     add.add_argument("clips", nargs="+", type=Path, metavar="PATH", help="videos, or folders")
+    add.add_argument("--by-name", action="store_true", help="record no folders, as for uploads")
     options.add_model(add)
     add = _command(data, labelling.data_import)
     add.add_argument("annotations", type=Path, metavar="ANNOTATION.json")
@@ -144,6 +145,10 @@ def _add_labelling(choices: Any) -> None:
     for each in (load, save):
         each.add_argument("file", type=Path, metavar="FILE.csv", help="video, annotator, style")
     load.add_argument("--add-styles", action="store_true", help="add any style that is not known")
+    load.add_argument(
+        "--replace", action="store_true", help="also store votes that had been replaced"
+    )
+    load.add_argument("--dry-run", action="store_true", help="only list what would change")
     save.add_argument("--full", action="store_true", help="also skips, flags, notes and labels")
     options.add_force(save)
 
@@ -200,11 +205,18 @@ def _add_studies(choices: Any) -> None:
     study = _group(choices, "study", "make, run and report a user study")
     create = _command(study, studies.study_create)
     create.add_argument("file", type=Path, metavar="STUDY.toml")
-    options.add_output(create, "DIR", "a new folder, or that of an interrupted run")
+    options.add_output(create, "DIR", "a new folder, or this study's own")
     options.add_model(create)
-    serve, report = (_command(study, run) for run in (studies.study_serve, studies.study_report))
-    for each in (serve, report):
+    serve, exclude, report = (
+        _command(study, run)
+        for run in (studies.study_serve, studies.study_exclude, studies.study_report)
+    )
+    for each in (serve, exclude, report):
         each.add_argument("folder", type=Path, metavar="DIR")
+    exclude.add_argument("participant", metavar="PARTICIPANT", help="as in the report")
+    either = exclude.add_mutually_exclusive_group(required=True)
+    either.add_argument("--reason", metavar="TEXT", help="the report gives it")
+    either.add_argument("--undo", action="store_true", help="take an exclusion back")
     options.add_listening(serve, 8000)
     report.add_argument("--json", action="store_true", help="print the results")
     options.add_force(report)

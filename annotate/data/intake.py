@@ -35,6 +35,7 @@ class Arrival(NamedTuple):
     read_marks: Callable[[Source], Sequence[Mark]]
     dataset_id: str | None = None  # a dataset's file is used where it lies, if browsers play it
     side: str | None = None
+    by_name: bool = False  # its folder means nothing, so it is neither recorded nor shown
 
 
 @dataclass
@@ -45,7 +46,12 @@ class Tally:
 
 
 def add_videos(
-    store: Store, paths: Iterable[Path], model: Path | None, progress: Progress | None = None
+    store: Store,
+    paths: Iterable[Path],
+    model: Path | None,
+    progress: Progress | None = None,
+    *,
+    by_name: bool = False,
 ) -> Tally:
     """Add files, and those under folders, with the transitions that are found in them."""
     cache, detector = Cache.default(), open_detector(model or STARTER)
@@ -54,7 +60,7 @@ def add_videos(
         return [Mark(j.name, j.start_s, j.end_s) for j in find_joins(source, detector, cache)]
 
     files = dict.fromkeys(file for path in paths for file in _files(path, store.folder))
-    return admit(store, [Arrival(file, detect) for file in files], progress)
+    return admit(store, [Arrival(file, detect, by_name=by_name) for file in files], progress)
 
 
 def admit(store: Store, arrivals: Sequence[Arrival], progress: Progress | None) -> Tally:
@@ -67,7 +73,7 @@ def admit(store: Store, arrivals: Sequence[Arrival], progress: Progress | None) 
         try:
             return _admit(store, arrival, known, cache)
         except MediaError as fault:
-            return fault
+            return MediaError(Path(fault.path.name), fault.cause) if arrival.by_name else fault
 
     for done, outcome in enumerate(in_threads(attempt, arrivals), 1):
         if isinstance(outcome, MediaError):
@@ -88,7 +94,7 @@ def _admit(store: Store, arrival: Arrival, known: dict[tuple[str, str], str], ca
         stamp = file_stamp(path) if path.is_file() else ""
     except OSError as error:
         raise MediaError(arrival.path, error.strerror or "cannot be read") from error
-    origin = arrival.dataset_id or str(path)
+    origin = arrival.dataset_id or (path.name if arrival.by_name else str(path))
     if (kept := known.get((origin, stamp))) and (store.media / kept).exists():
         return False
     source = whole_video(probe(arrival.path, cache)).source

@@ -10,12 +10,14 @@ import pandas as pd
 from core.media.picture import Array
 
 
-def tally(votes: pd.DataFrame, style_ids: Sequence[int]) -> tuple[Array, Array, Array]:
-    """The votes as (videos, styles), and each vote's row and column there."""
+def tally(
+    votes: pd.DataFrame, style_ids: Sequence[int], counted: Array | int = 1
+) -> tuple[Array, Array, Array]:
+    """The `counted` votes as (videos, styles), and each vote's row and column there."""
     rows, distinct = pd.factorize(votes.video_id)
     columns = pd.Index(style_ids).get_indexer(votes.style_id)
     counts = np.zeros((len(distinct), len(style_ids)), int)
-    np.add.at(counts, (rows, columns), 1)
+    np.add.at(counts, (rows, columns), counted)
     return counts, rows, columns
 
 
@@ -28,10 +30,10 @@ def alpha(counts: Array) -> float:
     return float(krippendorff.alpha(value_counts=paired, level_of_measurement="nominal"))
 
 
-def with_others(counts: Array, rows: Array, columns: Array) -> Array:
-    """For each vote, the share of the video's other votes that match it. NaN if it has none."""
-    others = counts.sum(1)[rows] - 1
-    return np.asarray((counts[rows, columns] - 1) / np.where(others, others, np.nan))
+def with_others(counts: Array, rows: Array, columns: Array, counted: Array) -> Array:
+    """For each vote, the share of the video's other counted votes that match it, or NaN if none."""
+    others = counts.sum(1)[rows] - counted
+    return np.asarray((counts[rows, columns] - counted) / np.where(others, others, np.nan))
 
 
 def confusion(counts: Array) -> Array:

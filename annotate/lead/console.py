@@ -10,8 +10,11 @@ import gradio as gr
 
 from annotate.access import identify
 from annotate.lead.jobs import Jobs
-from core.errors import Error
+from core.errors import Error, InputError
+from db.people import Person
 from db.store import Store
+
+_ONLY_PATHS = "(files, _, ...rest) => [null, [files ?? []].flat().map(({ path }) => path), ...rest]"
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Console:
     store: Store
     blocks: gr.Blocks
     jobs: Jobs
-    scratch: Path  # for uploads and downloads; it goes when the server stops
+    scratch: Path  # for uploads; it goes when the server stops
 
     def on(
         self,
@@ -30,7 +33,11 @@ class Console:
         *,
         js: str | None = None,
     ) -> Any:
-        """The handler is given the lead and then the inputs. A refusal is shown as a message."""
+        """The handler is given the lead and then the inputs. A refusal is shown as a message.
+
+        Inputs come as the page sent them. Gradio would check them against what it remembers of the
+        page, which a restart loses and two quick clicks can confuse.
+        """
 
         def checked(request: gr.Request, *values: Any) -> Any:
             lead = identify(self.store, dict(request.cookies))
@@ -39,11 +46,49 @@ class Console:
                     raise Error("Only a lead may do this.")
                 return handler(lead, *values)
             except Error as error:
-                text = escape(str(error)).replace(f"{self.scratch}/", "").replace("\n", "<br>")
+                text = escape(str(error)).replace("\n", "<br>")
                 raise gr.Error(text, duration=20, title="Not done", print_exception=False) from None
 
         options: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
-        return gr.on(events, checked, inputs, outputs, js=js, concurrency_limit=4, **options)
+        return gr.on(
+            events,
+            checked,
+            inputs,
+            outputs,
+            js=js,
+            preprocess=False,
+            concurrency_limit=4,
+            **options,
+        )
+
+    def on_files(
+        self,
+        button: gr.Button,
+        handler: Callable[..., Any],
+        inputs: Sequence[Any],
+        outputs: Sequence[Any],
+    ) -> None:
+        """Like `on`, where the first input is a File. The handler gets a list of its paths.
+
+        The page sends only those, since Gradio would refuse the files of an earlier run of the
+        server with no message.
+        """
+
+        def with_files(lead: Person, _: None, paths: list[str], *values: Any) -> Any:
+            if not paths:
+                raise InputError("choose a file first")
+            return handler(lead, list(dict.fromkeys(map(self._upload, paths))), *values)
+
+        sent = [inputs[0], gr.JSON(visible=False), *inputs[1:]]
+        self.on([button.click], with_files, sent, outputs, js=_ONLY_PATHS)
+
+    def _upload(self, sent: str) -> Path:
+        path = Path(sent).resolve()
+        if not (path.is_relative_to(self.scratch.resolve()) and path.is_file()):
+            raise InputError(
+                f"{path.name} is no longer on the server; remove it, and upload it again"
+            )
+        return path
 
 
 def tell(message: str) -> None:

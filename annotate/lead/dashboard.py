@@ -17,12 +17,11 @@ from core.charts import ACCENT, AMBER, GREY, PINK, TEAL, chart, plain, share_map
 from core.transitions.catalog import NAMES
 from db import overview
 from db.people import Person, everyone
-from db.project import list_styles, read_settings
-from db.standings import STANDINGS
+from db.project import read_settings
+from db.standings import LABELLED, STANDINGS
 from db.store import Store
+from db.styles import list_styles
 
-_ALONE = "one vote"
-_ROWS = *STANDINGS[:2], _ALONE, *STANDINGS[2:]
 _COLOURS = ACCENT, "#a893ff", "#cfc4ff", TEAL, AMBER, "#e6b866", PINK, "#8f3355", GREY
 
 
@@ -54,27 +53,26 @@ def build(store: Store) -> Dashboard:
     with store.reading() as db:
         people, styles = everyone(db), list_styles(db)
         standings = overview.standing_counts(db, read_settings(db).votes_wanted)
-        columns, rows = overview.answers(db)
-        known = pd.DataFrame(overview.known_answers(db), columns=["id", "purpose", "right"])
+        (columns, rows), gold = overview.all_votes(db), overview.gold_answers(db)
         uses = pd.DataFrame(overview.style_uses(db), columns=["style", "name", "uses"])
     answers = pd.DataFrame(list(map(tuple, rows)), columns=columns, dtype=float)
-    answers = answers[~answers.video_id.isin(known.id[known.purpose == "qualification"])]
     ids, names = [style.id for style in styles], [style.name for style in styles]
     votes = answers.dropna(subset="style_id")
-    counted = votes[votes.annotator_id.isin([person.id for person in people if person.counted])]
-    counts = agreement.tally(counted, ids)[0]
-    right = votes.video_id.map(known.set_index("id").right)
+    counted = votes.counts.to_numpy(int)
+    counts, *place = agreement.tally(votes, ids, counted)
+    right = votes.video_id.map(gold)
     scores = votes.assign(
-        rest=agreement.with_others(*agreement.tally(votes, ids)),
+        rest=agreement.with_others(counts, place[0], place[1], counted),
         gold=(votes.style_id == right).where(right.notna()).astype(float),
     )
     timed = answers.dropna(subset="seconds")
-    videos = {_ALONE if row.alone else row.standing: row.videos for row in standings}
+    videos = {row.standing: row.videos for row in standings}
     alpha = agreement.alpha(counts)
     summary = html(
         "summary",
         videos=videos,
-        votes=len(counted),
+        labelled=LABELLED,
+        votes=int(counted.sum()),
         lack=sum(row.lack for row in standings),
         alpha=None if math.isnan(alpha) else alpha,
         seconds=timed.seconds.median() if len(timed) else None,
@@ -97,8 +95,8 @@ def build(store: Store) -> Dashboard:
 
 
 def _progress(videos: dict[str, int]) -> go.Figure:
-    counts = [videos.get(name, 0) for name in _ROWS]
-    bars = {"type": "bar", "orientation": "h", "y": _ROWS, "x": counts, "text": counts}
+    counts = [videos.get(name, 0) for name in STANDINGS]
+    bars = {"type": "bar", "orientation": "h", "y": STANDINGS, "x": counts, "text": counts}
     traces = [bars | {"marker_color": _COLOURS}] * any(counts)
     return chart("Videos", traces, yaxis={"autorange": "reversed"})
 
@@ -114,7 +112,7 @@ def _pace(times: "pd.Series[float]") -> go.Figure:
             datetime.fromtimestamp(t) for t in (starts[0] - 3 * step, time.time() + step)
         ]
     traces = [bars | {"type": "bar", "width": 900 * step}] * bool(len(starts))
-    return chart(f"Answers each {unit}", traces, xaxis=axis)
+    return chart(f"Votes each {unit}", traces, xaxis=axis)
 
 
 def _people(people: list[Person], scores: pd.DataFrame, timed: pd.DataFrame) -> go.Figure:
@@ -123,7 +121,9 @@ def _people(people: list[Person], scores: pd.DataFrame, timed: pd.DataFrame) -> 
     active = [person for person in people if person.id in totals.index]
     ids = [person.id for person in active]
     labels = [
-        f"{p.name} ({totals[p.id]:,}" + (f", {seconds[p.id]:.1f} s)" if p.id in seconds else ")")
+        f"{p.name} ({totals[p.id]:,}"
+        + (f", {seconds[p.id]:.1f} s)" if p.id in seconds else ")")
+        + " set aside" * (not p.counted)
         for p in active
     ]
 

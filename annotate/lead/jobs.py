@@ -21,15 +21,19 @@ class Jobs:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._title = ""
+        self._stopped = False  # on Windows, its exit status would not say so
 
     @property
     def running(self) -> bool:
         return self._process is not None and self._process.poll() is None
 
+    def check_idle(self) -> None:
+        if self.running:
+            raise InputError(f"{self._title} is still under way; wait for it, or stop it")
+
     def start(self, title: str, *arguments: str | Path) -> None:
         with self._lock:
-            if self.running:
-                raise InputError(f"{self._title} is still under way; wait for it, or stop it")
+            self.check_idle()
             with self._log.open("wb") as log:
                 self._process = subprocess.Popen(
                     [sys.executable, "-m", "vtrans4style", *arguments],
@@ -38,12 +42,13 @@ class Jobs:
                     stderr=log,
                     env=os.environ | {"TQDM_BAR_FORMAT": _STEP, "PYTHONIOENCODING": "utf-8"},
                 )
-            self._title = title
+            self._title, self._stopped = title, False
             with suppress(AttributeError, OSError):  # not every system has it
                 os.setpriority(os.PRIO_PROCESS, self._process.pid, 10)
 
     def stop(self) -> None:
-        if self._process:
+        if self._process and self.running:
+            self._stopped = True
             self._process.terminate()
             self._process.wait()
 
@@ -52,7 +57,9 @@ class Jobs:
         if not self._process:
             return "", ""
         code = self._process.poll()
-        state = {None: "under way", 0: "finished", 130: "stopped"}.get(code, "failed")
+        state = {None: "under way", 0: "finished"}.get(
+            code, "stopped" if self._stopped else "failed"
+        )
         text = self._log.read_bytes()[-_TAIL:].decode(errors="replace")
         lines = (line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
         return f"{self._title}: {state}", "\n".join(filter(str.strip, lines))

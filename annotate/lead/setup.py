@@ -1,14 +1,24 @@
 """The styles, and how videos are handed out."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import gradio as gr
+from sqlalchemy import Connection
 
 from annotate.lead.console import Console, tell
 from annotate.pages import html
 from core.errors import InputError
 from db.people import Person
-from db.project import Settings, change_settings, define_style, list_styles, read_settings
+from db.project import Settings, change_settings, read_settings
+from db.styles import define_style, list_styles, merge_style, rename_style, retire_style
+
+Change = Callable[[Connection, str, str], None]
+_CHANGING = (
+    "Merging gives a style's votes and rulings to the other, for good. "
+    "Retiring stops its votes from counting, and their authors are asked again."
+)
 
 
 def lay_out(console: Console, tab: gr.Tab) -> None:
@@ -18,6 +28,12 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
             name = gr.Textbox(label="Style's name", info="A new one, or one to reword", max_lines=1)
             definition = gr.Textbox(label="Definition", lines=2)
             define = gr.Button("Save the style", variant="primary")
+            with gr.Row():
+                chosen = gr.Dropdown([], label="Style to change")
+                other = gr.Textbox(label="New name, or the style to merge it into", max_lines=1)
+            with gr.Row():
+                rename, merge, retire = map(gr.Button, ("Rename it", "Merge it", "Retire it"))
+            gr.Markdown(_CHANGING, elem_classes="quiet")
         with gr.Column(scale=2):
             fields = [
                 gr.Number(label="Votes wanted for each video"),
@@ -29,14 +45,24 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
 
     def show(lead: Person) -> list[Any]:
         with console.store.reading() as db:
-            return [html("styles", styles=list_styles(db)), *read_settings(db)]
+            offered, retired = list_styles(db), list_styles(db, retired=True)
+            names = gr.Dropdown([style.name for style in offered], value=None)
+            return [html("styles", styles=offered, retired=retired), names, *read_settings(db)]
 
-    def save_style(lead: Person, called: str, meaning: str) -> list[str]:
+    def save_style(lead: Person, called: str, meaning: str) -> list[Any]:
         if not (meaning or "").strip():
             raise InputError("a style needs a definition, so that annotators can agree on it")
         with console.store.writing() as db:
             define_style(db, called or "", meaning)
-        return [show(lead)[0], "", ""]
+        return [*show(lead)[:2], "", ""]
+
+    def change_style(change: Change, lead: Person, style: str | None, target: str) -> list[Any]:
+        if not style:
+            raise InputError("choose a style to change")
+        with console.store.writing() as db:
+            change(db, style, target or "")
+        tell(f"{style} has been changed.")
+        return [*show(lead)[:2], ""]
 
     def save_settings(lead: Person, *values: Any) -> None:
         settings = Settings(*values)
@@ -47,6 +73,14 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
                 console.jobs.start("Ranking the videos", "data", "rank")
         tell("The settings are saved." + " The videos are being ranked." * starts_ranking)
 
-    console.on([tab.select], show, [], [listed, *fields])
-    console.on([define.click], save_style, [name, definition], [listed, name, definition])
+    console.on([tab.select], show, [], [listed, chosen, *fields])
+    console.on([define.click], save_style, [name, definition], [listed, chosen, name, definition])
+    for button, change in (
+        (rename, rename_style),
+        (merge, merge_style),
+        (retire, lambda db, style, _: retire_style(db, style)),
+    ):
+        console.on(
+            [button.click], partial(change_style, change), [chosen, other], [listed, chosen, other]
+        )
     console.on([save.click], save_settings, fields, [])

@@ -22,7 +22,8 @@ _CHANGES = {
     "Make them a lead": {"is_lead": True},
     "Make them an annotator only": {"is_lead": False},
 }
-_WITH_ORIGIN = "(...values) => [location.origin, ...values.slice(1)]"  # a proxy may hide it from us
+# A proxy may hide the app's address from the server, so the page tells it.
+_WITH_ORIGIN = "(...values) => [new URL('..', location).href, ...values.slice(1)]"
 
 
 def lay_out(console: Console, tab: gr.Tab) -> None:
@@ -47,17 +48,17 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
                 for person in people.everyone(db)
             ]
         names = [person.name for person, *_ in team]
-        return {table: html("team", team=team), who: gr.Dropdown(names, value=chosen)}
+        return {table: html("team", team=team), who: gr.Dropdown(names, value=chosen or None)}
 
     def change(lead: Person, address: str, chosen: str | None, what: str) -> dict[Any, Any]:
-        if not chosen:
-            raise InputError("choose an annotator")
+        if not chosen or what not in (_INVITE, _RETAKE, *_CHANGES):
+            raise InputError("choose an annotator, and a change")
         invitation = ""
         with console.store.writing() as db:
             person = people.find_person(db, chosen)
             if what == _INVITE:
                 token = people.issue_token(db, people.INVITATION, person)
-                invitation = html("invitation", name=person.name, link=f"{address}/join/{token}")
+                invitation = html("invitation", name=person.name, link=f"{address}join/{token}")
             elif what == _RETAKE:
                 retake(db, person)
             else:

@@ -1,5 +1,7 @@
 """Ruling on disagreements and flags, and choosing gold and qualification videos."""
 
+from functools import partial
+from textwrap import shorten
 from typing import Any
 
 import gradio as gr
@@ -8,11 +10,13 @@ from annotate.lead.console import Console, tell
 from annotate.pages import html
 from db import rulings
 from db.people import Person
-from db.project import list_styles
-from db.rulings import EXCLUDE, SHELVES, VOTES
-from db.videos import corrections_of, get_video, marks_of
+from db.rulings import EXCLUDE, RULED, SHELVES, VOTES
+from db.schema import AnyRow
+from db.styles import list_styles
+from db.videos import corrections_of, get_video, marks_of, names_of
 
 _LISTED = 50
+_NOTE_LENGTH = 80  # characters of one in the list
 _HINT = "To make a qualification round or hidden gold, pick videos from All and rule on them."
 _PURPOSES = [("Ordinary", "ordinary"), ("Hidden gold", "gold"), ("Qualification", "qualification")]
 
@@ -23,6 +27,11 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
             shelf = gr.Radio(list(SHELVES), value=next(iter(SHELVES)), label="Show", info=_HINT)
             search = gr.Textbox(label="Name contains", max_lines=1)
             listed = gr.Radio([], label="Videos", elem_id="listed")
+            number = gr.Number(0, visible=False)  # of the page
+            with gr.Row():
+                earlier, later = (
+                    gr.Button(f"{way} {_LISTED}", size="sm") for way in ("Previous", "Next")
+                )
         with gr.Column(scale=3, min_width=340, visible=False) as panel:
             case = gr.HTML(elem_id="case")
             verdict = gr.Radio([], label="Ruling", elem_id="verdict")
@@ -39,36 +48,58 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
                 return [gr.Column(visible=False), "", None, None, ""]
             events, styles = rulings.history(db, video.id), list_styles(db)
             marks, changes = marks_of(db, [video.id])[video.id], corrections_of(db, video.id)
-        ruling = next((event for event in events if event.is_ruling and event.current), None)
+            also = [name for name in names_of(db, video.id) if name != video.name]
+        ruling = next((event for event in events if event.role == RULED and event.current), None)
         choices = [(style.name, style.name) for style in styles]
         choices += [("Leave it to the votes", VOTES), ("Exclude it", EXCLUDE)]
         return [
             gr.Column(visible=True),
-            html("case", video=video, events=events, marks=marks, changes=changes),
+            html("case", video=video, also=also, events=events, marks=marks, changes=changes),
             gr.Radio(choices, value=(ruling.style or f"({ruling.kind})") if ruling else None),
             video.purpose,
             ruling.note if ruling else "",
         ]
 
-    def show_list(lead: Person, name: str, text: str, after: int | None = None) -> list[Any]:
+    def show_list(
+        lead: Person, name: str, text: str, page: int = 0, after: int | None = None
+    ) -> list[Any]:
+        """Show a page of the list, and choose the video that follows `after`, or else the first."""
         with console.store.reading() as db:
-            total, rows = rulings.browse(db, name, text or "", _LISTED)
-        ids = [row.id for row in rows]
+            total, rows = rulings.browse(db, name, text or "", _LISTED, _LISTED * page)
+        if page and not rows:
+            return show_list(lead, name, text, max(0, total - 1) // _LISTED)
+        ids, first = [row.id for row in rows], _LISTED * page
         chosen = ids[(ids.index(after) + 1) % len(ids)] if after in ids else next(iter(ids), None)
-        choices = [
-            (" · ".join(filter(None, (row.name, row.standing, row.style))), row.id) for row in rows
+        part = f", of which {first + 1:,} to {first + len(rows):,}" * (total > _LISTED)
+        return [
+            gr.Radio(list(map(_choice, rows)), value=chosen, label=f"{name}: {total:,}{part}"),
+            page,
+            gr.Button(interactive=page > 0),
+            gr.Button(interactive=first + _LISTED < total),
+            *show_video(lead, chosen),
         ]
-        label = f"{name}: {total:,}" + f", of which the first {_LISTED}" * (total > _LISTED)
-        return [gr.Radio(choices, value=chosen, label=label), *show_video(lead, chosen)]
 
-    def rule(lead: Person, name: str, text: str, video_id: int | None, *ruling: str) -> list[Any]:
+    def turn(step: int, lead: Person, name: str, text: str, page: int) -> list[Any]:
+        return show_list(lead, name, text, max(0, page + step))
+
+    def rule(
+        lead: Person, name: str, text: str, page: int, video_id: int | None, *ruling: str
+    ) -> list[Any]:
         choice, use, reason = ruling
         with console.store.writing() as db:
             rulings.rule(db, lead, video_id or 0, choice, purpose=use, note=reason or "")
         tell("The ruling is saved.")
-        return show_list(lead, name, text, video_id)
+        return show_list(lead, name, text, page, video_id)
 
-    filters = [shelf, search]
-    console.on([tab.select, shelf.input, search.submit], show_list, filters, [listed, *details])
+    place, shown = [shelf, search, number], [listed, number, earlier, later, *details]
+    console.on([shelf.input, search.submit], show_list, [shelf, search], shown)
+    console.on([tab.select], show_list, place, shown)
+    for button, step in ((earlier, -1), (later, 1)):
+        console.on([button.click], partial(turn, step), place, shown)
     console.on([listed.input], show_video, [listed], details)
-    console.on([save.click], rule, [*filters, listed, verdict, purpose, note], [listed, *details])
+    console.on([save.click], rule, [*place, listed, verdict, purpose, note], shown)
+
+
+def _choice(video: AnyRow) -> tuple[str, int]:
+    note = video.note and f"“{shorten(video.note, _NOTE_LENGTH, placeholder='…')}”"
+    return " · ".join(filter(None, (video.name, video.standing, video.style, note))), video.id

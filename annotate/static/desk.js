@@ -7,6 +7,8 @@ const $ = (selector) => document.querySelector(selector);
 const STYLE_KEYS = "1234567890qwertyiopa";
 const OTHER_ANSWERS = { u: "unsure", s: "skip", f: "flag" };
 const POLL_MS = 30_000;
+const WITHDRAWN_MS = 2000; // how often the page asks whether a video has been flagged
+const DOUBLE_TAP_MS = 400;
 const IDLE_MS = 300_000; // a page left open must not hold its videos for ever
 const MANY = 1000; // the server stops counting here
 
@@ -14,13 +16,22 @@ let state = null; // the server's last word
 let tasks = []; // the first is on screen
 let answered = []; // newest first
 let review = null; // a qualification video that has been answered
+let notice = null; // a title and a text, which keep a key from going to a video that it was not meant for
 let welcomed = false;
+let tappedAt = -Infinity;
 let shownAt = 0;
 let activeAt = Date.now();
 
-const outbox = new Outbox($("header").dataset.person, receive, (trouble) => {
-  $("#saved").textContent = trouble || (outbox.events.length ? "Saving…" : "All saved");
-  $("#saved").classList.toggle("fault", Boolean(trouble));
+const person = Number($("header").dataset.person);
+const outbox = new Outbox(person, {
+  url: "desk",
+  fields: { person },
+  answered: receive,
+  refused: (status) => status === 401 && location.assign("login"),
+  changed(trouble) {
+    $("#saved").textContent = trouble || (outbox.events.length ? "Saving…" : "All saved");
+    $("#saved").classList.toggle("fault", Boolean(trouble));
+  },
 });
 const player = new Player(
   (task, mark) => outbox.add({ key: newKey(), kind: "correct", video: task.id, mark: mark.id, name: mark.name }),
@@ -33,6 +44,9 @@ function say(text) {
 
 function receive(news) {
   if (JSON.stringify(news.styles) !== JSON.stringify(state?.styles)) listStyles(news.styles);
+  if (state?.styles.some(({ id }, at) => id !== news.styles[at]?.id)) {
+    notice = ["The styles have changed", "Some now have other keys, so read the list again."];
+  }
   if (!state) welcomed = news.done > 0;
   state = news;
   if (news.refused.length) say(`Not stored: ${news.refused[0]}.`);
@@ -43,8 +57,36 @@ function receive(news) {
   const place = ({ id }) => (tasks.findIndex((task) => task.id === id) + 1) || Infinity;
   tasks = [...kept, ...rest.sort((a, b) => place(a) - place(b) || 0)];
   if (!unsent.size) answered = news.answered;
-  draw();
+  withdraw(news.withdrawn);
   player.retry();
+}
+
+// Take videos that others have flagged off the screen, out of the queue and out of reach of Undo.
+function withdraw(ids) {
+  const stays = ({ id }) => !ids.includes(id);
+  if (player.task && !stays(player.task)) {
+    notice = ["That video has been withdrawn", "Someone flagged it, or the lead excluded it."];
+    $("#note").value = "";
+    review = null;
+  }
+  tasks = tasks.filter(stays);
+  answered = answered.filter(({ task }) => stays(task));
+  draw();
+}
+
+async function watchForFlags() {
+  try {
+    const response = await fetch("withdrawn", { signal: AbortSignal.timeout(POLL_MS) });
+    const ids = response.ok ? await response.json() : [];
+    const held = [player.task, ...tasks, ...answered.map(({ task }) => task)];
+    if (held.some((task) => ids.includes(task?.id))) {
+      withdraw(ids);
+      outbox.flush();
+    }
+  } catch {
+    // The outbox tells of a server that is out of reach.
+  }
+  setTimeout(watchForFlags, WITHDRAWN_MS);
 }
 
 function listStyles(styles) {
@@ -65,6 +107,7 @@ function message() {
     const test = round.state === "under way" ? `\n\nFirst comes a qualification round of ${round.total} videos, with feedback.` : "";
     return ["Read the definitions", `Then watch each video and press the key of its style. Flag any that is harmful or offensive.${test}`, "Start"];
   }
+  if (notice) return [...notice, "Next"];
   if (review) {
     const feedback = round.feedback[review.task.id];
     if (!feedback) return outbox.events.length ? ["Checking…", ""] : ["Noted", "", "Next"];
@@ -82,20 +125,20 @@ function message() {
 function draw() {
   const { round } = state;
   const [title, text, button] = message() ?? [];
-  const task = review?.task ?? (title ? null : tasks[0]);
-  if (task && player.video?.src.split("/").pop() !== String(task.id)) shownAt = performance.now();
+  const task = notice ? null : review?.task ?? (title ? null : tasks[0]);
+  if (task && task.id !== player.task?.id) shownAt = performance.now();
   player.show(task, [...tasks, answered[0]?.task]);
   $("#message").hidden = !title;
-  $("#message").classList.toggle("aside", Boolean(review));
+  $("#message").classList.toggle("aside", Boolean(review) && !notice);
   $("#message h1").textContent = title;
   $("#message p").textContent = text;
   Object.assign($("#message button"), { hidden: !button, textContent: `${button} (Enter)` });
   for (const each of document.querySelectorAll("[data-answer]")) {
     each.disabled = Boolean(title) || !task;
-    each.classList.toggle("right", Boolean(review) && Number(each.dataset.style) === round.feedback[task.id]?.right);
+    each.classList.toggle("right", Boolean(review) && Number(each.dataset.style) === round.feedback[review.task.id]?.right);
     each.classList.toggle("chosen", Boolean(review) && Number(each.dataset.style) === review.style);
   }
-  $("#undo").disabled = !answered.length || Boolean(review);
+  $("#undo").disabled = !answered.length || Boolean(review ?? notice);
   const testing = ["under way", "failed"].includes(round.state);
   const done = testing ? Object.keys(round.feedback).length : state.done;
   const left = testing ? round.total - done : state.left;
@@ -105,10 +148,12 @@ function draw() {
 
 function answer(kind, style = null) {
   const [task, key, note] = [tasks.shift(), newKey(), $("#note").value.toWellFormed()];
-  if (state.round.state === "under way") review = { task, style };
-  else answered.unshift({ key, note, task });
+  const testing = state.round.state === "under way";
+  if (!testing) answered.unshift({ key, note, task });
+  else if (["style", "unsure"].includes(kind)) review = { task, style };
   $("#note").value = "";
-  say(`Last answer: ${state.styles.find(({ id }) => id === style)?.name ?? kind}`);
+  const later = testing && kind === "skip" ? ". In this round, the video comes back after the others." : "";
+  say(`Last answer: ${state.styles.find(({ id }) => id === style)?.name ?? kind}${later}`);
   outbox.add({ key, kind, style, note, video: task.id, seconds: (performance.now() - shownAt) / 1000 });
 }
 
@@ -128,21 +173,29 @@ function press(key) {
   else if (key === "z") undo();
   else if (key === "m") player.toggleSound();
   else if (key === " ") player.togglePause();
-  else [welcomed, review] = [true, null];
+  else if (notice && welcomed) notice = null;
+  else [welcomed, review, notice] = [true, null, null];
   activeAt = Date.now();
   draw();
 }
 
-document.addEventListener("click", ({ target, detail }) => {
+// A phone counts each tap as a first click, so taps are timed.
+let isSecondTap = false;
+document.addEventListener("touchstart", ({ timeStamp }) => {
+  isSecondTap = timeStamp - tappedAt < DOUBLE_TAP_MS;
+  tappedAt = timeStamp;
+});
+document.addEventListener("click", ({ target, detail, timeStamp }) => {
   const button = target.closest("[data-key]");
   if (button && detail) button.blur(); // or Enter would press it again
-  if (button) press(button.dataset.key);
+  const isSecond = detail > 1 || (isSecondTap && timeStamp - tappedAt < DOUBLE_TAP_MS);
+  if (button && !isSecond) press(button.dataset.key); // a second would go to the next video
 });
 document.addEventListener("keydown", (event) => {
   const { target, code, repeat, ctrlKey, metaKey, altKey } = event;
   const key = /^Digit\d$/.test(code) ? code.at(-1) : event.key.length > 1 ? event.key : event.key.toLowerCase();
   if (target.matches("input, select")) {
-    if (["Enter", "Escape"].includes(key)) target.blur();
+    if (["Enter", "Escape"].includes(key) && !event.isComposing) target.blur();
   } else if (!(repeat || ctrlKey || metaKey || altKey) && !(target.matches("button, a") && ["Enter", " "].includes(key))) {
     if (key === "n") $("#note").focus();
     if (["n", " "].includes(key)) event.preventDefault();
@@ -151,3 +204,4 @@ document.addEventListener("keydown", (event) => {
 });
 setInterval(() => (!tasks.length || Date.now() - activeAt < IDLE_MS) && outbox.flush(), POLL_MS);
 outbox.flush();
+watchForFlags();

@@ -11,25 +11,45 @@ export class Player {
   #muted = true;
 
   constructor(correct, failed) {
+    const list = $("#correction select");
     this.failed = failed;
-    $("#strip").onclick = ({ clientX, target, currentTarget }) => {
+    $("#strip").onclick = ({ clientX, target, currentTarget, detail }) => {
       if (!this.video) return;
       const { left, width } = currentTarget.getBoundingClientRect();
       const mark = target.closest("button")?.mark;
       this.video.currentTime = mark ? mark.start - RUN_UP_S : ((clientX - left) / width) * this.#task.seconds;
       this.#select(mark);
+      if (mark && !detail) list.focus(); // it was chosen by keyboard
     };
-    $("#correction select").onchange = ({ target }) => {
-      this.#mark.name = target.value;
+    // Each key typed into a list changes it, so a typed choice is saved only when the list is left.
+    const save = () => {
+      $("#typing").hidden = true;
+      if (!this.#mark || this.#mark.name === list.value) return;
+      this.#mark.name = list.value;
       correct(this.#task, this.#mark);
-      target.blur(); // or the next key would change it again
       this.#select(this.#mark);
+    };
+    list.onpointerdown = () => { $("#typing").hidden = true; };
+    list.onkeydown = (event) => {
+      $("#typing").hidden = false;
+      if (event.key === "Escape") list.value = this.#mark.name;
+      if (event.key === "Enter") event.preventDefault(); // it would open the list
+    };
+    list.onblur = save;
+    list.onchange = () => {
+      if (!$("#typing").hidden) return;
+      save();
+      list.blur(); // so that the next key labels the video
     };
     const follow = () => {
       $("#playhead").style.left = `${Math.min(100, (100 * this.video?.currentTime) / this.#task?.seconds || 0)}%`;
       requestAnimationFrame(follow);
     };
     follow();
+  }
+
+  get task() {
+    return this.#task;
   }
 
   get video() {
@@ -82,7 +102,7 @@ export class Player {
 
   #load(id) {
     const video = document.createElement("video");
-    Object.assign(video, { src: `/videos/${id}`, preload: "auto", loop: true, playsInline: true });
+    Object.assign(video, { src: `videos/${id}`, preload: "auto", loop: true, playsInline: true });
     video.onclick = () => this.togglePause();
     video.onerror = () => video === this.video && this.failed();
     $("#screen").append(video);

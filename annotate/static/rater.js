@@ -1,57 +1,32 @@
-// A rater's page. Videos are loaded whole beforehand, so that none can stall while it is judged.
+// A rater's page. The outbox saves each answer, and what is not yet sent outlives a reload.
+
+import { Outbox, storage } from "./outbox.js";
+import { fromProlific, participant, preview, study } from "./participant.js";
+import { keepLoaded, pauseAll, tile } from "./tile.js";
 
 const $ = (selector) => document.querySelector(selector);
-const RETRY_MS = 1500;
+const owner = `${study} ${encodeURIComponent(participant)}`;
+const kept = storage();
 
-// Prolific's preview leaves its placeholder unfilled. A made-up id belongs to one tab, and
-// stays out of the address, which may be passed on.
-const query = new URLSearchParams(location.search);
-const given = (name) => (/^[^{\p{C}]{1,100}$/u.test(query.get(name)?.trim() ?? "") ? query.get(name).trim() : null);
-const fromProlific = given("PROLIFIC_PID");
-const participant = fromProlific ?? given("participant") ?? madeUpId();
+// The references that have been watched and, of the item at `position`, the videos that have been
+// watched, the `inputs` that are chosen, and the milliseconds since it was shown and unlocked.
+let progress = JSON.parse(kept[`progress ${owner}`] ?? '{"references": []}');
 
-function madeUpId() {
-  const id = crypto.getRandomValues(new BigUint64Array(1))[0].toString(16);
-  try {
-    return (sessionStorage.participant ??= id);
-  } catch {
-    return id; // storage is denied, so a reload starts afresh
-  }
-}
-
-async function persist(url, read, options) {
-  for (;;) {
-    try {
-      const response = await fetch(url, options);
-      const result = response.ok && (await read(response));
-      $("#trouble").hidden = Boolean(result);
-      if (result) return result;
-    } catch {
-      $("#trouble").hidden = false;
-    }
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-  }
-}
-
-const loaded = new Map(); // a promise of a blob's URL for each video
-const known = new Set(); // references that have been watched
-
-function load(url) {
-  if (!loaded.has(url)) loaded.set(url, persist(url, (response) => response.blob()).then(URL.createObjectURL));
-  return loaded.get(url);
-}
+const outbox = new Outbox(owner, {
+  url: "step",
+  fields: { participant, preview, study },
+  answered: receive,
+  refused: (status) => status === 409 && location.reload(),
+  changed: (trouble) => Object.assign($("#trouble"), { textContent: trouble, hidden: !trouble }),
+});
 
 function show(name) {
   for (const part of document.querySelectorAll("section, #item")) part.hidden = part.id !== name;
   scrollTo(0, 0);
 }
 
-async function step(fields = {}) {
-  const state = await persist("step", (response) => response.json(), {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ participant, ...fields }),
-  });
+function receive(state) {
+  if (outbox.events.length) return; // it is out of date already
   if (state.items) return present(state);
   $("#end code").textContent = state.code;
   const href = `https://app.prolific.com/submissions/complete?cc=${encodeURIComponent(state.code)}`;
@@ -59,89 +34,83 @@ async function step(fields = {}) {
   show(state.code ? "end" : "consent");
 }
 
-// One video. Only one plays at a time, and it counts as watched when it has played to its end.
-function tile(url, name, watched) {
-  const figure = $("#tile").content.firstElementChild.cloneNode(true);
-  const [frame, video, button, bar] = [".frame", "video", "button", "progress"].map((s) => figure.querySelector(s));
-  load(url).then((src) => {
-    video.src = `${src}#t=0.001`; // or a phone shows no first frame
-    Object.assign(button, { disabled: false, textContent: `Play ${name}` });
-  });
-  button.onclick = () => {
-    for (const other of document.querySelectorAll("video")) other.pause();
-    video.currentTime = 0;
-    video.play().catch(() => {});
-  };
-  video.onplay = video.onpause = () => frame.classList.toggle("playing", !video.paused);
-  video.ontimeupdate = () => { bar.value = video.currentTime / video.duration || 0; };
-  video.onended = () => {
-    frame.classList.add("watched");
-    button.textContent = "Play again";
-    watched();
-  };
+function option(figure, at, name, rated) {
+  figure.querySelector(".choice input").value = at;
+  figure.querySelector(".choice b").textContent = `I choose ${name}`;
+  figure.querySelector(".rating").ariaLabel = `Rating of ${name}`;
+  for (const input of figure.querySelectorAll(".rating input")) input.name = `rating${at}`;
+  if (!rated) figure.querySelector(".rating").remove();
   return figure;
 }
 
-function present({ position, total, items }) {
+function present({ position, total, items, overruled }) {
   const [{ options, references, question, rated, practice }] = items;
   const form = $("#item");
-  const waiting = new Set([...references.filter((url) => !known.has(url)), ...options]);
-  const shownAt = performance.now();
-  let unlockedAt = null;
+  if (progress.position !== position) {
+    progress = { references: progress.references, position, options: [], inputs: {}, shownMs: 0, unlockedMs: 0 };
+  }
+  const unwatched = () => [...references.filter((url) => !progress.references.includes(url)), ...options.filter((url) => !progress.options.includes(url))];
+  let [timedAt, unlocked, sent] = [performance.now(), false, false];
 
-  const update = () => {
-    if (!waiting.size) unlockedAt ??= performance.now();
-    for (const each of form.querySelectorAll("fieldset")) each.disabled = !unlockedAt;
-    $("#next").disabled = !unlockedAt || !form.checkValidity();
-    const left = waiting.size === 1 ? "1 more video" : `${waiting.size} more videos`;
+  function update() {
+    const [elapsed, left] = [performance.now() - timedAt, unwatched().length];
+    timedAt += elapsed;
+    progress.shownMs += elapsed;
+    if (unlocked) progress.unlockedMs += elapsed;
+    unlocked = !left;
+    // Once it is sent, the answer on screen must stay the one that is stored.
+    for (const each of form.querySelectorAll("fieldset")) each.disabled = !unlocked || sent;
+    progress.inputs = Object.fromEntries([...form.querySelectorAll(":checked")].map(({ name, value }) => [name, value]));
+    kept[`progress ${owner}`] = JSON.stringify(progress);
+    $("#next").disabled = !unlocked || sent || !form.checkValidity();
     const lacking = rated ? "Choose one video, and rate every one." : "Choose one video.";
-    $("#help").textContent = !unlockedAt ? `Watch ${left} to the end, and then you can answer.` : $("#next").disabled ? lacking : "";
-  };
-  const watched = (url) => () => {
-    waiting.delete(url);
-    known.add(url);
-    update();
-  };
+    if (sent) $("#help").textContent = "Saving your answer…";
+    else if (left) $("#help").textContent = `Watch ${left} more video${left > 1 ? "s" : ""} to the end, and then you can answer.`;
+    else $("#help").textContent = $("#next").disabled ? lacking : "";
+  }
 
+  const video = (list, url, name) => tile(url, name, list.includes(url), () => {
+    if (!list.includes(url)) list.push(url);
+    update();
+  });
   $("#references").replaceChildren(...references.map((url, at) => {
-    const figure = tile(url, `example ${at + 1}`, watched(url));
+    const figure = video(progress.references, url, `example ${at + 1}`);
     figure.querySelector("fieldset").remove();
     return figure;
   }));
   $("#options").replaceChildren(...options.map((url, at) => {
     const name = `video ${String.fromCharCode(65 + at)}`;
-    const figure = tile(url, name, watched(url));
-    figure.querySelector(".choice input").value = at;
-    figure.querySelector(".choice b").textContent = `I choose ${name}`;
-    figure.querySelector(".rating").ariaLabel = `Rating of ${name}`;
-    for (const input of figure.querySelectorAll(".rating input")) input.name = `rating${at}`;
-    if (!rated) figure.querySelector(".rating").remove();
-    return figure;
+    return option(video(progress.options, url, name), at, name, rated);
   }));
+  for (const [name, value] of Object.entries(progress.inputs)) form.elements[name].value = value;
+  $("#overruled").hidden = !overruled;
   $("#briefing").hidden = !practice;
   $("#examples").hidden = !references.length;
   $("#place").textContent = practice ? "Practice" : `${position} of ${total - 1}`;
   $("#item progress").value = position / total;
   $("#question").textContent = rated ? `${question} Also rate each one.` : question;
-  form.onchange = update;
+  form.onchange = onpagehide = update;
   form.onsubmit = (event) => {
     event.preventDefault();
-    const data = new FormData(form);
-    const since = (time) => Math.round(performance.now() - time) / 1000;
-    const ratings = rated ? options.map((_, at) => Number(data.get(`rating${at}`))) : [];
-    form.onchange = null;
-    $("#next").disabled = true;
-    step({ answer: { position, choice: Number(data.get("choice")), ratings, seconds: since(shownAt), deciding_s: since(unlockedAt) } });
+    if (sent) return;
+    sent = true;
+    pauseAll();
+    update();
+    const { inputs, shownMs, unlockedMs } = progress;
+    const ratings = rated ? options.map((_, at) => Number(inputs[`rating${at}`])) : [];
+    const times = { seconds: Math.round(shownMs) / 1000, deciding_s: Math.round(unlockedMs) / 1000 };
+    outbox.add({ position, choice: Number(inputs.choice), ratings, ...times });
   };
   update();
   show("item");
-
-  const wanted = items.flatMap((item) => [...item.references, ...item.options]);
-  for (const [url, blob] of loaded) if (!wanted.includes(url) && loaded.delete(url)) blob.then(URL.revokeObjectURL);
-  Promise.all([...references, ...options].map(load)).then(() => wanted.forEach(load));
+  keepLoaded([...references, ...options], items.slice(1).flatMap((item) => [...item.references, ...item.options]));
 }
 
-$("#agree").onclick = () => step({ consent: true });
+$("#preview").hidden = !preview;
+$("#agree").onclick = () => {
+  $("#agree").disabled = $("#decline").disabled = true;
+  outbox.add({ consent: true });
+};
 $("#decline").onclick = () => show("declined");
-document.addEventListener("visibilitychange", () => document.querySelectorAll("video").forEach((video) => video.pause()));
-step();
+document.addEventListener("visibilitychange", pauseAll);
+outbox.flush();

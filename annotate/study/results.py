@@ -4,27 +4,40 @@ from pathlib import Path
 from typing import Any
 
 from core.errors import InputError
+from core.made_folders import note_folder
 from core.study.analysis import Answer, Rater
 from core.study.report import report_study
 from core.study.sheet import load_sheet
 from db.store import Store
-from db.studies import read_answers
+from db.studies import exclude_rater, previews_of, read_answers
 
 
 def report(folder: Path, *, force: bool = False) -> tuple[dict[str, Any], Path]:
     """The results, and the page that shows them."""
     sheet = load_sheet(folder)
+    note_folder("studies", folder)
     with Store.default() as store, store.reading() as db:
-        stored = read_answers(db, sheet.id)
+        stored, previews = read_answers(db, sheet.id), len(read_answers(db, previews_of(sheet.id)))
     if not stored:
-        raise InputError(f"{folder}: nobody has begun this study, as far as {store.name} knows")
+        note = f"; {previews} previews are not counted" * bool(previews)
+        raise InputError(
+            f"{folder}: nobody has begun this study, as far as {store.name} knows{note}"
+        )
     raters = [
         Rater(
             r.participant,
             r.slot,
             r.at,
             [Answer(*(getattr(a, f) for f in Answer._fields)) for a in given],
+            r.excluded,
         )
         for r, given in stored
     ]
-    return report_study(folder, sheet, raters, force=force)
+    return report_study(folder, sheet, raters, previews, force=force)
+
+
+def exclude(folder: Path, participant: str, reason: str) -> None:
+    """Leave a rater out of the report or, with no reason, take that back."""
+    sheet = load_sheet(folder)
+    with Store.default() as store, store.writing() as db:
+        exclude_rater(db, sheet.id, participant, reason)

@@ -28,12 +28,18 @@ class Rater(NamedTuple):
     slot: int
     at: float  # when they consented
     answers: Sequence[Answer]
+    excluded: str = ""  # the researcher's reason
 
 
 def exclusion(rater: Rater, sheet: Sheet, key: Mapping[str, Any]) -> str:
     """Why a rater is left out, or nothing. No rule looks at what they preferred."""
     items = sheet.items(rater.slot)
-    if any(a.trial == CHECK and a.shown[a.choice] != key["check"] for a in rater.answers):
+    failed = sum(a.trial == CHECK and a.shown[a.choice] != key["check"] for a in rater.answers)
+    if rater.excluded:
+        return f"excluded by the researcher: {rater.excluded}"
+    if failed and sheet.n_checks > 1:
+        return f"failed {failed} of {sheet.n_checks} attention checks"
+    if failed:
         return "failed the attention check"
     if len(rater.answers) < len(items):
         return "did not finish"
@@ -97,15 +103,16 @@ def share(by_rater: Iterable[Sequence[float]], chance: float) -> dict[str, Any]:
     """The mean of the raters' own shares, with a 95% interval and a test against `chance`.
 
     Where each rater always or never chose it, those are Wilson's and the exact binomial test.
-    Otherwise they are Student's.
+    Where all have one share between those, they are `unanimous`. Otherwise they are Student's.
     """
     answers = list(by_rater)
     means = np.array([np.mean(each) for each in answers])
     if np.isin(means, (0, 1)).all():
         test = stats.binomtest(int(means.sum()), len(means), chance)
         (low, high), p = test.proportion_ci(method="wilson"), test.pvalue
-    elif np.ptp(means) < 1e-9:  # with no spread between raters, there is nothing to go by
-        low, high, p = 0, 1, 1
+    elif np.ptp(means) < 1e-9:
+        low, high = unanimous(value := means[0], len(means), 0, 1)
+        p = min(1, 2 * min(chance / value, (1 - chance) / (1 - value)) ** len(means))
     else:
         test = stats.ttest_1samp(means, chance)
         (low, high), p = test.confidence_interval(), test.pvalue
@@ -119,8 +126,22 @@ def share(by_rater: Iterable[Sequence[float]], chance: float) -> dict[str, Any]:
     }
 
 
+def unanimous(value: float, n_raters: int, least: float, most: float) -> tuple[float, float]:
+    """A 95% interval for the mean of a bounded scale, when every rater gave one value.
+
+    Student's would have no width. By the exact binomial bound, at least 0.025^(1/n) of all raters
+    would give this value, and the interval lets the others be at either end of the scale.
+    """
+    others = 1 - 0.025 ** (1 / n_raters)
+    return value - others * (value - least), value + others * (most - value)
+
+
 def _rating(by_rater: Iterable[Sequence[float]]) -> dict[str, Any]:
     means = np.array([np.mean(each) for each in by_rater])
-    bounds = stats.ttest_1samp(means, 3).confidence_interval() if np.ptp(means) > 1e-9 else (1, 5)
+    bounds = (
+        stats.ttest_1samp(means, 3).confidence_interval()
+        if np.ptp(means) > 1e-9
+        else unanimous(means[0], len(means), 1, 5)
+    )
     interval = np.clip(bounds, 1, 5).astype(float).tolist()
     return {"mean": float(means.mean()), "interval": interval, "raters": len(means)}

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,10 +18,13 @@ from core.plan.timeline import Timeline
 from core.render.playable import write_playable
 from core.study import cards
 from core.study.conditions import choose
-from core.study.design import STYLED, Design
+from core.study.design import CONSENT, STYLED, TITLE, Design
 from core.study.footage import SAMPLES, Material, practice_material, reference_material
 from core.study.sheet import CHECK, PAIRS, PRACTICE, Sheet, Trial
 from core.styles.shelf import AnyStyle
+
+# Prolific asks for two from five minutes, and some raters take longer than is estimated.
+_TWO_CHECKS_MINUTES = 4
 
 
 @dataclass
@@ -41,8 +44,8 @@ class Blueprint:
     identical: list[dict[str, Any]] = field(default_factory=list)
     trials: list[tuple[Trial, dict[str, Any]]] = field(default_factory=list)
 
-    def draw_up(self) -> tuple[Sheet, dict[str, Any]]:
-        """The sheet and the key."""
+    def draw_up(self, identity: str) -> tuple[Sheet, dict[str, Any]]:
+        """The sheet and the key. Answers are stored under `identity`."""
         design, random = self.design, np.random.default_rng(self.design.seed)
         for number, material in enumerate(self.sets):
             self._add_set(material, np.random.default_rng([design.seed, number]))
@@ -60,13 +63,11 @@ class Blueprint:
         self.others |= {
             name: partial(cards.write_card, wanted=name == right) for name in (right, wrong)
         }
-        words = design.title, design.consent, design.completion_code
-        identity = self._token(trials, design.design, design.trials_per_rater, words)
         sheet = Sheet(
             identity,
             design.design,
-            design.title,
-            design.consent,
+            design.title or TITLE,
+            design.consent or CONSENT,
             design.completion_code or self._token(identity)[:8].upper(),
             photo_credit([name for name in SAMPLES if self._shows(PHOTOS[name].path)]),
             min(design.trials_per_rater or len(trials), len(trials)),
@@ -74,6 +75,8 @@ class Blueprint:
             Trial(CHECK, tuple(sorted((right, wrong))), cards.SECONDS),
             tuple(trial for trial, _ in trials),
         )
+        if sheet.minutes(self._reference_seconds()) >= _TWO_CHECKS_MINUTES:
+            sheet = replace(sheet, n_checks=2)
         manifest = self.model.manifest
         return sheet, {
             "id": identity,
@@ -84,6 +87,7 @@ class Blueprint:
             "trials": {trial.id: about for trial, about in self.trials},
             "versions": self.versions,
             "identical": self.identical,
+            "wording": design.wording,
         }
 
     def _add_set(self, material: Material, random: np.random.Generator) -> None:
@@ -134,6 +138,11 @@ class Blueprint:
         chosen = (choose("refined", each, style, self.model, self.cache, random) for each in edits)
         versions = (each.version(names) for each, names in zip(edits, chosen, strict=True))
         return tuple(self._extra(version, "references") for version in versions)
+
+    def _reference_seconds(self) -> dict[str, float]:
+        own = (source for sources in self.references.values() for source in sources)
+        seconds = {self._name("references", each.digest): float(each.duration) for each in own}
+        return seconds | {name: timeline.seconds for name, timeline in self.extras.items()}
 
     def _extra(self, timeline: Timeline, folder: str = "extras") -> str:
         self.extras[name := self._name(folder, timeline.content)] = timeline

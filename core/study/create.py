@@ -1,7 +1,11 @@
 """Making a study's folder."""
 
 import os
+import secrets
 from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +34,7 @@ _FILE_TIME = 1_000_000_000  # the same for every video, or the order of making w
 def create_study(
     file: Path, folder: Path, model: Path | None = None, progress: Progress | None = None
 ) -> tuple[Sheet, dict[str, Any]]:
-    """The sheet and the key. Given the folder of an interrupted run, it carries on."""
+    """The sheet and the key. Given this study's own folder, it makes only what is missing there."""
     design, cache, model = load_design(file), Cache.default(), model or STARTER
     manifest = read_manifest(model)
     if not (resuming := (folder / KEY).exists()):
@@ -50,20 +54,48 @@ def create_study(
         if paths
     }
     blueprint = Blueprint(design, open_model(model), cache, sets, styles, references)
+    # Each folder has answers of its own.
+    identity = read_part(folder, KEY).get("id", "") if resuming else secrets.token_hex(8)
     with at(str(file)):
-        sheet, key = blueprint.draw_up()
-    if resuming and read_part(folder, KEY).get("id") != sheet.id:
-        raise OutputError(f"{folder}: holds another study; a study is never overwritten")
+        sheet, key = blueprint.draw_up(identity)
+    if resuming:
+        _check_same_study(folder, sheet, key)
     for inner in {Path("key/plans"), *(Path(video).parent for video in sheet.videos())}:
         (folder / inner).mkdir(parents=True, exist_ok=True)
     note_folder("studies", folder)
     if (folder / SHEET).exists():  # raters may be at work, so only lost videos are made again
         _render(blueprint, folder, progress)
-        return load_sheet(folder), read_part(folder, KEY)
+        return _reword(folder, design.wording)
     write_whole(folder / KEY, study_json(key))
     _render(blueprint, folder, progress)
     _write_tables(sheet, key, folder)
     write_whole(folder / SHEET, study_json(vars(sheet)))  # last, since it marks the study as whole
+    return sheet, key
+
+
+def _check_same_study(folder: Path, sheet: Sheet, key: Mapping[str, Any]) -> None:
+    is_same = read_part(folder, KEY).get("trials") == key["trials"]
+    if is_same and (folder / SHEET).exists():
+        shown = attrgetter("design", "trials", "trials_per_rater")
+        is_same = shown(load_sheet(folder)) == shown(sheet)
+    if not is_same:
+        raise OutputError(f"{folder}: holds another study; a study is never overwritten")
+
+
+def _reword(folder: Path, wording: Mapping[str, Any]) -> tuple[Sheet, dict[str, Any]]:
+    """Take up the words that have changed in the study's file. The key keeps what they replace."""
+    sheet, key = load_sheet(folder), read_part(folder, KEY)
+    changed = {
+        name: words
+        for name, words in wording.items()
+        if words not in (key.get("wording", {}).get(name), getattr(sheet, name))
+    }
+    if changed:
+        earlier = {name: getattr(sheet, name) for name in changed}
+        earlier["until"] = datetime.now(UTC).isoformat(timespec="seconds")
+        key |= {"wording": wording, "earlier_wording": [*key.get("earlier_wording", []), earlier]}
+        write_whole(folder / SHEET, study_json(vars(sheet := replace(sheet, **changed))))
+        write_whole(folder / KEY, study_json(key))
     return sheet, key
 
 

@@ -32,8 +32,9 @@ VERSION = 1
 STYLED = "steered", "refined"
 CONDITIONS = "unsteered", *STYLED, "autotransition", "random", "cuts", "person"
 MAX_SETS = 200
-_CONSENT = (
-    "You will watch short videos and say which you prefer. Some transitions flash, so do not take "
+TITLE = "A study of video editing"
+CONSENT = (
+    "You will watch short videos and choose between them. Some transitions flash, so do not take "
     "part if flashing light affects you.\n\nWe store your participant id, your answers and how "
     "long they took, for research. Taking part is voluntary, and you may stop at any time."
 )
@@ -63,8 +64,8 @@ class Design:
     transition_s: float = 0.5
     output: Output = Output()
     trials_per_rater: int | None = None
-    title: str = "A study of video editing"
-    consent: str = _CONSENT
+    title: str = ""
+    consent: str = ""
     completion_code: str = ""
 
     def __post_init__(self) -> None:
@@ -105,6 +106,12 @@ class Design:
     @property
     def names(self) -> list[str]:
         return [each.name or f"set {number}" for number, each in enumerate(self.sets, 1)]
+
+    @property
+    def wording(self) -> dict[str, str]:
+        """What the file gives of the words that can change without changing the study."""
+        given = {key: getattr(self, key) for key in ("title", "consent", "completion_code")}
+        return {key: words for key, words in given.items() if words}
 
     @property
     def is_styled(self) -> bool:

@@ -20,6 +20,7 @@ from core.transitions.catalog import CUT
 
 SAMPLES = "palace", "flower", "coffee", "cat", "rocket", "galaxies"
 _REFERENCE_CLIPS, _REFERENCE_S = 4, 2
+_DRAWS = 20
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,26 @@ def reference_material(
     others = {s.source.digest: (c, s) for c, s in pairs if s.source.digest not in used}
     if design.reference_clips and len(others) < 2:
         raise InputError(f"reference_clips: needs two clips that are not in {subject.name}")
-    pool = list(others.values()) if design.reference_clips or len(others) > 2 else _samples(cache)
-    order = np.random.default_rng(design.seed).permutation(len(pool)).tolist()
-    halves = order[:_REFERENCE_CLIPS], order[::-1][:_REFERENCE_CLIPS]
-    return [_brief([pool[place] for place in half], design, _REFERENCE_S) for half in halves]
+    pool = list(others.values()) if design.reference_clips or len(others) > 2 else []
+    edits = _new_edits(pool, everything, design.seed) or _new_edits(
+        _samples(cache), (), design.seed
+    )
+    return [_brief(edit, design, _REFERENCE_S) for edit in edits]
+
+
+def _new_edits(
+    pool: Sequence[tuple[Clip, Shot]], sets: Sequence[Material], seed: int
+) -> list[list[tuple[Clip, Shot]]]:
+    """Draw up to two orders of clips that no set has, since a rater would meet those again."""
+    taken = [" ".join(shot.source.digest for shot in each.timing.shots) for each in sets]
+    random, edits = np.random.default_rng(seed), []
+    for _ in range(_DRAWS):
+        order = [pool[place] for place in random.permutation(len(pool))]
+        for edit in (order[:_REFERENCE_CLIPS], order[::-1][:_REFERENCE_CLIPS]):
+            digests = " ".join(shot.source.digest for _, shot in edit)
+            if edit and edit not in edits and not any(digests in each for each in taken):
+                edits.append(edit)
+    return edits[:2]
 
 
 def practice_material(design: Design, cache: Cache) -> list[Material]:

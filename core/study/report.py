@@ -22,7 +22,7 @@ _COLUMNS = (
 
 
 def report_study(
-    folder: Path, sheet: Sheet, raters: Sequence[Rater], *, force: bool = False
+    folder: Path, sheet: Sheet, raters: Sequence[Rater], previews: int, *, force: bool = False
 ) -> tuple[dict[str, Any], Path]:
     key = read_part(folder, KEY)
     (folder / "report").mkdir(exist_ok=True)
@@ -31,6 +31,7 @@ def report_study(
     generated = sorted({about["style"] for about in key["trials"].values() if about["generated"]})
     results = analyse(raters, sheet, key)
     results |= {
+        "previews": previews,
         "sets": len({about["set"] for about in key["trials"].values()}),
         "question": sheet.trials[0].question,
         "generated_references": generated,
@@ -49,9 +50,11 @@ def report_study(
 def _rows(
     raters: Sequence[Rater], key: Mapping[str, Any], reasons: Mapping[str, str]
 ) -> Iterator[list[Any]]:
-    """One for each video of each answer."""
+    """One for each video of each answer, and one for a rater who gave none."""
     for rater in raters:
         who = rater.participant, rater.slot, reasons.get(rater.participant, "")
+        if not rater.answers:
+            yield [*who, *[""] * (len(_COLUMNS.split()) - len(who))]
         for position, answer in enumerate(rater.answers):
             about = key["trials"].get(answer.trial, {"set": "", "style": "", "options": {}})
             item = position, answer.trial, about["set"], about["style"]

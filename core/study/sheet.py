@@ -2,18 +2,21 @@
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from core.documents import at, read_json
 from core.errors import InputError
 
-VERSION = 1
+VERSION = 2  # 1 lacks a sheet's `n_checks`, and a key's `wording`
 SHEET, KEY = "study.json", "key/key.json"
 PAIRS, FAVOURITE = "pairs", "favourite"
 PRACTICE, CHECK = "practice", "check"
+_DECIDING_S = 8  # for each item
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Sheet:
     practice: Trial
     check: Trial
     trials: tuple[Trial, ...]
+    n_checks: int = 1  # how often a rater meets the attention check
 
     def items(self, slot: int) -> list[Item]:
         """What the rater in a slot sees. Neighbours get one order, with the sides changed."""
@@ -60,9 +64,24 @@ class Sheet:
             trial = self.trials[number]
             side = sides[(slot + number) % len(sides)]
             items.append(Item(trial, tuple(trial.options[place] for place in side)))
-        way = -1 if slot % 2 else 1
-        items.insert((len(items) + 1) // 2, Item(self.check, self.check.options[::way]))
+        for check in range(self.n_checks, 0, -1):
+            place, way = -(-count * check // (self.n_checks + 1)), (-1) ** (slot + check - 1)
+            items.insert(place, Item(self.check, self.check.options[::way]))
         return [Item(self.practice, self.practice.options), *items]
+
+    def minutes(self, reference_s: Mapping[str, float]) -> float:
+        """How long a rater needs, given each reference's length. They watch each of those once."""
+
+        def seconds(items: list[Item]) -> float:
+            references = {video for item in items for video in item.trial.references}
+            options = sum(item.trial.seconds * len(item.shown) + _DECIDING_S for item in items)
+            return options + sum(reference_s[video] for video in references)
+
+        return fmean(seconds(self.items(slot)) for slot in range(min(self.n_slots, 100))) / 60
+
+    @property
+    def references(self) -> set[str]:
+        return {video for trial in (*self.trials, self.practice) for video in trial.references}
 
     @property
     def n_slots(self) -> int:
@@ -93,7 +112,7 @@ def read_part(folder: Path, name: str) -> dict[str, Any]:
         raise InputError(f"{folder}: has no {name}; make the study with `study create`")
     with at(str(folder / name)):
         saved = read_json(folder / name, "study")
-        if not isinstance(saved, dict) or saved.pop("version", None) != VERSION:
+        if not isinstance(saved, dict) or saved.pop("version", None) not in (1, VERSION):
             raise InputError("is damaged, or is from a newer release")
     return saved
 

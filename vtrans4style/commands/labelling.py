@@ -5,6 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
+from core.destinations import Destination
+from core.documents import at
 from core.errors import Error
 from vtrans4style.commands.terminal import bar, tell
 
@@ -27,7 +29,9 @@ def data_add(options: Namespace) -> None:
     from annotate.data.intake import add_videos
 
     with _store() as store, bar("Adding", "file") as progress:
-        _tell_tally(add_videos(store, options.clips, options.model, progress))
+        _tell_tally(
+            add_videos(store, options.clips, options.model, progress, by_name=options.by_name)
+        )
 
 
 def data_import(options: Namespace) -> None:
@@ -51,21 +55,33 @@ def data_rank(options: Namespace) -> None:
 
 
 def labels_import(options: Namespace) -> None:
-    """store the votes in a CSV file: all of them, or none if a row is bad"""
-    from db.label_files import import_labels
+    """store the votes in a CSV file, all or none, and list what that changes"""
+    from db.label_import import import_labels
 
-    with _store() as store, store.writing() as db:
-        done = import_labels(db, options.file, add_styles=options.add_styles)
-    print(done)
+    allowed = {"add_styles": options.add_styles, "replace": options.replace}
+    with (
+        _store() as store,
+        store.trying() if options.dry_run else store.writing() as db,
+        at(str(options.file)),
+    ):
+        changes = import_labels(db, options.file, **allowed)
+    print(changes.summary)
+    for title, lines in changes.sections.items():
+        print(f"{title}:", *lines, sep="\n  ")
+    if options.dry_run:
+        tell("Nothing was stored, since this is a dry run.")
 
 
 def labels_export(options: Namespace) -> None:
     """write the votes to a CSV file"""
-    from db.label_files import export_labels
+    from core.tables import TABLE
+    from db.label_export import export_labels
 
+    destination = Destination(options.file, TABLE, force=options.force)
     with _store() as store, store.reading() as db:
-        count = export_labels(db, options.file, full=options.full, force=options.force)
-    tell(f"Votes: {count} written")
+        text, count = export_labels(db, full=options.full)
+    destination.write(text)
+    tell(f"{'Rows' if options.full else 'Votes'}: {count} written")
     print(options.file)
 
 
@@ -74,9 +90,8 @@ def backup(options: Namespace) -> None:
     from db.backup import back_up
 
     with _store() as store:
-        for path in back_up(store, options.folder):
-            remedy = "; `data add` its original again" * (path.parent == store.media)
-            tell(f"{path}: is no longer there, so it is not in the backup{remedy}")
+        for message in back_up(store, options.folder):
+            tell(message)
     print(options.folder)
 
 

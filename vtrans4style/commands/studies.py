@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 
+from core.errors import InputError
 from vtrans4style.commands.terminal import bar, tell
 
 
@@ -17,6 +18,8 @@ def study_create(options: Namespace) -> None:
         tell(f"{place}: not shown, since {' and '.join(each['conditions'])} came out identical")
     if any(about["generated"] for about in key["trials"].values()):
         tell("References were generated, since the file names none for some styles.")
+    if "earlier_wording" in key:
+        tell("Its wording has changed since it was made; a running `study serve` needs a restart.")
     tell(f"Trials: {len(sheet.trials)}, of which each rater sees {sheet.trials_per_rater}")
     print(options.output)
 
@@ -26,6 +29,16 @@ def study_serve(options: Namespace) -> None:
     from annotate.study.server import serve
 
     serve(options.folder, options.host, options.port)
+
+
+def study_exclude(options: Namespace) -> None:
+    """leave a rater out of a study's report, with a reason; their answers are kept"""
+    from annotate.study.results import exclude
+
+    if not options.undo and not options.reason.strip():
+        raise InputError("--reason must say why, since the report gives it")
+    exclude(options.folder, options.participant, options.reason or "")
+    tell(f"{options.participant}: is {'no longer ' * options.undo}excluded; run `study report`")
 
 
 def study_report(options: Namespace) -> None:

@@ -6,15 +6,8 @@ from dataclasses import fields
 
 from core.model.manifest import Manifest
 from core.training.presets import Options
+from core.training.score_table import score_rows
 from vtrans4style.commands.terminal import tell
-
-_SCORES = {
-    "recall_at_1": "Recall@1",
-    "recall_at_5": "Recall@5",
-    "mean_rank": "mean rank",
-    "transitions_named": "transitions named",
-    "styles_named": "styles named",
-}
 
 
 def train(options: Namespace) -> None:
@@ -110,8 +103,5 @@ def _tell_scores(manifest: Manifest) -> None:
         return
     tell(f"On {after['joins']:,} joins of {after['videos']:,} held-out videos:")
     tell(" " * 18 + "".join(f"{name:>10}" for name in scores))
-    for key, label in _SCORES.items():
-        form = "10.2f" if key == "mean_rank" else "10.1%"
-        if key in after:
-            cells = (format(s[key], form) if key in s else " " * 10 for s in scores.values())
-            tell(f"{label:18}{''.join(cells)}")
+    for label, cells in score_rows(scores):
+        tell(f"{label:18}" + "".join(f"{cell:>10}" for cell in cells))

@@ -1,0 +1,80 @@
+"""Importing labels, once the lead has seen what that changes, and exporting them."""
+
+import hashlib
+from pathlib import Path
+from typing import Any, Literal
+
+import gradio as gr
+from fastapi import APIRouter, Response
+from sqlalchemy import Connection
+
+from annotate.access import TheStore
+from annotate.lead.console import Console, tell
+from annotate.pages import html
+from core.documents import at
+from core.errors import InputError
+from db.label_export import export_labels
+from db.label_import import Changes, import_labels
+from db.people import Person
+
+router = APIRouter()
+
+
+@router.get("/export/{name}.csv")
+def export_file(store: TheStore, name: Literal["labels", "answers"]) -> Response:
+    with store.reading() as db:
+        text, _ = export_labels(db, full=name == "answers")
+    headers = {"Content-Disposition": "attachment", "Cache-Control": "no-store"}
+    return Response(text, headers=headers, media_type="text/csv")
+
+
+def lay_out(console: Console) -> None:
+    file = gr.File(label="Labels: video, annotator, style", height=150, elem_id="labels")
+    check = gr.Button("Import the labels")
+    with gr.Column(visible=False, variant="panel") as panel:
+        listed, seen = gr.HTML(elem_id="changes"), gr.Textbox(visible=False)
+        replace = gr.Checkbox(label="Bring back the votes that had been replaced")
+        with gr.Row():
+            confirm, cancel = (
+                gr.Button("Confirm the import", variant="primary"),
+                gr.Button("Cancel"),
+            )
+    gr.HTML(html("exports"))
+
+    def preview(lead: Person, paths: list[Path]) -> dict[Any, Any]:
+        with console.store.trying() as db:
+            changes = _import(db, paths[0])
+        return {
+            panel: gr.Column(visible=True),
+            listed: html("changes", name=paths[0].name, changes=changes),
+            seen: _digest(changes),
+            replace: gr.Checkbox(False, visible=bool(changes.restored)),
+        }
+
+    def store(lead: Person, paths: list[Path], shown: str, replacing: bool) -> dict[Any, Any]:
+        with console.store.writing() as db:
+            changes = _import(db, paths[0])
+            if _digest(changes) != shown:
+                raise InputError(
+                    "the changes are no longer those shown; press Import the labels again"
+                )
+            if changes.restored and not replacing:
+                raise InputError("tick the box to bring those votes back, or take their rows out")
+        tell(changes.summary)
+        return close(lead) | {file: None}
+
+    def close(lead: Person) -> dict[Any, Any]:
+        return {panel: gr.Column(visible=False)}
+
+    console.on_files(check, preview, [file], [panel, listed, seen, replace])
+    console.on_files(confirm, store, [file, seen, replace], [panel, file])
+    console.on([cancel.click, file.clear], close, [], [panel])
+
+
+def _import(db: Connection, path: Path) -> Changes:
+    with at(path.name):
+        return import_labels(db, path, add_styles=True, replace=True)
+
+
+def _digest(changes: Changes) -> str:
+    return hashlib.sha256(repr(changes).encode()).hexdigest()

@@ -1,0 +1,235 @@
+"""Storing the votes in a CSV file, and saying what that changes."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, bindparam, insert, select, update
+
+from core.errors import InputError, unknown
+from core.names import folded, searchable
+from core.tables import read_table
+from db.label_export import COLUMNS
+from db.people import add_person, everyone, folded_name
+from db.project import checked_text
+from db.schema import AnyRow, assignments, styles, videos, votes
+from db.standings import settle
+from db.styles import define_style, meant_styles
+from db.video_index import VideoIndex
+
+Pair = tuple[int, int]  # a video and an annotator
+_MOST_FAULTS = 10
+_COUNTED = dict.fromkeys(("", "true", "1", "yes"), True) | dict.fromkeys(
+    ("false", "0", "no"), False
+)
+
+
+@dataclass
+class Changes:
+    """What an import does. Each list holds lines for the lead to read."""
+
+    added: int = 0
+    unchanged: int = 0
+    passed_over: int = 0  # rows of a full export that are not votes which count
+    people: list[str] = field(default_factory=list)
+    styles: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)  # the earlier vote stays in the history
+    restored: list[str] = field(default_factory=list)  # votes that had been replaced or withdrawn
+    notes: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)  # of videos that had one
+
+    @property
+    def summary(self) -> str:
+        changed = len(self.changed) + len(self.restored)
+        text = f"Votes: {self.added} added, {changed} changed, {self.unchanged} already stored"
+        return text + f", {self.passed_over} other rows passed over" * bool(self.passed_over)
+
+    @property
+    def sections(self) -> dict[str, list[str]]:
+        lists = {
+            "New annotators": self.people,
+            "New styles": self.styles,
+            "Changed votes": self.changed,
+            "Votes that had been replaced, and come back": self.restored,
+            "Notes added to stored votes": self.notes,
+            "Videos whose label changes": self.labels,
+        }
+        return {title: lines for title, lines in lists.items() if lines}
+
+
+class _Row(NamedTuple):
+    number: int
+    about: str  # the annotator and the video, in the file's words
+    style_id: int | None  # none for `unsure`
+    note: str
+
+
+def import_labels(
+    db: Connection, path: Path, *, add_styles: bool = False, replace: bool = False
+) -> Changes:
+    """Store a file's votes. Annotators who are not known are added, with no login.
+
+    A row that repeats a vote which has since been replaced is stored only with `replace`.
+
+    Raises:
+        InputError: naming the bad rows. The transaction must then be abandoned.
+    """
+    changes = Changes()
+    rows = _Reader(db, changes, add_styles=add_styles).read(path)
+    words = {None: "unsure"} | {each.id: each.name for each in db.execute(select(styles))}
+    earlier: dict[Pair, list[AnyRow]] = defaultdict(list)
+    for vote in db.execute(select(votes)):
+        earlier[vote.video_id, vote.annotator_id].append(vote)
+    new, outdated = {}, []
+    for pair, row in rows.items():
+        held = next((vote for vote in earlier[pair] if vote.current and not vote.in_round), None)
+        if held and _says(held, row):
+            changes.unchanged += 1
+            _add_note(db, held, row, changes)
+            continue
+        new[pair] = row
+        outdated += [{"vote": held.id}] if held else []
+        was = (words[held.style_id] if held.style_id else held.kind) if held else "no vote"
+        line = f"{row.about}: {was} becomes {words[row.style_id]}"
+        if any(_says(vote, row) for vote in earlier[pair]):
+            changes.restored.append(f"row {row.number}: {line}")
+        elif held:
+            changes.changed.append(line)
+        else:
+            changes.added += 1
+    if changes.restored and not replace:
+        cause = "these rows repeat answers that were replaced, withdrawn or only tests"
+        raise _refusal(changes.restored, f", since {cause} (--replace stores them)")
+    if outdated:
+        outdate = update(votes).where(votes.c.id == bindparam("vote")).values(current=False)
+        db.execute(outdate, outdated)
+    before = _labels(db)
+    _store(db, new)
+    for video_id, (name, label) in _labels(db).items():
+        if (old := before[video_id][1]) not in (None, label):
+            changes.labels.append(
+                f"{name}: {words[old]} becomes {words[label] if label else 'none'}"
+            )
+    return changes
+
+
+class _Reader:
+    """Turns rows into votes, adding the people and styles that they need."""
+
+    def __init__(self, db: Connection, changes: Changes, *, add_styles: bool) -> None:
+        self._db, self._changes, self._add_styles = db, changes, add_styles
+        self._index, self._styles = VideoIndex(db), meant_styles(db)
+        self._names = [person.name for person in everyone(db)]
+        self._people = {folded_name(person.name): person.id for person in everyone(db)}
+
+    def read(self, path: Path) -> dict[Pair, _Row]:
+        rows: dict[Pair, _Row] = {}
+        faults = []
+        for number, cells in read_table(path, COLUMNS, ["note", "answer", "counted", "purpose"]):
+            try:
+                if not _is_vote(cells):
+                    self._changes.passed_over += 1
+                    continue
+                pair, row = self._vote(number, cells)
+                if (first := rows.setdefault(pair, row)).style_id != row.style_id:
+                    name = cells["annotator"]
+                    raise InputError(f"{name} gave this video another style in row {first.number}")
+                rows[pair] = first._replace(note=_with_note(first.note, row.note))
+            except InputError as fault:
+                faults.append(f"row {number}: {fault}")
+        if faults:
+            raise _refusal(faults)
+        return rows
+
+    def _vote(self, number: int, cells: dict[str, str]) -> tuple[Pair, _Row]:
+        is_unsure = folded(cells.get("answer", "")) == "unsure" and not cells["style"]
+        for column in COLUMNS[: 2 if is_unsure else 3]:
+            if not cells[column]:
+                raise InputError(f"the {column} is empty")
+        video_id = self._index.find(cells["video"])
+        style_id = None if is_unsure else self._style(folded(cells["style"]))
+        about, note = "{annotator} on {video}".format(**cells), checked_text(cells.get("note", ""))
+        return (video_id, self._person(cells["annotator"])), _Row(number, about, style_id, note)
+
+    def _style(self, name: str) -> int:
+        if name not in self._styles:
+            if not self._add_styles:
+                raise InputError(f"{unknown('style', name, self._styles)} (--add-styles adds it)")
+            self._changes.styles.append(_with_near_miss(name, self._styles))
+            self._styles[name] = define_style(self._db, name, "")
+        return self._styles[name]
+
+    def _person(self, name: str) -> int:
+        if folded_name(name) not in self._people:
+            self._people[folded_name(name)] = add_person(self._db, name).id
+            self._changes.people.append(_with_near_miss(name, self._names))
+            self._names.append(name)
+        return self._people[folded_name(name)]
+
+
+def _is_vote(cells: dict[str, str]) -> bool:
+    """A full export also has rows for tests, skips, flags, set-aside votes and bare videos."""
+    if "answer" in cells and not (cells["annotator"] or cells["style"]):
+        return False
+    if (counted := _COUNTED.get(folded(cells.get("counted", "")))) is None:
+        raise InputError(f"counted must be True or False, not {cells['counted']!r}")
+    is_other = folded(cells.get("answer", "")) in ("skip", "flag") and not cells["style"]
+    return counted and not is_other and folded(cells.get("purpose", "")) != "qualification"
+
+
+def _with_near_miss(name: str, known: Collection[str]) -> str:
+    plain = {searchable(each): each for each in known}
+    near = get_close_matches(searchable(name), plain, 1, 0.7)
+    return name + (f" (did you mean {plain[near[0]]}?)" if near else "")
+
+
+def _says(vote: AnyRow, row: _Row) -> bool:
+    return vote.kind in ("style", "unsure") and vote.style_id == row.style_id
+
+
+def _with_note(old: str, new: str) -> str:
+    """Neither note is lost, and none is repeated."""
+    return old if new in old else new if old in new else f"{old}\n{new}"
+
+
+def _add_note(db: Connection, vote: AnyRow, row: _Row, changes: Changes) -> None:
+    if (note := _with_note(vote.note, row.note)) != vote.note:
+        db.execute(update(votes).filter_by(id=vote.id).values(note=note))
+        changes.notes.append(f"{row.about}: {row.note}")
+
+
+def _store(db: Connection, rows: dict[Pair, _Row]) -> None:
+    def values() -> Iterator[dict[str, Any]]:
+        for (video_id, person_id), row in rows.items():
+            given = {"kind": "style" if row.style_id else "unsure", "style_id": row.style_id}
+            yield {"video_id": video_id, "annotator_id": person_id, "note": row.note, **given}
+
+    if rows:
+        db.execute(insert(votes).values(at=time.time()), list(values()))
+        _mark_done(db, set(rows))
+        settle(db, [video_id for video_id, _ in rows])
+
+
+def _mark_done(db: Connection, pairs: set[Pair]) -> None:
+    """So that nobody is asked again about a video that they labelled elsewhere."""
+    rows = db.execute(select(*assignments.c["video_id", "annotator_id", "id"])).all()
+    had = {(row.video_id, row.annotator_id): row.id for row in rows}
+    if old := [{"row": had[pair]} for pair in pairs & had.keys()]:
+        finish = update(assignments).where(assignments.c.id == bindparam("row"))
+        db.execute(finish.values(state="done"), old)
+    if new := [{"video_id": v, "annotator_id": a} for v, a in pairs - had.keys()]:
+        db.execute(insert(assignments).values(state="done", expires=0), new)
+
+
+def _labels(db: Connection) -> dict[int, tuple[str, int | None]]:
+    query = select(*videos.c["id", "name", "style_id"]).order_by(videos.c.name, videos.c.id)
+    return {row.id: (row.name, row.style_id) for row in db.execute(query)}
+
+
+def _refusal(faults: list[str], cause: str = "") -> InputError:
+    more = [f"and {len(faults) - _MOST_FAULTS} more"] * (len(faults) > _MOST_FAULTS)
+    return InputError("\n  ".join([f"nothing was imported{cause}", *faults[:_MOST_FAULTS], *more]))

@@ -1,0 +1,103 @@
+"""The styles that annotators choose among."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, insert, select, update
+
+from core.errors import InputError, unknown
+from core.names import clean_name
+from db.project import checked_text
+from db.schema import assignments, rulings, styles, votes
+from db.standings import settle
+
+MAX_STYLES = 20  # each has a key of its own on the page
+
+
+class Style(NamedTuple):
+    id: int
+    name: str
+    definition: str
+
+
+def list_styles(db: Connection, *, retired: bool = False) -> list[Style]:
+    query = select(*styles.c[Style._fields]).filter_by(retired=retired).order_by(styles.c.id)
+    return list(map(Style._make, db.execute(query)))
+
+
+def meant_styles(db: Connection) -> dict[str, int]:
+    """Each name to the style that it stands for, which differs for one that has been merged."""
+    meant = func.coalesce(styles.c.merged_into, styles.c.id)
+    query = select(styles.c.name, meant).where(
+        ~styles.c.retired | styles.c.merged_into.is_not(None)
+    )
+    return {row[0]: row[1] for row in db.execute(query)}
+
+
+def define_style(db: Connection, name: str, definition: str) -> int:
+    """Add a style, reword one, or bring back one that was retired. Returns its id."""
+    name, definition, offered = clean_name(name), checked_text(definition), list_styles(db)
+    if len(offered) >= MAX_STYLES and name not in [style.name for style in offered]:
+        raise InputError(f"a store holds at most {MAX_STYLES} styles")
+    if not (old := db.execute(select(styles).filter_by(name=name)).first()):
+        added = insert(styles).values(name=name, definition=definition).returning(styles.c.id)
+        return int(db.execute(added).scalar_one())
+    values = {"definition": definition or old.definition, "retired": False, "merged_into": None}
+    db.execute(update(styles).filter_by(id=old.id).values(values))
+    if old.retired:
+        settle(db, _videos_of(db, old.id))
+    return int(old.id)
+
+
+def rename_style(db: Connection, name: str, new_name: str) -> None:
+    style, new_name = _find(db, name), clean_name(new_name)
+    if db.scalar(select(styles.c.id).filter_by(name=new_name)) not in (None, style.id):
+        raise InputError(f"there is, or was, a style called {new_name}; merge {name} into it")
+    db.execute(update(styles).filter_by(id=style.id).values(name=new_name))
+
+
+def merge_style(db: Connection, name: str, into: str) -> None:
+    """Give a style's votes and rulings to another, for good."""
+    style, other = _find(db, name), _find(db, into)
+    if style == other:
+        raise InputError("choose two different styles")
+    affected = _videos_of(db, style.id)
+    for table in (votes, rulings):
+        db.execute(update(table).filter_by(style_id=style.id).values(style_id=other.id))
+    theirs = (styles.c.id == style.id) | (styles.c.merged_into == style.id)
+    db.execute(update(styles).where(theirs).values(retired=True, merged_into=other.id))
+    settle(db, affected)
+
+
+def retire_style(db: Connection, name: str) -> None:
+    """Stop offering a style. Its votes stop counting, and their authors are asked again."""
+    style = _find(db, name)
+    if len(list_styles(db)) == 1:
+        raise InputError(f"{name} is the only style; add another first")
+    ruled = select(func.count()).select_from(rulings).filter_by(style_id=style.id, current=True)
+    if count := db.scalar(ruled):
+        raise InputError(f"{name} is your ruling on {count} of the videos; merge it, or rule again")
+    db.execute(update(styles).filter_by(id=style.id).values(retired=True))
+    db.execute(update(styles).filter_by(merged_into=style.id).values(merged_into=None))
+    theirs = select(votes.c.id).filter_by(
+        style_id=style.id,
+        current=True,
+        in_round=False,
+        video_id=assignments.c.video_id,
+        annotator_id=assignments.c.annotator_id,
+    )
+    db.execute(update(assignments).where(theirs.exists()).values(state="lapsed"))
+    settle(db, _videos_of(db, style.id))
+
+
+def _find(db: Connection, name: str) -> Style:
+    offered = {style.name: style for style in list_styles(db)}
+    if (name := clean_name(name)) not in offered:
+        raise InputError(unknown("style", name, offered))
+    return offered[name]
+
+
+def _videos_of(db: Connection, style_id: int) -> list[int]:
+    voted, ruled = (
+        select(each.c.video_id).filter_by(style_id=style_id) for each in (votes, rulings)
+    )
+    return list(db.scalars(voted.union(ruled)))
