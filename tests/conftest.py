@@ -1,11 +1,18 @@
+import json
 import os
 
 import pytest
 from hypothesis import settings
+from sqlalchemy import create_engine, text
 
 from core.cache import Cache
 from core.model.manifest import STARTER
+from core.study.create import create_study
+from db.store import Store
 from tests.footage import write_moving
+from tests.labelling import fill
+from tests.programs import postgresql
+from tests.serving import chromium
 from vtrans4style import Clip, Join, Plan, render
 
 os.environ["OMP_NUM_THREADS"] = "1"  # for torch, since the tests already run in two processes
@@ -23,6 +30,56 @@ def home(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def cache():
     return Cache.default()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def study(clips, tmp_path_factory):
+    """The folder of a study with a practice item, one trial and an attention check."""
+    folder = tmp_path_factory.mktemp("study")
+    names = json.dumps([str(clip) for clip in clips[:2]])
+    (folder / "study.toml").write_text(
+        f'conditions = ["cuts", "random"]\n[[sets]]\nclips = {names}'
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VTRANS4STYLE_HOME", str(folder / "home"))
+        create_study(folder / "study.toml", folder / "out")
+    return folder / "out"
+
+
+@pytest.fixture(scope="session")
+def postgresql_url():
+    with postgresql() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """Of an empty database of each kind. SQLite needs none."""
+    if request.param == "sqlite":
+        return None
+    with (engine := create_engine(url := request.getfixturevalue("postgresql_url"))).begin() as db:
+        db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
+    engine.dispose()
+    return url
+
+
+@pytest.fixture
+def store(database_url, home):
+    with Store(home, database_url) as store:
+        fill(store, 12)
+        yield store
+
+
+@pytest.fixture
+def db(store):
+    with store.writing() as db:
+        yield db
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,18 @@
 """The annotation app as a real process, and stores to try it on."""
 
 import secrets
+import shutil
 from pathlib import Path
 
 from core.corpus.values import Mark
 from db import people
-from db.videos import NewVideo, add_video, name_video
+from db.assignments import hand_out
+from db.project import read_settings
+from db.videos import NewVideo, add_video, get_video, name_video
+from db.votes import Answer, cast
 
 PASSWORD = "a long enough password"
+VLOG, INFLUENCER, NATURE = 1, 2, 3
 
 
 def fill(store, count, path="none.mp4"):
@@ -18,6 +23,37 @@ def fill(store, count, path="none.mp4"):
             name, digest = f"v{number}.mp4", f"{number * 2654435761 % 2**32:064x}"
             video_id = add_video(db, NewVideo(digest, name, Path(path), 5, marks, "detected"))
             name_video(db, video_id, f"/footage/{name}", "")
+
+
+def team(db, count=3):
+    return [people.add_person(db, f"annotator {n}", is_lead=not n) for n in range(count)]
+
+
+def vote(db, person, video_id, style=None, kind="style"):
+    key = f"{person.id} {video_id} {style} {kind}"
+    cast(db, person, get_video(db, video_id), Answer(key, kind, style))
+    return key
+
+
+def offered(db, person, qualifying=False):
+    return [video.id for video in hand_out(db, person, read_settings(db), qualifying=qualifying)]
+
+
+def standing(db, video_id):
+    video = get_video(db, video_id)
+    return video.standing, video.style_id
+
+
+def fill_playable(store, count, video):
+    fill(store, count, "all.mp4")
+    shutil.copy(video, store.media / "all.mp4")
+
+
+def invitation(store, name, **options):
+    """The end of the link at which a new person chooses a password."""
+    with store.writing() as db:
+        person = people.add_person(db, name, **options)
+        return f"join/{people.issue_token(db, people.INVITATION, person)}"
 
 
 def login_token(store, name, **options):

@@ -4,13 +4,14 @@ import os
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager
 from typing import IO, NamedTuple
 
 from playwright.sync_api import expect, sync_playwright
+
+from tests.programs import free_port
 
 
 class Server(NamedTuple):
@@ -26,9 +27,7 @@ def demo(home, *options, **limits):
 
 @contextmanager
 def running(home, *words, port=None, **variables):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = port or probe.getsockname()[1]
+    port = port or free_port()
     process = subprocess.Popen(
         [sys.executable, "-m", "vtrans4style", *words, f"--port={port}"],
         env={**os.environ, "VTRANS4STYLE_HOME": str(home), **variables},

@@ -13,8 +13,8 @@ from db import rulings
 from db.corpus import trained_models
 from db.store import Store
 from db.videos import marks_of
-from tests.labelling import PASSWORD
 from tests.manual import documented
+from tests.pages import Person
 from tests.serving import chromium, running
 from vtrans4style import Clip, Join, Plan, recommend, render
 
@@ -30,44 +30,6 @@ def videos(clips, tmp_path):
     return paths
 
 
-class Person:
-    def __init__(self, browser, link, name=None):
-        self.page = page = browser.new_context(viewport={"width": 1300, "height": 900}).new_page()
-        self.errors = []
-        page.on("pageerror", lambda error: self.errors.append(error))
-        page.goto(link)
-        if name:
-            page.get_by_label("Name").fill(name)
-        page.get_by_label("Password").fill(PASSWORD)
-        self.click("Start")
-
-    def click(self, name, role="button"):
-        self.page.get_by_role(role, name=name, exact=True).click()
-
-    def sees(self, text):
-        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible(
-            timeout=200_000
-        )
-
-    def playing(self):
-        """The id of the video on screen, once it moves."""
-        script = """() => {
-            const video = document.querySelector("video.shown");
-            return video?.currentTime > 0 && Number(video.src.split("/").pop());
-        }"""
-        return self.page.wait_for_function(script).json_value()
-
-    def press(self, key):
-        self.page.keyboard.press(key)
-        self.sees("All saved")
-
-    def invite(self, browser, name):
-        self.page.get_by_label("New annotator's name").fill(name)
-        self.click("Add the annotator")
-        self.sees(f"Send this link to {name}")
-        return Person(browser, self.page.locator("#invitation pre").inner_text())
-
-
 def test_a_team_labels_rules_trains_and_recommends_in_a_new_style(videos, clips, home):
     with (
         running(home, *documented("vtrans4style annotate")) as server,
@@ -80,7 +42,7 @@ def test_a_team_labels_rules_trains_and_recommends_in_a_new_style(videos, clips,
         lead.page.locator("#new input[type=file]").set_input_files(videos)
         expect(lead.page.locator("#new .filename")).to_have_count(4)
         lead.click("Add the videos")
-        lead.sees("4 added")
+        lead.sees("4 added", 200)
         lead.click("Styles and settings", "tab")
         lead.page.get_by_label("Style's name").fill("Retro")
         lead.page.get_by_label("Definition").fill("Home video <b>wipes</b>")
@@ -141,7 +103,7 @@ def test_a_team_labels_rules_trains_and_recommends_in_a_new_style(videos, clips,
         expect(lead.page.locator("#people")).to_contain_text("annotator b (3")
         lead.click("Data and training", "tab")
         lead.click("Train a model on the labels")
-        lead.sees(re.compile("Training: f"))
+        lead.sees(re.compile("Training: f"), 200)
         expect(lead.page.locator("#job")).to_contain_text("demo --model")
         assert not lead.errors + a.errors + b.errors
         with store.reading() as db:

@@ -52,7 +52,7 @@ def test_nothing_is_served_without_the_right_login(connect, store):
     for path in ("/lead/gradio_api/queue/join", "/lead/gradio_api/upload"):
         assert [c.post(path, json={}).status_code for c in (stranger, annotator)] == [401, 403]
     assert stranger.post("/desk", json={}).status_code == 401
-    assert stranger.get("/").headers["location"] == "/login"
+    assert stranger.get("/").headers["location"] == "./login"
     assert [lead.get(path).status_code for path in ("/lead/config", *files)] == [200, 403, 403]
     assert annotator.get(f"/videos/{Annotator(annotator).waiting[0]}").content == b"pictures"
     for headers in ({"Origin": "http://testserver:1"}, {"Sec-Fetch-Site": "same-site"}):
@@ -135,6 +135,30 @@ def test_the_dashboard_shows_who_agrees(connect, store):
     assert list(shown.confusion.data[0].z[0]) == [0.5, 0, 0.5, 0, 0]
     assert dict(zip(shown.uses.data[0].x, shown.uses.data[0].z[0], strict=True))["cube"] == 0.5
     assert sum(shown.pace.data[0].y) == 15
+
+
+def test_making_a_round_changes_no_figure_and_set_aside_votes_sway_nobody(connect, store):
+    for name, styles in (("a", "11233"), ("b", "11234"), ("c", "22222")):
+        annotator = Annotator(connect(name))
+        while annotator.waiting:
+            annotator.answer(int(styles[annotator.waiting[0] - 1]), seconds=2)
+    with store.writing() as db:
+        people.change_person(db, people.find_person(db, "c"), retired=True, counted=False)
+        lead = people.add_person(db, "lead", is_lead=True)
+
+    def figures():
+        shown = dashboard.build(store)
+        return re.findall(r"<b>(.*?)</b>", shown.summary)[1:3], shown.people.data[0].x
+
+    assert figures() == (["10", "0.74"], (0.8, 0.8, 0.2))
+    with store.writing() as db:
+        for video_id in (1, 2, 3):
+            rulings.rule(db, lead, video_id, "vlog", purpose="qualification")
+    newcomer = Annotator(connect("d"))
+    for _ in range(3):
+        newcomer.answer(1)
+    assert newcomer.state["round"]["state"] == "passed"
+    assert figures() == (["10", "0.74"], (0.8, 0.8, 0.2))
 
 
 def test_adding_skips_copies_names_bad_files_and_outlives_the_originals(

@@ -12,12 +12,14 @@ from fastapi.testclient import TestClient
 from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
+from scipy import stats
 
 from annotate.study.server import build_app
 from core.errors import Error
 from core.study.analysis import ALL, Answer, Rater, analyse
 from core.study.create import create_study
 from core.study.design import CONDITIONS, load_design
+from core.study.footage import open_set, reference_material
 from core.study.sheet import KEY, SHEET, Sheet, Trial, balanced_orders, load_sheet
 from db.store import Store
 from tests.footage import number_in, read_frames, read_sound, write_numbered
@@ -217,6 +219,17 @@ def test_a_planted_preference_is_recovered_and_a_missing_one_is_seldom_found():
     assert 0.025 < np.mean([pooled(25, 0.5)["p"] < 0.05 for _ in range(400)]) < 0.08
 
 
+def test_unanimous_raters_get_an_interval_that_is_neither_empty_nor_the_whole_scale():
+    sheet, key = imagined(2)
+    raters = [
+        rater._replace(answers=[answer._replace(ratings=(5, 5)) for answer in rater.answers])
+        for rater in simulate(sheet, 8, 0.5, np.random.default_rng(0))
+    ]
+    rating = analyse(raters, sheet, key)["ratings"][-1]
+    least_share = stats.binomtest(8, 8).proportion_ci().low  # of raters who would give 5
+    assert rating["interval"] == pytest.approx([1 + 4 * least_share, 5])
+
+
 def test_raters_are_excluded_with_a_reason():
     sheet, key = imagined(2)
     good, unfinished, hasty, careless = simulate(sheet, 4, 0.5, np.random.default_rng(0))
@@ -251,19 +264,19 @@ def test_a_rater_reaches_only_the_study_and_answers_each_item_once(favourite, ho
         )
         assert {client.get(f"/{path}").status_code for path in paths} == {404}
 
-        def step(**fields):
-            return client.post("/step", json={"participant": "=1+1", **fields})
+        def step(event):
+            return client.post("/step", json={"participant": "=1+1", "events": [event]})
 
         answer = {"choice": 0, "seconds": 1, "deciding_s": 1}
-        assert step(answer=answer | {"position": 0}).json() == {}  # there is no consent yet
-        state = step(consent=True).json()
-        assert step(answer=answer | {"position": 0}).status_code == 422  # with no ratings
+        assert step(answer | {"position": 0}).json() == {}  # there is no consent yet
+        state = step({"consent": True}).json()
+        assert step(answer | {"position": 0}).status_code == 422  # with no ratings
         while "code" not in state:
             item = state["items"][0]
             ratings = [4] * len(item["options"]) * item["rated"]
             sent = answer | {"position": state["position"], "ratings": ratings}
-            state = step(answer=sent).json()
-            assert step(answer=sent).json() == state
+            state = step(sent).json()
+            assert step(sent).json() == state
     assert main(["study", "report", str(folder), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["raters"] == {"began": 1, "included": 0}
     rows = list(csv.DictReader((folder / "report/answers.csv").read_text("utf-8-sig").splitlines()))
@@ -302,9 +315,54 @@ def test_a_rater_takes_the_default_study_on_a_phone(clips, tmp_path, home, capsy
         assert (
             page.get_by_role("link").get_attribute("href").endswith(f"cc={sheet.completion_code}")
         )
-    assert main([*documented("vtrans4style study report out", {"out": folder}), "--json"]) == 0
+        assert main([*documented("vtrans4style study report out", {"out": folder}), "--json"]) == 0
+        page.goto((folder / "report/report.html").as_uri())
+        expect(page.locator(".barlayer").first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        expect(page.locator("[data-title^=Share]")).to_have_count(0)
     results = json.loads(capsys.readouterr().out)
     assert (results["exclusions"], results["generated_references"]) == ([], ["anime"])
     assert [(row["condition"], row["share"]) for row in results["preferences"]] == [
         ("refined", 1)
     ] * 2
+    main(documented("vtrans4style study exclude out 5f3a --reason tester", {"out": folder}))
+    assert main(["study", "report", str(folder), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["exclusions"] == [
+        {"participant": "5f3a", "reason": "excluded by the researcher: tester"}
+    ]
+
+
+def test_a_pilot_has_its_own_answers_and_new_words_render_nothing(study, tmp_path, home, capsys):
+    file = tmp_path / "study.toml"
+    file.write_text((study.parent / "study.toml").read_text())
+    pilot, _ = create_study(file, folder := tmp_path / "pilot")
+    with Store(home) as store:
+        client = TestClient(build_app(folder, pilot, store))
+        client.post("/step", json={"participant": "idle", "events": [{"consent": True}]})
+    assert [main(["study", "report", str(each)]) for each in (study, folder)] == [1, 0]
+    assert "idle,0,did not finish" in (folder / "report/answers.csv").read_text("utf-8-sig")
+    videos = {path: path.stat().st_ino for path in folder.glob("*/*.mp4")}
+    file.write_text(f'consent = "Approved"\ncompletion_code = "C0DE"\n{file.read_text()}')
+    create_study(file, folder)
+    assert load_sheet(folder) == replace(pilot, consent="Approved", completion_code="C0DE")
+    assert {path: path.stat().st_ino for path in folder.glob("*/*.mp4")} == videos
+
+
+def test_long_references_count_in_the_time_and_bring_a_second_check(clips, tmp_path):
+    write_numbered(tmp_path / "long.mp4", 0, 240, options=("-vf", "setpts=30*PTS", "-r", "1"))
+    file = write_study(tmp_path, clips[:2], 'styles = ["anime"]', 'references.anime = ["long.mp4"]')
+    sheet, _ = create_study(file, folder := tmp_path / "out")
+    with Store(tmp_path) as store:
+        assert "about 5 minutes" in TestClient(build_app(folder, sheet, store)).get("/").text
+    assert [item.trial for item in sheet.items(0)].count(sheet.check) == 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_generated_reference_repeats_a_set(seed, clips, tmp_path, cache):
+    second = f"[[sets]]\nclips = {json.dumps([str(clip) for clip in clips[3:6]])}"
+    lines = 'styles = ["vlog"]', f"seed = {seed}"
+    design = load_design(write_study(tmp_path, clips[:3], *lines, plan=second))
+    sets = [open_set(*each, design, cache) for each in zip(design.names, design.sets, strict=True)]
+    for reference in reference_material(sets[0], sets, design, cache):
+        shown = [clip.path for clip in reference.timing.plan.clips]
+        assert shown != clips[3:6] and sorted(shown) == clips[3:6]
