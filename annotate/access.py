@@ -91,5 +91,5 @@ async def _store(request: Request) -> Store:
     return store
 
 
-Asker = Annotated[Person, Depends(_person)]
-TheStore = Annotated[Store, Depends(_store)]
+CurrentUser = Annotated[Person, Depends(_person)]
+CurrentStore = Annotated[Store, Depends(_store)]

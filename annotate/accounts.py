@@ -7,9 +7,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from annotate.access import COOKIE, LEAD, TheStore
+from annotate.access import COOKIE, LEAD, CurrentStore
 from annotate.pages import page, redirect
-from core.errors import InputError
+from core.common.errors import InputError
 from db import people
 from db.store import Store
 
@@ -18,7 +18,7 @@ Field = Annotated[str, Form()]
 _TRIES, _WINDOW_S = 10, 300  # wrong passwords for one name from one address
 
 
-class Doorkeeper:
+class LoginRateLimiter:
     """Slows down guessing, and bounds the memory that hashing takes."""
 
     def __init__(self) -> None:
@@ -42,14 +42,16 @@ class Doorkeeper:
 
 
 @router.get("/login")
-def login_page(request: Request, store: TheStore) -> Response:
+def login_page(request: Request, store: CurrentStore) -> Response:
     with store.reading() as db:
         return page(request, "login", name="", fault="", has_lead=people.has_lead(db))
 
 
 @router.post("/login")
-def log_in(request: Request, store: TheStore, name: Field = "", password: Field = "") -> Response:
-    door: Doorkeeper = request.app.state.door
+def log_in(
+    request: Request, store: CurrentStore, name: Field = "", password: Field = ""
+) -> Response:
+    door: LoginRateLimiter = request.app.state.door
     who = people.folded_name(name)[:100], request.client.host if request.client else ""
     if not door.admits(who):
         fault = "Too many wrong passwords. Try again in five minutes."
@@ -66,7 +68,7 @@ def log_in(request: Request, store: TheStore, name: Field = "", password: Field 
 
 
 @router.post("/logout")
-def log_out(request: Request, store: TheStore) -> Response:
+def log_out(request: Request, store: CurrentStore) -> Response:
     with store.writing() as db:
         people.log_out(db, request.cookies[COOKIE])
     response = redirect(request, "/login")
@@ -75,13 +77,13 @@ def log_out(request: Request, store: TheStore) -> Response:
 
 
 @router.get("/join/{token}")
-def invitation_page(request: Request, store: TheStore, token: str) -> Response:
+def invitation_page(request: Request, store: CurrentStore, token: str) -> Response:
     return _invitation(request, store, token)
 
 
 @router.post("/join/{token}")
 def join(
-    request: Request, store: TheStore, token: str, name: Field = "", password: Field = ""
+    request: Request, store: CurrentStore, token: str, name: Field = "", password: Field = ""
 ) -> Response:
     try:
         with store.reading() as db:

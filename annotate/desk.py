@@ -11,16 +11,16 @@ from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
-from annotate.access import Asker, TheStore
+from annotate.access import CurrentStore, CurrentUser
 from annotate.pages import page
-from core.errors import InputError
+from core.common.errors import InputError
 from db import votes
 from db.assignments import assigned, hand_out
+from db.consensus import WITHDRAWN
 from db.overview import count_left
 from db.people import Person, change_person
 from db.project import MAX_TEXT, read_settings
 from db.qualification import read_round
-from db.standings import WITHDRAWN
 from db.styles import list_styles
 from db.videos import CORRECTIONS, correct, get_video, marks_of
 
@@ -48,12 +48,12 @@ class Events(BaseModel):
 
 
 @router.get("/")
-def desk_page(request: Request, person: Asker) -> Response:
+def desk_page(request: Request, person: CurrentUser) -> Response:
     return page(request, "desk", person=person, corrections=CORRECTIONS, max_note=MAX_TEXT)
 
 
 @router.post("/desk")
-def exchange(store: TheStore, person: Asker, sent: Events) -> Response:
+def exchange(store: CurrentStore, person: CurrentUser, sent: Events) -> Response:
     """The answer is sent only once the events are on disk."""
     if sent.person not in (None, person.id):
         raise HTTPException(401, "Someone else has logged in since this page was opened.")
@@ -69,7 +69,7 @@ def exchange(store: TheStore, person: Asker, sent: Events) -> Response:
 
 
 @router.get("/withdrawn")
-def withdrawn(store: TheStore, person: Asker) -> list[int]:
+def withdrawn(store: CurrentStore, person: CurrentUser) -> list[int]:
     """The page asks often, so that a flagged video leaves every screen within seconds."""
     with store.reading() as db:
         return votes.withdrawn_from(db, person)
@@ -77,7 +77,7 @@ def withdrawn(store: TheStore, person: Asker) -> list[int]:
 
 @router.get("/videos/{video_id}")
 def video_file(
-    store: TheStore, person: Asker, video_id: Annotated[int, Path(lt=2**31)]
+    store: CurrentStore, person: CurrentUser, video_id: Annotated[int, Path(lt=2**31)]
 ) -> Response:
     with store.reading() as db:
         video = get_video(db, video_id) if person.is_lead else assigned(db, person, video_id)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 import uvicorn
 from starlette.types import ASGIApp
 
-from core.errors import Error
+from core.common.errors import Error
 
 
 @contextmanager

@@ -11,8 +11,8 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import HTTPConnection
 
-from core.errors import StoreError
-from core.templates import renderer
+from core.common.errors import StoreError
+from core.common.templates import renderer
 
 STATIC = Path(__file__).parent / "static"
 # Python reads these from the registry on Windows, where a script is often plain text.

@@ -73,7 +73,7 @@ def scratch_folder(store: Store, address: str) -> Iterator[Path]:
 def build_app(store: Store, jobs: Jobs, scratch: Path) -> FastAPI:
     os.environ["GRADIO_TEMP_DIR"] = str(scratch)  # the only way to tell Gradio
     app = new_app()
-    app.state.store, app.state.door = store, accounts.Doorkeeper()
+    app.state.store, app.state.door = store, accounts.LoginRateLimiter()
     app.include_router(accounts.router)
     app.include_router(desk.router)
     app.include_router(label_files.router)

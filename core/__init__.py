@@ -1,1 +1,1 @@
-"""Everything that the apps and the command line share, one sub-package a stage."""
+"""Everything that the apps and the command line share. `pyproject.toml` gives the layers."""

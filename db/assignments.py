@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, exists, func, insert, select, update
 
+from db.consensus import IS_TEST, WITHDRAWN, update_consensus
 from db.people import Person
 from db.project import Settings
 from db.schema import AnyRow, assignments, videos, votes
-from db.standings import IS_TEST, WITHDRAWN, settle
 
 AHEAD = 3  # the video on screen, and those that the page has loaded behind it
 LEASE_S = 600  # after this long with no sign of an annotator, their videos go to others
@@ -27,10 +27,10 @@ def hand_out(
     kept = [video for video in held if _still_wanted(video, settings, qualifying)]
     dropped = mine & assignments.c.video_id.in_([v.id for v in held if v not in kept])
     lapse = update(assignments).where(is_open & (assignments.c.expires < now) | dropped)
-    settle(db, db.scalars(lapse.values(state="lapsed").returning(assignments.c.video_id)))
+    update_consensus(db, db.scalars(lapse.values(state="lapsed").returning(assignments.c.video_id)))
     while len(kept) < AHEAD and (video := _next(db, person, settings, qualifying)):
         set_state(db, person.id, video.id, "open", in_round=qualifying)
-        settle(db, [video.id])
+        update_consensus(db, [video.id])
         kept.append(video)
     return kept
 

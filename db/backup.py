@@ -8,9 +8,8 @@ from typing import get_args
 
 from sqlalchemy import delete, insert, select, update
 
-from core.destinations import RECEIPTS
-from core.files import PARTIAL, new_folder
-from core.made_folders import Group, noted_folders
+from core.common.destinations import RECEIPTS
+from core.common.files import PARTIAL, Group, new_folder, noted_folders
 from db.schema import metadata, models, tokens, videos
 from db.store import Store
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
-from core.corpus.values import TEST, TRAIN, VALIDATION, Corpus, Edit, Mark
 from core.model.manifest import MANIFEST
+from core.training.data.corpus import TEST, TRAIN, VALIDATION, Corpus, EditedVideo, Mark
+from db.consensus import WITHDRAWN
 from db.schema import models, videos
-from db.standings import WITHDRAWN
 from db.store import Store
 from db.styles import list_styles
 from db.videos import FALSE, marks_of
@@ -29,7 +29,7 @@ def read_corpus(store: Store, *, deal: bool = True) -> Corpus:
         styles, marks = {style.id: style for style in list_styles(db)}, marks_of(db)
         rows = db.execute(select(videos).order_by(videos.c.digest)).all()
     edits = tuple(
-        Edit(
+        EditedVideo(
             row.digest,
             row.name,
             store.media / row.path,

@@ -2,9 +2,9 @@
 
 from sqlalchemy import Connection, case, select
 
-from core.tables import table_text
+from core.common.tables import table_text
+from db.consensus import COUNTS
 from db.schema import annotators, styles, videos, votes
-from db.standings import COUNTS
 from db.video_index import VideoIndex
 
 COLUMNS = "video", "annotator", "style"

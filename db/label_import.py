@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
-from core.errors import InputError, unknown
-from core.names import folded, searchable
-from core.tables import read_table
+from core.common.errors import InputError, unknown
+from core.common.names import folded, searchable
+from core.common.tables import read_table
+from db.consensus import update_consensus
 from db.label_export import COLUMNS
 from db.people import add_person, everyone, folded_name
 from db.project import checked_text
 from db.schema import AnyRow, assignments, styles, videos, votes
-from db.standings import settle
 from db.styles import define_style, meant_styles
 from db.video_index import VideoIndex
 
@@ -211,7 +211,7 @@ def _store(db: Connection, rows: dict[Pair, _Row]) -> None:
     if rows:
         db.execute(insert(votes).values(at=time.time()), list(values()))
         _mark_done(db, set(rows))
-        settle(db, [video_id for video_id, _ in rows])
+        update_consensus(db, [video_id for video_id, _ in rows])
 
 
 def _mark_done(db: Connection, pairs: set[Pair]) -> None:

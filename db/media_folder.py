@@ -4,8 +4,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from core.errors import MediaError
-from core.files import naming_faults
+from core.common.errors import MediaError
+from core.common.files import naming_faults
 
 _STRIPPED = ".media-stripped"  # beside the folder, once no copy in it has its original's metadata
 
@@ -22,8 +22,8 @@ def prepare_media(folder: Path) -> None:
 
 
 def _strip(copies: list[Path]) -> None:
+    from core.common.parallel import in_threads
     from core.media.stripping import write_stripped
-    from core.parallel import in_threads
 
     def strip(path: Path) -> None:
         with suppress(MediaError):  # it is damaged, and may be the only copy

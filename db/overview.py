@@ -5,11 +5,11 @@ from typing import Any
 
 from sqlalchemy import Connection, case, func, select
 
-from core.transitions.catalog import NAMES
+from core.edit.transitions.catalog import NAMES
+from db.consensus import COUNTS, IS_VOTE
 from db.people import Person
 from db.project import Settings
 from db.schema import AnyRow, annotators, assignments, transitions, videos, votes
-from db.standings import COUNTS, IS_VOTE
 
 
 def count_left(db: Connection, person: Person, settings: Settings, most: int = 1000) -> int:

@@ -9,10 +9,10 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 from sqlalchemy import Connection, Select, delete, insert, select, update
 
-from core.errors import InputError, unknown
-from core.names import folded
+from core.common.errors import InputError, unknown
+from core.common.names import folded
+from db.consensus import update_consensus
 from db.schema import annotators, assignments, corrections, tokens, votes
-from db.standings import settle
 from db.videos import replay_corrections
 
 LOGIN, INVITATION = "login", "invitation"
@@ -80,7 +80,9 @@ def change_person(db: Connection, person: Person, **values: bool) -> None:
         db.execute(delete(tokens).where(tokens.c.annotator_id == person.id))
         release(db, person)
     if values.get("counted", person.counted) != person.counted:
-        settle(db, db.scalars(select(votes.c.video_id).where(votes.c.annotator_id == person.id)))
+        update_consensus(
+            db, db.scalars(select(votes.c.video_id).where(votes.c.annotator_id == person.id))
+        )
         theirs = select(corrections.c.transition_id).filter_by(annotator_id=person.id)
         replay_corrections(db, db.scalars(theirs))
 
@@ -89,7 +91,7 @@ def release(db: Connection, person: Person) -> None:
     """Offer the videos that are waiting for someone to the others."""
     theirs = (assignments.c.state == "open") & (assignments.c.annotator_id == person.id)
     lapse = update(assignments).where(theirs).values(state="lapsed")
-    settle(db, db.scalars(lapse.returning(assignments.c.video_id)))
+    update_consensus(db, db.scalars(lapse.returning(assignments.c.video_id)))
 
 
 def hash_password(password: str) -> str:

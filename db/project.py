@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select, update
 
-from core.errors import InputError
+from core.common.errors import InputError
 from db.schema import settings
 
 MAX_TEXT = 2000  # characters in a note or a definition

@@ -4,9 +4,9 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, select, update
 
+from db.consensus import IS_TEST
 from db.people import Person, change_person
 from db.schema import AnyRow, annotators, rulings, videos, votes
-from db.standings import IS_TEST
 
 
 class Round(NamedTuple):

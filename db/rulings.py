@@ -4,13 +4,13 @@ import time
 
 from sqlalchemy import ColumnElement, Connection, case, func, insert, literal, select, update
 
-from core.errors import InputError
-from core.names import searchable
+from core.common.errors import InputError
+from core.common.names import searchable
+from db.consensus import COUNTS, DISPUTED, update_consensus
 from db.people import Person
 from db.project import checked_text, storable
 from db.qualification import exempt_voters
 from db.schema import AnyRow, annotators, names, rulings, styles, videos, votes
-from db.standings import COUNTS, DISPUTED, settle
 from db.videos import get_video
 
 EXCLUDE, VOTES = "(exclude)", "(votes)"  # no style can have these names
@@ -24,7 +24,7 @@ _NEWS = videos.c.id.in_(
         votes.c.video_id.in_(select(rulings.c.video_id)), votes.c.current, ~votes.c.heard
     )
 )
-SHELVES: dict[str, ColumnElement[bool]] = {
+FILTERS: dict[str, ColumnElement[bool]] = {
     "To rule on": videos.c.standing.in_(DISPUTED)
     & (_NEVER_RULED | _NEWS | (videos.c.standing == "flagged")),
     NOTES: videos.c.id.in_(select(votes.c.video_id).where(_NOTED)),
@@ -42,7 +42,7 @@ def browse(
 
     Flags come first, then ties, then the most voted on; or, among notes, the newest.
     """
-    wanted = [SHELVES[shelf]]
+    wanted = [FILTERS[shelf]]
     if words := searchable(storable(search.strip())):
         named = select(names.c.video_id).where(names.c.searched.contains(words, autoescape=True))
         wanted.append(videos.c.id.in_(named))
@@ -102,4 +102,4 @@ def rule(
     )
     db.execute(update(votes).filter_by(video_id=video_id).values(heard=True))
     db.execute(update(videos).filter_by(id=video_id).values(purpose=purpose))
-    settle(db, [video_id])
+    update_consensus(db, [video_id])

@@ -10,8 +10,8 @@ from typing import Any, Self
 from sqlalchemy import URL, Connection, create_engine, event, inspect, make_url, text, update
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from core.errors import StoreError
-from core.files import home, naming_faults
+from core.common.errors import StoreError
+from core.common.files import home, naming_faults
 from db.media_folder import prepare_media
 from db.schema import settings
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from core.errors import InputError, unknown
+from core.common.errors import InputError, unknown
 from db.project import checked_text, storable
 from db.schema import AnyRow, answers, raters
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from core.errors import InputError, unknown
-from core.names import clean_name
+from core.common.errors import InputError, unknown
+from core.common.names import clean_name
+from db.consensus import update_consensus
 from db.project import checked_text
 from db.schema import assignments, rulings, styles, votes
-from db.standings import settle
 
 MAX_STYLES = 20  # each has a key of its own on the page
 
@@ -44,7 +44,7 @@ def define_style(db: Connection, name: str, definition: str) -> int:
     values = {"definition": definition or old.definition, "retired": False, "merged_into": None}
     db.execute(update(styles).filter_by(id=old.id).values(values))
     if old.retired:
-        settle(db, _videos_of(db, old.id))
+        update_consensus(db, _videos_of(db, old.id))
     return int(old.id)
 
 
@@ -65,7 +65,7 @@ def merge_style(db: Connection, name: str, into: str) -> None:
         db.execute(update(table).filter_by(style_id=style.id).values(style_id=other.id))
     theirs = (styles.c.id == style.id) | (styles.c.merged_into == style.id)
     db.execute(update(styles).where(theirs).values(retired=True, merged_into=other.id))
-    settle(db, affected)
+    update_consensus(db, affected)
 
 
 def retire_style(db: Connection, name: str) -> None:
@@ -86,7 +86,7 @@ def retire_style(db: Connection, name: str) -> None:
         annotator_id=assignments.c.annotator_id,
     )
     db.execute(update(assignments).where(theirs.exists()).values(state="lapsed"))
-    settle(db, _videos_of(db, style.id))
+    update_consensus(db, _videos_of(db, style.id))
 
 
 def _find(db: Connection, name: str) -> Style:

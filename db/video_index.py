@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 
 from sqlalchemy import Connection, select
 
-from core.errors import InputError
-from core.names import folded
+from core.common.errors import InputError
+from core.common.names import folded
 from db.schema import names, videos
 
 Folder = tuple[str, ...]  # its parts, the first of which is "/" or a drive if it is absolute

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from core.corpus.values import TEST, Mark
-from core.detect.findings import OTHER
-from core.errors import InputError, unknown
-from core.names import searchable
-from core.transitions.catalog import CUT, NAMES
+from core.analysis.detection.detect import OTHER
+from core.common.errors import InputError, unknown
+from core.common.names import searchable
+from core.edit.transitions.catalog import CUT, NAMES
+from core.training.data.corpus import TEST, Mark
 from db.project import storable
 from db.schema import AnyRow, annotators, corrections, names, transitions, videos
 

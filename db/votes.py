@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
-from core.errors import InputError
+from core.common.errors import InputError
 from db.assignments import set_state
+from db.consensus import IS_TEST, OPEN_FLAG, WITHDRAWN, update_consensus
 from db.people import Person
 from db.project import checked_text
 from db.schema import AnyRow, assignments, styles, videos, votes
-from db.standings import IS_TEST, OPEN_FLAG, WITHDRAWN, settle
 
 Kind = Literal["style", "unsure", "skip", "flag"]
 _FINAL = "an answer in the qualification round is final"
@@ -43,7 +43,7 @@ def cast(db: Connection, person: Person, video: AnyRow, answer: Answer) -> None:
     db.execute(update(votes).filter_by(**own).values(current=False))
     db.execute(insert(votes).values(**own, **row, at=time.time()))
     set_state(db, person.id, video.id, "done")
-    settle(db, [video.id])
+    update_consensus(db, [video.id])
 
 
 def undo(db: Connection, person: Person, video: AnyRow, key: str) -> None:
@@ -53,7 +53,7 @@ def undo(db: Connection, person: Person, video: AnyRow, key: str) -> None:
         raise InputError(_FINAL)
     if db.execute(update(votes).filter_by(**own).values(current=False, heard=True)).rowcount:
         set_state(db, person.id, video.id, "open")
-        settle(db, [video.id])
+        update_consensus(db, [video.id])
 
 
 def latest(db: Connection, person: Person, count: int) -> list[AnyRow]:

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.errors import Error, InputError, unknown
-from core.plan.format import SHAPES
-from core.plan.timeline import shot_of
-from core.plan.values import Join
+from core.common.errors import Error, InputError, unknown
+from core.edit.output_format import SHAPES
+from core.edit.plan import Join
+from core.edit.timeline import shot_of
+from core.edit.transitions.catalog import CUT
 from core.recommend.settings import Settings
-from core.recommend.tailoring import Tailoring
-from core.transitions.catalog import CUT
+from core.recommend.timing import Timing
 from demo.edit import Edit, Item
+from demo.gestures import Moves
 from demo.intake import Intake
 from demo.library import plain_name
 from demo.limits import Refusal
 from demo.moments import Moments
-from demo.moves import Moves
 from demo.showcase import Showcase
 from demo.studio import Studio, named
 from demo.visitor import Visitor
@@ -71,7 +71,7 @@ class Actions:
                 visitor.change(replace(edit, tailoring=replace(edit.tailoring, music=music)))
             case {"action": "silence"}:
                 visitor.change(
-                    self._studio.planner.with_music(edit, Tailoring(edit.tailoring.length_s))
+                    self._studio.planner.with_music(edit, Timing(edit.tailoring.length_s))
                 )
             case {"action": "length", "length_s": None | int() | float() as seconds}:
                 self._moments.set_length(seconds)

@@ -8,8 +8,8 @@ from gradio.data_classes import FileData
 from gradio.events import api
 from starlette.concurrency import run_in_threadpool
 
-from core.errors import Error
-from core.plan.document import plan_json
+from core.common.errors import Error
+from core.edit.plan_file import plan_json
 from core.recommend.settings import Settings
 from demo.edit import Edit
 from demo.jobs import Job

@@ -8,20 +8,18 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from core.detect.findings import Detection
-from core.features.extract import Features
-from core.gestures.findings import Gesture
-from core.gestures.skeleton import Skeleton
+from core.analysis.detection.detect import Detection
+from core.analysis.gestures.recogniser import Gesture
+from core.analysis.gestures.skeleton import Skeleton
+from core.analysis.moments.scores import Scores
+from core.edit.plan import Clip, Join, Output
+from core.edit.timeline import Timeline, TrimRange, arrange
 from core.media.source import Shot, Source
-from core.moments.scores import Scores
-from core.plan.fitting import Room
-from core.plan.timeline import Timeline, arrange
-from core.plan.values import Clip, Join, Output
+from core.model.features.extract import Features
+from core.model.styles import AnyStyle, LearnedStyle
+from core.recommend.restyle import overlap_shots
 from core.recommend.settings import Settings
-from core.recommend.tailoring import Tailoring
-from core.restyle.shots import unbroken
-from core.styles.learned import LearnedStyle
-from core.styles.shelf import AnyStyle
+from core.recommend.timing import Timing
 
 
 class Performance(NamedTuple):
@@ -40,7 +38,7 @@ class Item:
     features: Features
     id: str = field(default_factory=lambda: secrets.token_hex(4))
     scores: Scores | None = None  # along its file, once its moments have been scored
-    room: Room | None = None  # around its chosen moment
+    room: TrimRange | None = None  # around its chosen moment
     performance: Performance | None = None
 
 
@@ -65,18 +63,19 @@ class Edit:
     steered: tuple[str, ...] = ()  # and before the refinement
     unsteered: tuple[str, ...] = ()
     retrieved: tuple[str, ...] = ()  # AutoTransition's, if the model holds it
-    tailoring: Tailoring = Tailoring()
+    tailoring: Timing = Timing()
 
     @cached_property
     def timeline(self) -> Timeline | None:
         """Raises InputError if the clips cannot fill the length that was asked for."""
-        return self.draft and self.tailoring.apply(unbroken(self.draft), self.rooms)
+        return self.draft and self.tailoring.apply(overlap_shots(self.draft), self.rooms)
 
     @property
-    def rooms(self) -> list[Room]:
+    def rooms(self) -> list[TrimRange]:
         has_length = self.tailoring.length_s is not None
         return [
-            item.room if has_length and item.room else Room.of(item.shot) for item in self.items
+            item.room if has_length and item.room else TrimRange.of(item.shot)
+            for item in self.items
         ]
 
     @property

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
-from core.documents import at
-from core.errors import Error
-from core.files import read_text
-from core.limits import MAX_DOCUMENT_BYTES
-from core.media.picture import Size
+from core.common.arrays import Size
+from core.common.documents import at
+from core.common.errors import Error
+from core.common.files import read_text
+from core.common.limits import MAX_DOCUMENT_BYTES
 from core.media.samples import PHOTOS, photo_credit
 from core.model.manifest import Manifest
 from core.render.encoder import Encoding
-from core.render.excerpts import write_pictures
+from core.render.previews import write_pictures
 
 FPS = Fraction(30)
 _SECONDS = 2.2

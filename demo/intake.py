@@ -5,16 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from core.errors import Error, MediaError
-from core.music.beats import Pulse, find_pulse
-from core.music.track import Track
-from core.parallel import Progress, in_threads
-from core.plan.timeline import own_rate
-from core.plan.values import Music, Output
+from core.analysis.beats import BeatGrid, track_beats
+from core.analysis.learn_style import style_from_joins
+from core.common.errors import Error, MediaError
+from core.common.parallel import Progress, in_threads
+from core.edit.plan import Music, Output
+from core.edit.timeline import own_rate
+from core.media.music import Track
+from core.model.styles import LearnedStyle, parse_style
+from core.recommend.restyle import split_into_shots
 from core.recommend.settings import Settings
-from core.recommend.tailoring import Tailoring
-from core.restyle.shots import split
-from core.styles.learned import LearnedStyle, learn, parse_style
+from core.recommend.timing import Timing
 from demo.edit import Edit, Found, Item
 from demo.library import Upload, plain_name
 from demo.limits import Refusal
@@ -41,7 +42,7 @@ class Intake:
         )
         visitor.notices += faults
         if items:
-            tailoring = replace(visitor.edit.tailoring, length_s=None) if kept else Tailoring()
+            tailoring = replace(visitor.edit.tailoring, length_s=None) if kept else Timing()
             visitor.recommend(
                 replace(visitor.edit, items=(*kept, *items), example=None, tailoring=tailoring)
             )
@@ -85,12 +86,12 @@ class Intake:
         if not visitor.edit.items:
             raise Refusal("add your clips first, and then the music")
 
-        def find(progress: Progress | None = None) -> Pulse | None:
-            return find_pulse(track, studio.storage.cache)
+        def find(progress: Progress | None = None) -> BeatGrid | None:
+            return track_beats(track, studio.storage.cache)
 
         def finish() -> None:
             length_s, pulse = visitor.edit.tailoring.length_s, find()
-            tailoring = Tailoring(length_s, Music(Path(name)), track, pulse)
+            tailoring = Timing(length_s, Music(Path(name)), track, pulse)
             visitor.change(studio.planner.with_music(visitor.edit, tailoring))
             if not pulse:
                 visitor.notices.append(f"{name}: has no clear beat, so the joins were not moved")
@@ -106,14 +107,19 @@ class Intake:
             visitor.recommend(Edit(shots, settings, output=output, found=found))
         elif found.joins:
             words = re.findall(r"\w+", Path(found.name).stem.lower())
-            self._take_style(learn(" ".join(["like", *words])[:_NAME_LENGTH], found.joins), found)
+            self._take_style(
+                style_from_joins(" ".join(["like", *words])[:_NAME_LENGTH], found.joins), found
+            )
         else:
             raise MediaError(
                 found.source.path, "has no cut or transition, so there is no style to learn"
             )
 
     def _shots(self, found: Found) -> tuple[Item, ...]:
-        clips, most = split(Path(found.name), found.source, found.joins), self._studio.limits.shots
+        clips, most = (
+            split_into_shots(Path(found.name), found.source, found.joins),
+            self._studio.limits.shots,
+        )
         if len(clips) > most:
             raise MediaError(
                 found.source.path, f"has {len(clips)} shots; the limit here is {most:g}"
@@ -158,7 +164,7 @@ class Intake:
         )
         if plan.music:  # the plan's own timing stands, so the track's beat is not looked for
             track = visitor.library.track(plan.music.path.name)
-            edit = replace(edit, tailoring=Tailoring(None, plan.music, track))
+            edit = replace(edit, tailoring=Timing(None, plan.music, track))
         visitor.change(self._studio.planner.adopt(edit, plan))
         assert visitor.edit.timeline
         allowed = visitor.edit.timeline.plan.output

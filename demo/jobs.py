@@ -9,8 +9,8 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from core.errors import Error
-from core.parallel import Progress
+from core.common.errors import Error
+from core.common.parallel import Progress
 from demo.limits import Refusal
 
 Work = Callable[[Progress], tuple[Path, ...]]
@@ -61,7 +61,7 @@ class Job:
         self.share = done / total if total else 1.0
 
 
-class Lane:
+class JobQueue:
     """A queue of jobs. Those of a `nicer` lane give way to the ones that people wait for."""
 
     def __init__(self, workers: int, limit: float, nicer: int = 0) -> None:

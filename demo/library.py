@@ -6,16 +6,16 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from unicodedata import normalize
 
-from core.documents import read_json
-from core.errors import Error, InputError, MediaError, OutputError
-from core.files import home
+from core.common.documents import read_json
+from core.common.errors import Error, InputError, MediaError, OutputError
+from core.common.files import home
+from core.common.parallel import in_threads
+from core.edit.plan import Clip, Plan
+from core.edit.plan_file import parse_plan
+from core.edit.timeline import arrange, shot_of, whole_video
+from core.media.music import Track, open_track
 from core.media.source import Source
-from core.music.track import Track, open_track
-from core.parallel import in_threads
-from core.plan.document import parse_plan
-from core.plan.timeline import arrange, shot_of, whole_video
-from core.plan.values import Clip, Plan
-from core.restyle.shots import meeting
+from core.recommend.restyle import abut_shots
 from demo.edit import Item
 from demo.limits import Refusal
 from demo.studio import Studio
@@ -139,7 +139,7 @@ class Library:
                 )
         self._studio.planner.check(0, sum(float(shot_of(*p).length) for p in pairs))
         if any(clip.picture_end_s for clip in plan.clips):
-            plan = meeting(arrange(plan, [shot_of(*pair) for pair in pairs]))
+            plan = abut_shots(arrange(plan, [shot_of(*pair) for pair in pairs]))
             pairs = [(clip, self._sources[clip.path.name]) for clip in plan.clips]
         return plan, list(in_threads(lambda pair: self._studio.read(*pair), pairs))
 

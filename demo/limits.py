@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
-from core.errors import Error
+from core.common.errors import Error
 
 
 class Refusal(Error):

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from core.moments.entry import best_rooms
-from core.moments.scores import Scores
-from core.parallel import Progress, in_parts
-from core.plan.fitting import Room, check_length
+from core.analysis.moments.scores import Scores
+from core.common.parallel import Progress, in_parts
+from core.edit.timeline import TrimRange
+from core.recommend.timing import best_trim_ranges, check_length
 from demo.edit import Item
 from demo.limits import Refusal
 from demo.studio import Studio
@@ -38,7 +38,7 @@ class Moments:
             items, scores = visitor.edit.items, score()
             if [item.shot for item in items] != shots:
                 raise Refusal("the clips changed while they were scored; give the length again")
-            chosen = zip(items, scores, best_rooms(shots, scores, seconds), strict=True)
+            chosen = zip(items, scores, best_trim_ranges(shots, scores, seconds), strict=True)
             self._apply([self._with_room(*each, seconds / len(shots)) for each in chosen], seconds)
 
         sources = [shot.source for shot in shots]
@@ -53,7 +53,7 @@ class Moments:
         self._visitor.recommend(edit.with_clip(at, moved))
 
     def _with_room(
-        self, item: Item, scores: Scores | None, room: Room | None, seconds: float = 0
+        self, item: Item, scores: Scores | None, room: TrimRange | None, seconds: float = 0
     ) -> Item:
         """Its features are those of the moment, so that the transitions suit what is kept."""
         clip = item.clip

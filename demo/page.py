@@ -9,7 +9,7 @@ from typing import Any
 import gradio as gr
 from starlette.concurrency import run_in_threadpool
 
-from core.plan.format import SHAPES
+from core.edit.output_format import SHAPES
 from core.recommend.settings import Settings
 from demo.actions import Actions
 from demo.api import add_make

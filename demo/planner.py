@@ -3,15 +3,15 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from core.media.picture import Size
-from core.model.runner import Runner
-from core.plan.format import SHAPES, choose_rate, choose_size, scaled
-from core.plan.timeline import Timeline, arrange
-from core.plan.values import Join, Output, Plan
-from core.recommend.recommender import Recommendation, recommend_for
+from core.common.arrays import Size
+from core.edit.output_format import SHAPES, choose_rate, choose_size, scaled
+from core.edit.plan import Join, Output, Plan
+from core.edit.timeline import Timeline, arrange
+from core.model.inference import Model
+from core.recommend.joins import Recommendation, recommend_for
+from core.recommend.restyle import fit_to_gaps
 from core.recommend.settings import AUTOTRANSITION, Settings
-from core.recommend.tailoring import Tailoring, hearing_music
-from core.restyle.shots import suit_gaps
+from core.recommend.timing import Timing, with_music_features
 from demo.edit import Edit
 from demo.limits import Limits, Refusal
 
@@ -20,7 +20,7 @@ _MAX_ASPECT = 2.4  # cinema's; a wider video gets no more pixels than that would
 
 
 class Planner:
-    def __init__(self, model: Runner, limits: Limits) -> None:
+    def __init__(self, model: Model, limits: Limits) -> None:
         self._model = model
         self._limits = limits
 
@@ -43,7 +43,7 @@ class Planner:
         }
         styled = self._search(edit, edit.settings, pins)
         plain = self._search(edit, replace(edit.settings, style=None), {}) if edit.style else styled
-        draft = suit_gaps(styled.timeline) if edit.is_restyled else styled.timeline
+        draft = fit_to_gaps(styled.timeline) if edit.is_restyled else styled.timeline
         return replace(
             edit,
             draft=draft,
@@ -53,7 +53,7 @@ class Planner:
             retrieved=self._retrieved(edit),
         )
 
-    def with_music(self, edit: Edit, tailoring: Tailoring) -> Edit:
+    def with_music(self, edit: Edit, tailoring: Timing) -> Edit:
         """The transitions stay as they are, unless the model chooses them by the sound."""
         new = replace(edit, tailoring=_allowed(edit, tailoring))
         return self.recommend(new, edit) if self._model.senses.hears else new
@@ -102,7 +102,7 @@ class Planner:
         features = [item.features for item in items]
         if edit.tailoring.track and self._model.senses.hears:
             rough = edit.tailoring.rough_cut(clips, shots, edit.rooms, self._output(edit))
-            features = hearing_music(features, rough)
+            features = with_music_features(features, rough)
         return recommend_for(
             clips, shots, features, self._model, settings, self._output(edit), pins
         )
@@ -115,7 +115,7 @@ class Planner:
         return Output(*scaled(size, scale), min(_MAX_FPS, choose_rate(shots, asked)))
 
 
-def _allowed(edit: Edit, tailoring: Tailoring) -> Tailoring:
+def _allowed(edit: Edit, tailoring: Timing) -> Timing:
     """The shots of a restyled video keep to their own clock."""
     return replace(tailoring, length_s=None, pulse=None) if edit.is_restyled else tailoring
 

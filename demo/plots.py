@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import plotly.graph_objects as go
 
-from core.charts import ACCENT, AMBER, GREEN, GREY, LAYOUT, PINK, TEAL
-from core.media.picture import Array
-from core.model.runner import Runner
-from core.styles.shelf import AnyStyle
-from core.trajectory.atlas import Atlas, running_means
+from core.common.arrays import Array
+from core.common.charts import ACCENT, AMBER, GREEN, GREY, LAYOUT, PINK, TEAL
+from core.model.inference import Model
+from core.model.styles import AnyStyle
+from core.recommend.trajectory import EmbeddingMap, running_means
 from demo.edit import Edit
 
 _LAYOUT = LAYOUT | {"height": 460}
@@ -25,7 +25,7 @@ class Stage(NamedTuple):
     means: Array
 
 
-def stages(model: Runner, edit: Edit) -> list[Stage]:
+def stages(model: Model, edit: Edit) -> list[Stage]:
     chosen = tuple(join.name for join in edit.joins)
     drawn = [("AutoTransition", GREEN, "dashdot", edit.retrieved)] if edit.retrieved else []
     if edit.style or chosen != edit.unsteered:
@@ -62,7 +62,7 @@ def _points(places: Array, names: list[str], **options: Any) -> dict[str, Any]:
     return {"type": "scatter", "x": x, "y": y, "text": text, "hoverinfo": "text", **options}
 
 
-def _uncrowded(classes: list[str], atlas: Atlas, stars: Array) -> list[str]:
+def _uncrowded(classes: list[str], atlas: EmbeddingMap, stars: Array) -> list[str]:
     """The classes' names, less those that would print over another label."""
     label = np.ptp(atlas.classes, axis=0) * (0.15, 0.045)
     taken, names = list(stars + label * (0, 1.5)), []
@@ -73,7 +73,9 @@ def _uncrowded(classes: list[str], atlas: Atlas, stars: Array) -> list[str]:
     return names
 
 
-def map_figure(model: Runner, atlas: Atlas, edit: Edit, offered: Iterable[AnyStyle]) -> go.Figure:
+def map_figure(
+    model: Model, atlas: EmbeddingMap, edit: Edit, offered: Iterable[AnyStyle]
+) -> go.Figure:
     classes = list(model.manifest.classes)
     vectors = {style: model.style_embedding(style) for style in offered}
     styles = {s: vector for s, vector in vectors.items() if vector is not None}
@@ -152,7 +154,7 @@ def map_figure(model: Runner, atlas: Atlas, edit: Edit, offered: Iterable[AnySty
     return go.Figure([*ground, *lines, stars], {**_LAYOUT, **layout})
 
 
-def cosine_figure(model: Runner, edit: Edit) -> go.Figure:
+def cosine_figure(model: Model, edit: Edit) -> go.Figure:
     title, lines, notes = "Cosine to the style", [], []
     if edit.style and (style := model.style_embedding(edit.style)) is not None:
         title = f"Cosine to {escape(edit.style.name)}"

@@ -11,12 +11,12 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from core.errors import Error
+from core.common.errors import Error
+from core.edit.plan_file import plan_json
 from core.export.editors import EXPORT, export_text
-from core.plan.document import plan_json
-from core.styles.learned import LearnedStyle
-from demo.gate import UPLOAD
+from core.model.styles import LearnedStyle
 from demo.limits import Refusal
+from demo.request_filter import UPLOAD
 from demo.studio import Studio
 from demo.visitor import Visitors
 

@@ -11,15 +11,15 @@ from pathlib import Path
 import gradio as gr
 from starlette.middleware import Middleware
 
-from core.detect.runner import open_detector
-from core.files import home
-from core.media.notes import LOG
+from core.analysis.detection.detect import open_detector
+from core.common.files import home
+from core.media.source import LOG
+from core.model.inference import open_model
 from core.model.manifest import STARTER
-from core.model.runner import open_model
 from demo.actions import Actions
-from demo.gate import Gate
 from demo.limits import Limits
 from demo.page import MAX_REQUESTS, STATIC, Page
+from demo.request_filter import RequestFilter
 from demo.routes import routes
 from demo.showcase import Showcase
 from demo.storage import Storage, remove
@@ -65,7 +65,7 @@ def serve(
             state_session_capacity=500,
             app_kwargs={
                 "routes": routes(studio, visitors),
-                "middleware": [Middleware(Gate, storage)],
+                "middleware": [Middleware(RequestFilter, storage)],
             },
             theme=_theme(),
             css_paths=STATIC / "style.css",

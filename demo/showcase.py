@@ -7,14 +7,14 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
-from core.errors import MediaError
+from core.common.errors import MediaError
+from core.edit.plan import Clip
+from core.edit.transitions.catalog import TRANSITIONS, Transition, progress
 from core.media.picture import Picture
 from core.media.samples import PHOTOS, photo_credit
 from core.media.source import Source
-from core.plan.values import Clip
 from core.render.encoder import Encoding
-from core.render.excerpts import write_pictures, write_still
-from core.transitions.catalog import TRANSITIONS, Transition, progress
+from core.render.previews import write_pictures, write_still
 from demo.examples import FPS, Example, built_in_examples, hosted_examples
 from demo.storage import SHOWN
 from demo.studio import Studio

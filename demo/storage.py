@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from core.cache import Cache
+from core.common.cache import Cache
 from demo.limits import Limits, Refusal
 
 SHOWN = "shown"

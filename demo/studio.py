@@ -7,27 +7,25 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from core.cache import Cache
-from core.detect.finder import find_joins
-from core.detect.findings import Detection
-from core.detect.runner import Spotter
-from core.errors import InputError, unknown
-from core.features.extract import extract
+from core.analysis.detection.detect import Detection, Detector, find_joins
+from core.analysis.moments.find import score_shot
+from core.analysis.moments.scores import Scores
+from core.common.cache import Cache
+from core.common.errors import InputError, unknown
+from core.common.names import folded
+from core.common.parallel import MAX_WORKERS, Progress, cores, in_parts
+from core.edit.plan import Clip
+from core.edit.timeline import Timeline, shot_of
 from core.media.probe import probe
 from core.media.source import Shot, Source
-from core.model.runner import Runner
-from core.moments.scores import Scores
-from core.moments.watching import score_shot
-from core.names import folded
-from core.parallel import MAX_WORKERS, Progress, cores, in_parts
-from core.plan.timeline import Timeline, shot_of
-from core.plan.values import Clip
-from core.render.excerpts import write_join
+from core.model.features.extract import extract_features
+from core.model.inference import Model
+from core.model.styles import AnyStyle, all_styles
+from core.recommend.trajectory import fit_embedding_map
+from core.render.previews import write_join
 from core.render.video import choose_encoding, render_versions
-from core.styles.shelf import AnyStyle, all_styles
-from core.trajectory.atlas import fit_atlas
 from demo.edit import Item
-from demo.jobs import Job, Lane, Work
+from demo.jobs import Job, JobQueue, Work
 from demo.limits import Limits
 from demo.planner import Planner
 from demo.storage import SHOWN, Storage
@@ -37,7 +35,7 @@ _BYTES_PER_PIXEL = 0.05  # of the video; grainy footage comes near this
 
 
 class Studio:
-    def __init__(self, model: Runner, detector: Spotter, storage: Storage, limits: Limits) -> None:
+    def __init__(self, model: Model, detector: Detector, storage: Storage, limits: Limits) -> None:
         self.model = model
         self._detector = detector
         self.styles = {style.name.lower(): style for style in all_styles(model.manifest)[0]}
@@ -45,10 +43,10 @@ class Studio:
         self.limits = limits
         self.planner = Planner(model, limits)
         self._readers = threading.Semaphore(2 * min(cores(), MAX_WORKERS))  # bounds their memory
-        self._excerpts = Lane(2, limits.queue, nicer=3)
-        self._previews = Lane(2, limits.queue, nicer=6)
-        self._videos = Lane(2, limits.queue, nicer=10)
-        self.atlas = fit_atlas(model, Cache.default())
+        self._excerpts = JobQueue(2, limits.queue, nicer=3)
+        self._previews = JobQueue(2, limits.queue, nicer=6)
+        self._videos = JobQueue(2, limits.queue, nicer=10)
+        self.atlas = fit_embedding_map(model, Cache.default())
 
     def probe(self, path: Path) -> Source:
         with self._readers:
@@ -57,7 +55,7 @@ class Studio:
     def read(self, clip: Clip, source: Source) -> Item:
         shot = shot_of(clip, source)
         with self._readers:
-            return Item(clip, shot, extract(shot, self.model.senses, self.storage.cache))
+            return Item(clip, shot, extract_features(shot, self.model.senses, self.storage.cache))
 
     def find_joins(self, source: Source, progress: Progress | None = None) -> list[Detection]:
         return find_joins(source, self._detector, self.storage.cache, progress)
@@ -66,7 +64,7 @@ class Studio:
         if shot.source.kind == "photo":
             return None
 
-        from core.moments.photo_scorer import PhotoScorer  # most visits need no torch
+        from core.analysis.moments.memorability import PhotoScorer
 
         return score_shot(shot, PhotoScorer(), self._detector, self.storage.cache, progress)
 

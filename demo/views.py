@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from core.errors import MediaError
+from core.common.arrays import Array
+from core.common.errors import MediaError
+from core.common.parallel import in_threads
+from core.common.templates import renderer
+from core.edit.plan import EFFECTS
+from core.edit.timeline import whole_video
+from core.edit.transitions.catalog import CUT, TRANSITIONS
 from core.export.editors import TIMECODE_RATES
-from core.media.picture import Array
 from core.media.source import Shot
-from core.parallel import in_threads
-from core.plan.effects import EFFECTS
-from core.plan.timeline import whole_video
-from core.render.excerpts import write_still
-from core.templates import renderer
-from core.transitions.catalog import CUT, TRANSITIONS
+from core.render.previews import write_still
 from demo.actions import MAX_JOIN_S
 from demo.showcase import Showcase
 from demo.storage import SHOWN, url

@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from core.errors import Error, MediaError
+from core.common.errors import Error, MediaError
+from core.common.parallel import Progress
 from core.media.source import Source
-from core.parallel import Progress
-from core.styles.learned import LearnedStyle
+from core.model.styles import LearnedStyle
 from demo.edit import Edit
 from demo.jobs import Job
 from demo.library import Library

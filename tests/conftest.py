@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 from sqlalchemy import create_engine, text
 
-from core.cache import Cache
+from core.common.cache import Cache
 from core.model.manifest import STARTER
 from core.study.create import create_study
 from db.store import Store
@@ -84,9 +84,9 @@ def db(store):
 
 @pytest.fixture(scope="session")
 def model():
-    from core.model.bundle import load_model
+    from core.networks.vtrans4style import load_networks
 
-    return load_model(STARTER)
+    return load_networks(STARTER)
 
 
 @pytest.fixture(scope="session")
@@ -114,7 +114,7 @@ def finished(clips, tmp_path_factory):
 @pytest.fixture(scope="session")
 def pose_home(tmp_path_factory):
     """A home into which the pose estimator's weights have been downloaded."""
-    from core.gestures.weights import pose_weights
+    from core.analysis.gestures.blazepose import pose_weights
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VTRANS4STYLE_HOME", str(folder := tmp_path_factory.mktemp("pose")))

@@ -4,7 +4,7 @@ import secrets
 import shutil
 from pathlib import Path
 
-from core.corpus.values import Mark
+from core.training.data.corpus import Mark
 from db import people
 from db.assignments import hand_out
 from db.project import read_settings

@@ -8,10 +8,10 @@ import av
 import cv2
 import numpy as np
 
+from core.common.parallel import in_threads
+from core.edit.transitions.catalog import TRANSITIONS, progress
 from core.media.colour import planes
 from core.media.picture import Picture
-from core.parallel import in_threads
-from core.transitions.catalog import TRANSITIONS, progress
 
 SIZE, FPS, RATE = (128, 72), 15, 16000
 SHOT, OVERLAP = 9, 6  # frames

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from core.transitions.catalog import NAMES
+from core.edit.transitions.catalog import NAMES
 from tests.footage import COMMAND, command, read_frames, write_moving
 from vtrans4style.cli import main
 

@@ -11,9 +11,9 @@ import pytest
 from packaging.requirements import Requirement
 from PIL import Image
 
-from core.cache import Cache
-from core.styles.learned import parse_style
-from core.transitions.catalog import TRANSITIONS
+from core.common.cache import Cache
+from core.edit.transitions.catalog import TRANSITIONS
+from core.model.styles import parse_style
 from tests.footage import scenery, write_sound
 from tests.manual import COMMANDS, PAGES, ROOT
 from vtrans4style import Clip, Plan, load_plan, render, save_plan
@@ -59,7 +59,7 @@ def test_examples_run_and_links_lead_somewhere(page, clips, finished, tmp_path, 
 
 
 def test_every_other_command_of_ours_is_run_by_a_test():
-    files = map(text, ROOT.glob("tests/test_*.py"))
+    files = map(text, ROOT.glob("tests/**/test_*.py"))
     nodes = (node for file in files for node in ast.walk(ast.parse(file)))
     quoted = {node.value for node in nodes if isinstance(node, ast.Constant)}
     ours = {

@@ -14,21 +14,21 @@ import safetensors.torch
 import torch
 from sqlalchemy import select
 
-from core.detect.bundle import load_detector
-from core.gestures.entry import find_gestures
-from core.memorability.vivit import load_scorer
-from core.model.bundle import load_model
+from core.analysis.gestures.find import find_gestures
+from core.model.styles import load_style
+from core.networks.detector import load_detector
+from core.networks.vivit import load_scorer
+from core.networks.vtrans4style import load_networks
+from core.study.blinded import load_study
 from core.study.design import load_design
-from core.study.sheet import load_sheet
-from core.styles.learned import load_style
 from db import people
 from db.corpus import read_corpus
 from db.schema import videos, votes
 from db.store import FILE, MIGRATIONS, Store
+from tests.analysis.test_gestures import circle
 from tests.awkward_media import ffmpeg
 from tests.footage import read_frames
 from tests.labelling import PASSWORD
-from tests.test_gestures import circle
 from vtrans4style import Effect, Music, Output, load_plan, recommend, render, save_plan
 from vtrans4style.cli import main
 
@@ -132,7 +132,7 @@ def test_a_style(old):
 
 def test_a_study_and_its_answers(old, capsys):
     assert load_design(old / "edit/study.toml").conditions == ("random", "cuts")
-    sheet = load_sheet(old / "study")
+    sheet = load_study(old / "study")
     assert (sheet.title, sheet.completion_code) == ("A first study", "DONE1234")
     assert main(["study", "report", str(old / "study"), "--json"]) == 0
     results = json.loads(capsys.readouterr().out)
@@ -145,7 +145,7 @@ def test_a_study_and_its_answers(old, capsys):
 
 def test_a_trained_model_and_its_detector(old):
     folder = old / "home/models/first"
-    model, detector = load_model(folder), load_detector(folder).own_parts()
+    model, detector = load_networks(folder), load_detector(folder).own_parts()
     for network, name in ((model, "weights"), (detector, "detector")):
         saved, loaded = (
             safetensors.torch.load_file(folder / f"{name}.safetensors"),

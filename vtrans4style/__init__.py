@@ -4,22 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from core.detect.entry import detect
-    from core.detect.findings import Detection
-    from core.errors import Error
+    from core.analysis.detection.detect import Detection, detect
+    from core.analysis.gestures.find import gestures, learn_gesture
+    from core.analysis.gestures.recogniser import Gesture
+    from core.analysis.learn_style import learn_style
+    from core.analysis.moments.find import moments
+    from core.analysis.moments.scores import Moment
+    from core.common.errors import Error
+    from core.edit.plan import Clip, Effect, Join, Music, Output, Plan
+    from core.edit.plan_file import load_plan, save_plan
     from core.export.editors import export
     from core.export.moviepy_clips import join_moviepy, to_moviepy
-    from core.gestures.entry import gestures, learn_gesture
-    from core.gestures.findings import Gesture
-    from core.moments.entry import moments
-    from core.moments.scores import Moment
-    from core.plan.document import load_plan, save_plan
-    from core.plan.effects import Effect
-    from core.plan.values import Clip, Join, Music, Output, Plan
-    from core.recommend.entry import recommend
+    from core.recommend.pipeline import recommend
+    from core.recommend.restyle import restyle
     from core.render.video import render
-    from core.restyle.entry import restyle
-    from core.styles.entry import learn_style
 
 __version__ = "0.1.0"
 __all__ = [
@@ -49,22 +47,20 @@ __all__ = [
 ]
 
 _HOMES = {
-    "core.detect.entry": ("detect",),
-    "core.detect.findings": ("Detection",),
-    "core.errors": ("Error",),
+    "core.analysis.detection.detect": ("Detection", "detect"),
+    "core.analysis.gestures.find": ("gestures", "learn_gesture"),
+    "core.analysis.gestures.recogniser": ("Gesture",),
+    "core.analysis.learn_style": ("learn_style",),
+    "core.analysis.moments.find": ("moments",),
+    "core.analysis.moments.scores": ("Moment",),
+    "core.common.errors": ("Error",),
+    "core.edit.plan": ("Clip", "Effect", "Join", "Music", "Output", "Plan"),
+    "core.edit.plan_file": ("load_plan", "save_plan"),
     "core.export.editors": ("export",),
     "core.export.moviepy_clips": ("join_moviepy", "to_moviepy"),
-    "core.gestures.entry": ("gestures", "learn_gesture"),
-    "core.gestures.findings": ("Gesture",),
-    "core.plan.effects": ("Effect",),
-    "core.moments.entry": ("moments",),
-    "core.moments.scores": ("Moment",),
-    "core.plan.document": ("load_plan", "save_plan"),
-    "core.plan.values": ("Clip", "Join", "Music", "Output", "Plan"),
-    "core.recommend.entry": ("recommend",),
+    "core.recommend.pipeline": ("recommend",),
+    "core.recommend.restyle": ("restyle",),
     "core.render.video": ("render",),
-    "core.restyle.entry": ("restyle",),
-    "core.styles.entry": ("learn_style",),
 }
 
 

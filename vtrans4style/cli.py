@@ -9,9 +9,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from core.errors import Error
+from core.common.errors import Error
 from vtrans4style.commands import editing, labelling, studies, training
-from vtrans4style.grammar import Run, build_parser
+from vtrans4style.parser import Run, build_parser
 
 
 def program() -> int:
@@ -23,7 +23,7 @@ def program() -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    _suit_output()
+    _configure_output()
     parser = build_parser()
     arguments = list(sys.argv[1:] if argv is None else argv)
     if not arguments:
@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
     if argv is None:
-        _suit_process(options.run)
+        _tune_process(options.run)
     try:
         options.run(options)
         sys.stdout.flush()
@@ -56,14 +56,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _suit_output() -> None:
+def _configure_output() -> None:
     """Print a name that the output's encoding lacks as an escape, where Python would raise."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         is_utf8 = sys.stdout.encoding.lower() == "utf-8"
         sys.stdout.reconfigure(errors="surrogateescape" if is_utf8 else "backslashreplace")
 
 
-def _suit_process(run: Run) -> None:
+def _tune_process(run: Run) -> None:
     if run in (editing.demo, labelling.annotate, studies.study_serve):  # these run for weeks
         return
     gc.set_threshold(200_000)

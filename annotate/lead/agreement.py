@@ -7,7 +7,7 @@ import krippendorff
 import numpy as np
 import pandas as pd
 
-from core.media.picture import Array
+from core.common.arrays import Array
 
 
 def tally(

@@ -10,7 +10,7 @@ import gradio as gr
 
 from annotate.access import identify
 from annotate.lead.jobs import Jobs
-from core.errors import Error, InputError
+from core.common.errors import Error, InputError
 from db.people import Person
 from db.store import Store
 

@@ -13,12 +13,12 @@ import plotly.graph_objects as go
 from annotate.lead import agreement
 from annotate.lead.console import Console
 from annotate.pages import html
-from core.charts import ACCENT, AMBER, GREY, PINK, TEAL, chart, plain, share_map
-from core.transitions.catalog import NAMES
+from core.common.charts import ACCENT, AMBER, GREY, PINK, TEAL, chart, plain, share_map
+from core.edit.transitions.catalog import NAMES
 from db import overview
+from db.consensus import LABELLED, STANDINGS
 from db.people import Person, everyone
 from db.project import read_settings
-from db.standings import LABELLED, STANDINGS
 from db.store import Store
 from db.styles import list_styles
 

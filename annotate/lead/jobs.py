@@ -7,7 +7,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from core.errors import InputError
+from core.common.errors import InputError
 
 _STEP = "{desc}: {percentage:.0f}% after {elapsed}"  # in place of a bar for a terminal
 _TAIL = 20_000  # bytes of the log that are shown

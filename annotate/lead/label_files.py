@@ -8,11 +8,11 @@ import gradio as gr
 from fastapi import APIRouter, Response
 from sqlalchemy import Connection
 
-from annotate.access import TheStore
+from annotate.access import CurrentStore
 from annotate.lead.console import Console, tell
 from annotate.pages import html
-from core.documents import at
-from core.errors import InputError
+from core.common.documents import at
+from core.common.errors import InputError
 from db.label_export import export_labels
 from db.label_import import Changes, import_labels
 from db.people import Person
@@ -21,7 +21,7 @@ router = APIRouter()
 
 
 @router.get("/export/{name}.csv")
-def export_file(store: TheStore, name: Literal["labels", "answers"]) -> Response:
+def export_file(store: CurrentStore, name: Literal["labels", "answers"]) -> Response:
     with store.reading() as db:
         text, _ = export_labels(db, full=name == "answers")
     headers = {"Content-Disposition": "attachment", "Cache-Control": "no-store"}

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from annotate.lead.console import Console, tell
 from annotate.pages import html
-from core.errors import InputError
+from core.common.errors import InputError
 from db.people import Person
 from db.project import Settings, change_settings, read_settings
 from db.styles import define_style, list_styles, merge_style, rename_style, retire_style

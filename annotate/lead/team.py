@@ -6,7 +6,7 @@ import gradio as gr
 
 from annotate.lead.console import Console, tell
 from annotate.pages import html
-from core.errors import InputError
+from core.common.errors import InputError
 from db import people
 from db.people import Person
 from db.project import read_settings

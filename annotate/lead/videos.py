@@ -10,7 +10,7 @@ from annotate.lead.console import Console, tell
 from annotate.pages import html
 from db import rulings
 from db.people import Person
-from db.rulings import EXCLUDE, RULED, SHELVES, VOTES
+from db.rulings import EXCLUDE, FILTERS, RULED, VOTES
 from db.schema import AnyRow
 from db.styles import list_styles
 from db.videos import corrections_of, get_video, marks_of, names_of
@@ -24,7 +24,7 @@ _PURPOSES = [("Ordinary", "ordinary"), ("Hidden gold", "gold"), ("Qualification"
 def lay_out(console: Console, tab: gr.Tab) -> None:
     with gr.Row():
         with gr.Column(scale=2, min_width=300):
-            shelf = gr.Radio(list(SHELVES), value=next(iter(SHELVES)), label="Show", info=_HINT)
+            shelf = gr.Radio(list(FILTERS), value=next(iter(FILTERS)), label="Show", info=_HINT)
             search = gr.Textbox(label="Name contains", max_lines=1)
             listed = gr.Radio([], label="Videos", elem_id="listed")
             number = gr.Number(0, visible=False)  # of the page

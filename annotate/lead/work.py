@@ -12,9 +12,9 @@ import gradio as gr
 from annotate.lead import label_files
 from annotate.lead.console import Console
 from annotate.pages import html
-from core.errors import ModelError
+from core.common.errors import ModelError
 from core.model.manifest import Manifest, read_manifest
-from core.training.score_table import score_rows
+from core.training.presets import score_rows
 from db.corpus import trained_models
 from db.people import Person
 

@@ -13,9 +13,9 @@ import vtrans4style
 from benchmarks.detect_peers import PEERS, peer_command
 from benchmarks.measure import run, table
 from benchmarks.quality.edits import Truth, write_edit
-from core.starter.build import open_footage
-from core.starter.xfade import EFFECTS
-from core.transitions.catalog import CUT, NAMES
+from core.edit.transitions.catalog import CUT, NAMES
+from core.training.starter.build import open_footage
+from core.training.starter.xfade import EFFECTS
 
 OURS = "vtrans4style"
 _SLACK_S = 0.09  # two frames

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from core.edit.transitions.catalog import CUT, TRANSITIONS, progress
 from core.media.picture import Picture
 from core.media.reader import ShotReader
 from core.media.source import Shot, Source
 from core.render.encoder import Encoding
-from core.render.excerpts import write_pictures
-from core.starter.xfade import xfade
-from core.transitions.catalog import CUT, TRANSITIONS, progress
+from core.render.previews import write_pictures
+from core.training.starter.xfade import xfade
 
 _SIZE = 640, 360
 _RATES = 30, 24, 25

@@ -14,17 +14,16 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import FFMPEG, PRODUCT, run, table
-from core.cache import Cache
-from core.gestures.cleaning import Cleaner, mend
-from core.gestures.entry import find_gestures, skeleton_of
-from core.gestures.poses import body_size
-from core.gestures.recordings import project, read_recordings
-from core.gestures.skeleton import ARMS, FPS, Skeleton, track
-from core.gestures.training import GESTURE_OF, HELD_OUT, TOO_ALIKE
-from core.media.picture import Array
+from core.analysis.gestures.features import body_size
+from core.analysis.gestures.find import find_gestures, skeleton_of
+from core.analysis.gestures.skeleton import ARMS, FPS, Cleaner, Skeleton, mend, track
+from core.common.arrays import Array
+from core.common.cache import Cache
+from core.edit.timeline import whole_video
 from core.media.probe import probe
 from core.media.reader import ShotReader
-from core.plan.timeline import whole_video
+from core.training.gestures.recordings import project, read_recordings
+from core.training.gestures.train import GESTURE_OF, HELD_OUT, TOO_ALIKE
 
 _WALKING, _TALKING = "clip_009.mp4", "clip_011.mp4"
 

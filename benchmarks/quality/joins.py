@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.cache import Cache
-from core.features.edges import EDGE_FPS
-from core.features.extract import Features, extract_all
-from core.model.runner import Runner
-from core.plan.timeline import open_shots
-from core.plan.values import Clip
+from core.common.cache import Cache
+from core.edit.plan import Clip
+from core.edit.timeline import open_shots
+from core.model.features.edges import EDGE_FPS
+from core.model.features.extract import Features, extract_all_features
+from core.model.inference import Model
 from core.render.encoder import Encoding
-from core.render.excerpts import write_pictures
-from core.starter.camera import DIRECTIONS, Grade, film, random_size, read_scene
-from core.starter.footage import Footage
+from core.render.previews import write_pictures
+from core.training.starter.camera import DIRECTIONS, Grade, film, random_size, read_scene
+from core.training.starter.footage import Footage
 
 _SECONDS = 2
 _SPEEDS = 2, 12  # in multiples of the least that a viewer notices
@@ -26,13 +26,13 @@ class Sample(NamedTuple):
     move: str | None  # the one that was planted, if any
 
 
-def real_samples(footage: Footage, model: Runner, cache: Cache) -> list[Sample]:
+def real_samples(footage: Footage, model: Model, cache: Cache) -> list[Sample]:
     clips = [Clip(source.path) for source in footage.sources]
     return [Sample(features, None) for features in _features(clips, model, cache)]
 
 
 def moving_samples(
-    footage: Footage, model: Runner, cache: Cache, folder: Path, per_move: int
+    footage: Footage, model: Model, cache: Cache, folder: Path, per_move: int
 ) -> list[Sample]:
     """Each is a still from the footage under a steady move, saved as a video and read back.
 
@@ -53,5 +53,5 @@ def moving_samples(
     return list(map(Sample, _features(clips, model, cache), moves))
 
 
-def _features(clips: list[Clip], model: Runner, cache: Cache) -> list[Features]:
-    return extract_all(open_shots(clips, cache), model.senses, cache)
+def _features(clips: list[Clip], model: Model, cache: Cache) -> list[Features]:
+    return extract_all_features(open_shots(clips, cache), model.senses, cache)

@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 
 from benchmarks.measure import table
-from core.moments.fitting import fit_head, read_memoir, save_head
-from core.moments.photo_scorer import ImageEncoder
+from core.analysis.moments.memorability import ImageEncoder
+from core.training.memorability.photo_scorer import fit_head, read_memoir, save_head
 
 _SIGLIP = "google/siglip-base-patch16-224"
 _CHOICES = (

@@ -12,19 +12,19 @@ import numpy as np
 
 from benchmarks.measure import table
 from benchmarks.quality.joins import Sample, moving_samples, real_samples
-from core.cache import Cache
+from core.common.cache import Cache
+from core.model.inference import Model, open_model
 from core.model.manifest import STARTER, Style
-from core.model.runner import Runner, open_model
 from core.recommend.search import Choices, Search
 from core.recommend.settings import Settings
-from core.starter.footage import split_footage
-from core.starter.rules import CONTINUES, OPPOSES
+from core.training.starter.footage import split_footage
+from core.training.starter.rules import CONTINUES, OPPOSES
 
 Edit = Sequence[Sample]
 Names = list[str]
 
 
-def choose(model: Runner, edit: Edit, settings: Settings) -> tuple[Names, Names]:
+def choose(model: Model, edit: Edit, settings: Settings) -> tuple[Names, Names]:
     """The transitions before and after the refinement."""
 
     def names(choices: Choices) -> Names:
@@ -34,7 +34,7 @@ def choose(model: Runner, edit: Edit, settings: Settings) -> tuple[Names, Names]
     return names(search.decode()), names(search.refine())
 
 
-def cosine(model: Runner, names: Names, style: Style) -> float:
+def cosine(model: Model, names: Names, style: Style) -> float:
     total = model.class_embeddings[[model.manifest.classes.index(name) for name in names]].sum(0)
     vector = model.style_embeddings[model.manifest.styles.index(style)]
     return float(total @ vector / np.linalg.norm(total))
@@ -49,7 +49,7 @@ def opposed(edit: Edit, names: Names) -> int:
     return count
 
 
-def report_moves(model: Runner, moving: list[Sample]) -> None:
+def report_moves(model: Model, moving: list[Sample]) -> None:
     rows = []
     for move, expected in CONTINUES.items():
         alike = [sample for sample in moving if sample.move == move]
@@ -66,7 +66,7 @@ def report_moves(model: Runner, moving: list[Sample]) -> None:
     table(["Both shots move", "Continued, in pairs", "In runs of 8 clips", "Opposed"], rows)
 
 
-def report_styles(model: Runner, edits: list[Edit]) -> None:
+def report_styles(model: Model, edits: list[Edit]) -> None:
     styles = model.manifest.styles
     plain = [choose(model, edit, Settings())[1] for edit in edits]
     results = {style: [choose(model, edit, Settings(style)) for edit in edits] for style in styles}
@@ -98,7 +98,7 @@ def report_styles(model: Runner, edits: list[Edit]) -> None:
     print(f"{sum(map(opposed, edits, plain))} opposed of {7 * len(edits)} joins.")
 
 
-def report_presets(model: Runner, edits: list[Edit]) -> None:
+def report_presets(model: Model, edits: list[Edit]) -> None:
     styles = model.manifest.styles
     rows = []
     for preset in ("paper", "default"):

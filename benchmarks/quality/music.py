@@ -13,14 +13,14 @@ import librosa
 import numpy as np
 
 from benchmarks.measure import table
-from core.cache import Cache
-from core.media.picture import Array
+from core.analysis.beats import BeatGrid, track_beats
+from core.common.arrays import Array
+from core.common.cache import Cache
+from core.edit.plan import Clip, Output
+from core.edit.timeline import TrimRange
+from core.media.music import Track, open_track
 from core.media.source import Shot, Source
-from core.music.beats import Pulse, find_pulse
-from core.music.track import Track, open_track
-from core.plan.fitting import Room
-from core.plan.values import Clip, Output
-from core.recommend.tailoring import Tailoring
+from core.recommend.timing import Timing
 
 _NEAR_S = 0.07
 _NUMBERS = {"tuning": "01", "test": "234"}
@@ -35,20 +35,20 @@ def f_measure(found: Array, marked: Array) -> float:
     return float(2 * hits / (len(found) + len(marked)))
 
 
-def joins_on_beats(pulse: Pulse | None, marked: Array) -> float:
+def joins_on_beats(pulse: BeatGrid | None, marked: Array) -> float:
     """The share of the joins of ten 3 s clips whose middles are on a marked beat."""
     source = Source(Path(), "video", (64, 64), Fraction(3), Fraction(30))
     shots = [Shot(source, Fraction(0), source.duration)] * 10
-    rooms = list(map(Room.of, shots))
-    edit = Tailoring(pulse=pulse).rough_cut([Clip(Path())] * len(shots), shots, rooms, Output())
+    rooms = list(map(TrimRange.of, shots))
+    edit = Timing(pulse=pulse).rough_cut([Clip(Path())] * len(shots), shots, rooms, Output())
     middles = (np.array(edit.starts[1:]) + np.array(edit.overlaps) / 2) / float(edit.fps)
     return float(is_near(middles, marked).mean())
 
 
-def librosa_pulse(track: Track) -> Pulse:
+def librosa_pulse(track: Track) -> BeatGrid:
     samples, rate = librosa.load(track.source.path)
     tempo, beats = librosa.beat.beat_track(y=samples, sr=rate, units="time")
-    return Pulse(tuple(beats), 60 / float(np.ravel(tempo)[0]), float(track.source.duration))
+    return BeatGrid(tuple(beats), 60 / float(np.ravel(tempo)[0]), float(track.source.duration))
 
 
 def main() -> None:
@@ -63,7 +63,7 @@ def main() -> None:
         for path in sorted(options.tracks.rglob(f"*.0000[{_NUMBERS[options.side]}].wav")):
             file = options.beats / f"gtzan_{path.stem.replace('.', '_')}.beats"
             marked, track = np.loadtxt(file, usecols=0), open_track(path, cache)
-            pulses = find_pulse(track, cache), librosa_pulse(track)
+            pulses = track_beats(track, cache), librosa_pulse(track)
             for rows, pulse in zip(scores.values(), pulses, strict=True):
                 found = np.array(pulse.beats if pulse else [])
                 rows.append((f_measure(found, marked), joins_on_beats(pulse, marked), not pulse))

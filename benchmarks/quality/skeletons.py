@@ -13,12 +13,12 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from benchmarks.measure import table
-from core.gestures.networks import TSLSTM, WINDOW, IntensiveTSLSTM, PlainLSTM
-from core.gestures.poses import arm_features, body_size, resampled
-from core.gestures.recordings import Recording, project, read_recordings, varied
-from core.media.picture import Array
+from core.analysis.gestures.features import WINDOW, arm_features, body_size, resampled
+from core.common.arrays import Array
+from core.networks.ts_lstm import TSLSTM, IntensiveTSLSTM, PlainLSTM
+from core.training.gestures.recordings import Recording, project, read_recordings, varied
 from core.training.loop import Run
-from core.training.schedule import Schedule
+from core.training.presets import Schedule
 
 _COPIES = 60
 _SCHEDULE = Schedule(4, 64, 5e-3)

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from benchmarks.measure import FFMPEG, run
-from core.cache import Cache
-from core.files import replacing
+from core.common.cache import Cache
+from core.common.files import replacing
 from core.media.source import Source
-from core.starter.footage import split_footage
+from core.training.starter.footage import split_footage
 
 FPS = 30
 _BT709 = "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"

@@ -19,12 +19,12 @@ from annotate.access import COOKIE
 from benchmarks.measure import table
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.inputs import Clips
-from core.cache import Cache
+from core.common.cache import Cache
+from core.edit.transitions.catalog import NAMES
 from core.media.probe import probe
-from core.render.playable import write_playable
-from core.transitions.catalog import NAMES
+from core.render.previews import write_playable
 from db import people, schema
-from db.standings import settle
+from db.consensus import update_consensus
 from db.store import Store
 from tests.labelling import fill, login_token
 from tests.serving import chromium, running
@@ -67,7 +67,7 @@ def stock(store: Store, clip: Path, count: int, voted: int) -> None:
         db.execute(
             insert(schema.transitions).values(start_s=4, end_s=4.5, origin="detected"), marks
         )
-        settle(db, range(1, voted + 1))
+        update_consensus(db, range(1, voted + 1))
 
 
 def vote(token: str, count: int, acknowledged: list[str], waits: list[float]) -> None:

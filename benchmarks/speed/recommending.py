@@ -54,10 +54,10 @@ def _recommend(clips: Sequence[Path], style: str) -> None:
 
 def _save_slowfast(folder: Path) -> None:
     """The starter, with SlowFast to read the clips. Random weights take as long as any."""
-    from core.model.bundle import Model, load_model, save_model
+    from core.networks.vtrans4style import VTrans4Style, load_networks, save_model
 
-    model = Model(replace(read_manifest(STARTER), shot_backbone="slowfast"))
-    starter = load_model(STARTER)
+    model = VTrans4Style(replace(read_manifest(STARTER), shot_backbone="slowfast"))
+    starter = load_networks(STARTER)
     model.class_embeddings, model.style_embeddings = (
         starter.class_embeddings,
         starter.style_embeddings,

@@ -13,13 +13,13 @@ import cv2
 from benchmarks.measure import FFMPEG, run, table
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.inputs import FPS, Clips
-from core.cache import Cache
+from core.common.cache import Cache
+from core.edit.timeline import whole_video
+from core.edit.transitions.catalog import TRANSITIONS, progress
 from core.media.picture import Picture
 from core.media.probe import probe
 from core.media.reader import ShotReader
-from core.plan.timeline import whole_video
-from core.render.memory import suit_allocator
-from core.transitions.catalog import TRANSITIONS, progress
+from core.render.workers import tune_allocator
 
 _CLIPS = Clips(2, 1080)
 _N_FRAMES = 60
@@ -44,7 +44,7 @@ def measure(bench: Bench) -> None:
     clips = bench.inputs.clips(_CLIPS)
     a, b = (_first_frame(clip, Cache(bench.folder / "cache")) for clip in clips)
     cv2.setNumThreads(1)
-    suit_allocator()  # as `render` does
+    tune_allocator()  # as `render` does
     times: dict[str, list[float]] = defaultdict(list)
     for _, (name, transition) in product(range(bench.rounds), TRANSITIONS.items()):
         start = time.perf_counter()

@@ -7,14 +7,13 @@ from pathlib import Path
 
 from opentimelineio import adapters, opentime, schema
 
-from core.arguments import public
-from core.cache import Cache
-from core.destinations import Destination, Kind
-from core.errors import OutputError
+from core.common.arguments import public
+from core.common.cache import Cache
+from core.common.destinations import Destination, Kind
+from core.common.errors import OutputError
+from core.edit.plan import Plan, trim_to_pictures
+from core.edit.timeline import Timeline, arrange, lay_out
 from core.export.tracks import Tracks
-from core.plan.timeline import Timeline, arrange, lay_out
-from core.plan.values import Plan
-from core.restyle.shots import tight
 
 EXPORT = Kind("timeline", (".otio", ".xml", ".edl"))
 _TITLE = "vtrans4style edit"
@@ -47,7 +46,7 @@ def export_text(timeline: Timeline, output: Path, url: Callable[[Path], str]) ->
         )
     if any(any(shot.hold) for shot in timeline.shots):
         # An editor would fill the holds with the very frames that they hide.
-        plan = replace(timeline.plan, clips=tuple(map(tight, timeline.plan.clips)))
+        plan = replace(timeline.plan, clips=tuple(map(trim_to_pictures, timeline.plan.clips)))
         timeline = arrange(plan, [shot.without_holds() for shot in timeline.shots], timeline.track)
     if suffix == ".edl":
         return _edl(timeline, url)

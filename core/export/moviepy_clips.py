@@ -9,17 +9,17 @@ import cv2
 import numpy as np
 from moviepy import AudioClip, CompositeAudioClip, VideoClip
 
-from core.arguments import public
-from core.cache import Cache
-from core.errors import InputError
-from core.media.framing import fill, fitted_size
-from core.media.picture import Array, Picture, Size
+from core.common.arguments import public
+from core.common.arrays import Array, Size
+from core.common.cache import Cache
+from core.common.errors import InputError
+from core.edit.plan import Join, Plan
+from core.edit.timeline import Timeline, asked_seconds, lay_out
+from core.edit.transitions.catalog import TRANSITIONS
+from core.media.picture import Picture, fill, fitted_size
 from core.media.sound import SAMPLE_RATE
-from core.plan.timeline import Timeline, asked_seconds, lay_out
-from core.plan.values import Join, Plan
 from core.render.compositor import Compositor
 from core.render.soundtrack import mix
-from core.transitions.catalog import TRANSITIONS
 
 
 @public

@@ -11,8 +11,8 @@ from typing import Any
 
 from opentimelineio import opentime, schema
 
-from core.plan.timeline import Timeline
-from core.transitions.catalog import CUT
+from core.edit.timeline import Timeline
+from core.edit.transitions.catalog import CUT
 
 _CROSSFADE = {
     "name": "Cross Fade (+3dB)",

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
-from core.media.picture import RGB_TO_YUV, Array, Picture, Size, resize, yuv_matrix
+from core.common.arrays import Array, Size
+from core.media.picture import RGB_TO_YUV, Picture, resize, yuv_matrix
 
 _UNTAGGED = 2  # FFmpeg's value for an unspecified matrix
 HDR = (ColorTrc.ARIB_STD_B67, ColorTrc.SMPTE2084)

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -12,12 +13,11 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 
-from core.errors import MediaError
-from core.limits import MAX_PHOTO_PIXELS
-from core.media.framing import fill, fitted_size
-from core.media.jpeg import has_all_pixels, with_end_marker
+from core.common.arrays import Array, Size
+from core.common.errors import MediaError
+from core.common.limits import MAX_PHOTO_PIXELS
 from core.media.photo_colour import code_points, photo_picture
-from core.media.picture import Array, Picture, Size, even
+from core.media.picture import Picture, even, fill, fitted_size
 from core.media.source import Shot, Source
 
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "JPEG2000", "PPM", "QOI")
@@ -26,6 +26,10 @@ _SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"WEBP", b"ftyphei", b"ftyp
 # Many raw files are TIFFs whose first picture is a thumbnail, which would pass unnoticed.
 _CAMERA_RAW = {".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2"}
 _ZOOM = 1.06  # a photo's camera move, end to end
+
+_MARKER = re.compile(rb"\xff([^\x00\xd0-\xd7\xff])")  # not a stuffed byte, a restart or a fill
+_SCAN, _END = b"\xda", b"\xff\xd9"
+_ZEROS = 64  # so many at the end are room that an interrupted copy never filled
 
 
 @contextmanager
@@ -171,3 +175,39 @@ class AnimationReader:
                 start, end = end, end + _frame_seconds(frame)
                 if end > self._wanted:
                     yield start, end, _framed(frame, codes, self._size)
+
+
+def with_end_marker(data: bytes, filler: bytes = b"") -> bytes:
+    """Cut a JPEG where its pixels end, and add any `filler` and then the marker."""
+    return data[: _end_of_pixels(data)].rstrip(b"\xff") + filler + _END
+
+
+def has_all_pixels(data: bytes) -> bool:
+    """Whether the picture is the same whatever comes after it. A decoder invents what it lacks."""
+    with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
+        if image.info.get("progressive"):  # whole passes could be missing, with no sign of it
+            return False
+    if (data := data[: _end_of_pixels(data)]).endswith(bytes(_ZEROS)):
+        data = data.rstrip(b"\0")
+    one, other = (_pixels(with_end_marker(data, _filler(byte))) for byte in (b"\x00", b"\x5b"))
+    return one == other
+
+
+def _filler(byte: bytes) -> bytes:
+    """With each of the restart markers, for one of which the decoder may be waiting."""
+    return b"".join(byte * 512 + bytes([0xFF, 0xD0 + n]) for n in range(8)) + byte * 512
+
+
+def _end_of_pixels(data: bytes) -> int:
+    place, in_scan = 2, False
+    while marker := _MARKER.search(data, place):
+        if in_scan:
+            return marker.start()
+        in_scan = marker[1] == _SCAN
+        place = marker.end() + int.from_bytes(data[marker.end() : marker.end() + 2])
+    return len(data)
+
+
+def _pixels(data: bytes) -> int:
+    with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
+        return hash(image.tobytes())

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
-Size = tuple[int, int]  # width, height
+from core.common.arrays import Array, Size
+
 Colour = tuple[float, float, float]  # Y, U, V
 
 BLACK: Colour = (16, 128, 128)
 WHITE: Colour = (235, 128, 128)
+
+_SAME_SHAPE = 1.03  # a sliver of fill looks worse than a sliver cropped
+_FILL_SIDE = 48  # pixels; the fill is blurred at this size, so it looks alike at any resolution
 
 
 def yuv_matrix(red: float, blue: float) -> Array:
@@ -88,3 +90,34 @@ def resize(plane: Array, size: Size) -> Array:
         half = plane.shape[1] // 2, plane.shape[0] // 2
         plane = cv2.resize(plane, half, interpolation=cv2.INTER_LINEAR)
     return plane if (plane.shape[1], plane.shape[0]) == size else cv2.resize(plane, size)
+
+
+def same_shape(a: Size, b: Size) -> bool:
+    return 1 / _SAME_SHAPE <= (a[0] * b[1]) / (a[1] * b[0]) <= _SAME_SHAPE
+
+
+def fitted_size(shape: tuple[float, float], frame: Size) -> Size:
+    """The size to scale a picture to before `fill`."""
+    choose = max if same_shape(even(*shape), frame) else min
+    scale = choose(frame[0] / shape[0], frame[1] / shape[1])
+    return even(shape[0] * scale, shape[1] * scale)
+
+
+def fill(picture: Picture, frame: Size) -> Picture:
+    """Centre a picture of `fitted_size` on a dimmed, blurred enlargement of itself."""
+    width, height = picture.size
+    if width >= frame[0] and height >= frame[1]:
+        return picture.middle(frame)
+    scale = min(width / frame[0], height / frame[1])
+    shrink = _FILL_SIDE / min(frame)
+    small = picture.middle(even(frame[0] * scale, frame[1] * scale)).resized(
+        even(frame[0] * shrink, frame[1] * shrink)
+    )
+    planes = []
+    for plane, step, rest in zip(small, (1, 2, 2), (16, 128, 128), strict=True):
+        dim = cv2.convertScaleAbs(plane, alpha=0.72, beta=0.28 * rest)
+        blurred = cv2.GaussianBlur(dim, (0, 0), 2.6 / step)
+        planes.append(resize(blurred, (frame[0] // step, frame[1] // step)))
+    canvas = Picture(*planes)
+    canvas.middle(picture.size).paste(picture)
+    return canvas

@@ -6,12 +6,11 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from core.cache import Cache
-from core.errors import MediaError
-from core.files import file_digest, file_stamp
-from core.limits import MAX_SECONDS
-from core.media.notes import note
-from core.media.source import Source
+from core.common.cache import Cache
+from core.common.errors import MediaError
+from core.common.files import file_digest, file_stamp
+from core.common.limits import MAX_SECONDS
+from core.media.source import Source, note
 from core.media.survey import survey_video
 
 

@@ -3,7 +3,8 @@
 from fractions import Fraction
 from typing import Protocol
 
-from core.media.picture import Picture, Size
+from core.common.arrays import Size
+from core.media.picture import Picture
 from core.media.source import Shot
 from core.media.video import VideoReader
 

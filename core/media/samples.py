@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from core.media.picture import Picture, Size
+from core.common.arrays import Size
+from core.media.picture import Picture
 
 _TRAVEL = 1.22  # the photo's size against the smallest window on it
 

@@ -7,9 +7,9 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from core.errors import MediaError
+from core.common.arrays import Array
+from core.common.errors import MediaError
 from core.media.container import open_container
-from core.media.picture import Array
 from core.media.source import Shot
 
 SAMPLE_RATE = 48000

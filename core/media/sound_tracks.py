@@ -12,7 +12,7 @@ import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
 
-from core.media.picture import Array
+from core.common.arrays import Array
 from core.media.sound import SAMPLE_RATE, SoundReader, side_gains
 from core.media.source import Shot, Source
 

@@ -1,13 +1,21 @@
-"""What is known about a media file once it has been checked."""
+"""What is known about a checked media file: its size, rate, streams and faults."""
 
+import logging
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from core.media.picture import Size
+from core.common.arrays import Size
+from core.common.errors import MediaError
 
 _SLOWED_S = Fraction(1, 4)  # the most of a shot that goes out of step with its sound
+
+NTSC = tuple(Fraction(1000 * whole, 1001) for whole in (15, 24, 30, 48, 60, 120, 240))
+_STANDARD = (*NTSC, *map(Fraction, (12.5, 15, 24, 25, 30, 48, 50, 60, 90, 100, 120, 240)))
+
+LOG = logging.getLogger("vtrans4style")  # with no handler, Python prints to standard error
 
 
 @dataclass(frozen=True)
@@ -86,3 +94,22 @@ class Shot:
                 rest = max(0.0, float(1 - into / (slowed + hold)))
                 return edge - way * slowed * Fraction(rest ** float(1 + hold / (slowed or hold)))
         return time
+
+
+def nearest_rate(measured: Fraction) -> Fraction:
+    """The rate that a camera meant, given the one that its wandering clock delivered."""
+    standard = min(_STANDARD, key=lambda rate: abs(rate - measured))
+    if abs(measured / standard - 1) < 0.025:
+        return standard
+    return Fraction(round(measured)) if measured >= 5 else measured
+
+
+def to_seconds(frames: int, fps: Fraction, start: float = 0) -> float:
+    """As plans and findings write a time: with enough decimals to give the frame back."""
+    return round(start + float(frames / fps), 6)
+
+
+@lru_cache(maxsize=10_000)
+def note(path: Path, text: str) -> None:
+    """Log a warning, once. Its `msg` is a MediaError, from which an app can take the path."""
+    LOG.warning(MediaError(path, text))

@@ -5,8 +5,8 @@ from typing import Any
 
 import av
 
-from core.errors import MediaError
-from core.files import replacing
+from core.common.errors import MediaError
+from core.common.files import replacing
 from core.media.container import open_container
 from core.media.packets import length_size, units
 

@@ -13,14 +13,12 @@ from av.container import InputContainer
 from av.format import Flags
 from av.stream import Disposition
 
-from core.errors import MediaError
-from core.limits import MAX_VIDEO_PIXELS
-from core.media.container import open_container
+from core.common.errors import MediaError
+from core.common.limits import MAX_VIDEO_PIXELS
+from core.media.container import container_crop, ends_in_mid_part, is_fragmented, open_container
 from core.media.packets import Packets, is_beyond_repair, read_packets
-from core.media.rates import nearest_rate
 from core.media.sound_tracks import with_sound
-from core.media.source import Source
-from core.media.structure import container_crop, ends_in_mid_part, is_fragmented
+from core.media.source import Source, nearest_rate
 
 _CLOCK_JUMP_S = 10  # FFmpeg's own threshold for a break in a broadcast stream's clock
 _DECLARES_LENGTH = ("matroska,webm", "flv", "asf", "mxf")

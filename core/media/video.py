@@ -11,14 +11,13 @@ import av.filter
 import cv2
 from av.video.reformatter import VideoReformatter
 
-from core.errors import MediaError
+from core.common.arrays import Array, Size
+from core.common.errors import MediaError
 from core.media.colour import is_native, planes, to_picture
 from core.media.container import open_container
-from core.media.framing import fill, fitted_size
-from core.media.notes import note
 from core.media.packets import is_beyond_repair
-from core.media.picture import Array, Picture, Size
-from core.media.source import Source
+from core.media.picture import Picture, fill, fitted_size
+from core.media.source import Source, note
 
 Timed = tuple[Fraction, av.VideoFrame]
 

@@ -1,1 +1,1 @@
-"""The networks of V-Trans4Style, and the folder that stores them."""
+"""A saved model, and running it without torch."""

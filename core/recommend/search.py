@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.features.extract import Features
-from core.media.picture import Array
-from core.model.runner import Runner
-from core.model.windows import padded, window, window_start
-from core.recommend.settings import PRESETS, Settings
-from core.recommend.steering import steer
-from core.recommend.variety import overused
-from core.styles.learned import LearnedStyle
+from core.common.arrays import Array
+from core.common.errors import ModelError
+from core.model.features.extract import Features
+from core.model.inference import Model, padded, window, window_start
+from core.model.styles import LearnedStyle
+from core.recommend.settings import PRESETS, Preset, Settings
 
 _UNFIT = 0.15  # of the median probability; below this the network has ruled a class out
 _SURE = 0.7  # a probability above which the footage calls for one class
 _LISTED = 5  # alternatives
 _STYLE_WEIGHT = 10.0
 _TEMPERATURE = 0.15  # turns utilities, which are on the scale of a cosine, into shares
+
+_SPAN = 7  # joins
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Search:
 
     def __init__(
         self,
-        model: Runner,
+        model: Model,
         features: Sequence[Features],
         settings: Settings,
         pins: Mapping[int, int | None] | None = None,
@@ -146,3 +146,62 @@ class Search:
     def _embed(self, classes: Sequence[int | None]) -> Array:
         table = np.vstack([self._embeddings, np.zeros_like(self._embeddings[0])])
         return table[[-1 if kind is None else kind for kind in classes]]
+
+
+def overused(
+    classes: Sequence[int | None], join: int, variety: float, n_classes: int
+) -> tuple[Array, Array]:
+    """Masks of the classes that `join` would use too often, and of those right beside it.
+
+    None stands for a cut, or a join that is not decided yet.
+    """
+    most = round(float(np.interp(variety, (0, 0.5, 1), (_SPAN, 3, 1))))
+    frequent, adjacent = np.zeros((2, n_classes), bool)
+
+    def others(start: int, stop: int) -> list[int]:
+        near = range(max(0, start), min(stop, len(classes)))
+        return [kind for index in near if index != join and (kind := classes[index]) is not None]
+
+    for start in range(join - _SPAN + 1, join + 1):
+        kinds = np.array(others(start, start + _SPAN), int)
+        frequent |= np.bincount(kinds, minlength=n_classes) >= most
+    if variety >= 0.25:
+        adjacent[others(join - 1, join + 2)] = True
+    return frequent, adjacent
+
+
+def steer(
+    model: Model,
+    hidden: Array,
+    z: Array,
+    join: Sequence[Array],
+    so_far: Array,
+    style: Array,
+    preset: Preset,
+    strength: float,
+) -> Array:
+    """A copy of z, moved so that the next join brings the video closer to `style`.
+
+    `hidden` is h_tfe, and `join` what the decoder takes beside z. `so_far` sums the embeddings of
+    the joins that are decided. Unlike in Eq. 7, those are constants, so that choices already made
+    cannot be bent, and the optimisation comes before the choice, so the first join is styled too.
+    """
+    # One join is a smaller part of a longer history; this weight keeps its pull the same.
+    weight = np.array([1 + np.linalg.norm(so_far) if preset.normalised else strength], np.float32)
+    for _ in range(preset.steps):
+        (step,) = model.steps.pull(hidden, so_far.astype(np.float32), style, weight, z, *join)
+        if preset.normalised:
+            step = strength * step / (np.linalg.norm(step) + 1e-9)
+        z = z - preset.learning_rate * step
+    return z
+
+
+def retrieve(model: Model, features: Sequence[Features]) -> Choices:
+    if not (size := model.manifest.autotransition):
+        raise ModelError("this model was built without AutoTransition; train it again to add it")
+    ranked, first = [], None
+    for join in range(len(features) - 1):
+        if first != (first := window_start(join, len(features), size.max_clips)):
+            (scores,) = model.steps.retrieve(*window(features, first, size.max_clips))
+        ranked.append(shortlist(range(scores.shape[1]), scores[join - first]))
+    return Choices(tuple(each[0][0] for each in ranked), tuple(ranked))

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from core.errors import InputError, unknown
+from core.common.errors import InputError, unknown
 
 if TYPE_CHECKING:  # the command line reads this module before it knows that it needs more
-    from core.styles.shelf import AnyStyle
+    from core.model.styles import AnyStyle
 
 MAX_STRENGTH = 10
 VTRANS4STYLE, AUTOTRANSITION = METHODS = "vtrans4style", "autotransition"

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 
-from core.cache import Cache
-from core.effects.catalog import draw_effect
-from core.media.framing import fitted_size
-from core.media.picture import Picture, Size
+from core.common.arrays import Size
+from core.common.cache import Cache
+from core.edit.effects import draw_effect
+from core.edit.timeline import Timeline
+from core.edit.transitions.catalog import CUT, TRANSITIONS, progress
+from core.media.picture import Picture, fitted_size
 from core.media.reader import ShotReader
 from core.media.video import last_keyframe
-from core.plan.timeline import Timeline
 from core.render.segments import EDGE_S
-from core.transitions.catalog import CUT, TRANSITIONS, progress
 
 _FAR_S = 1  # decoding more than this to reach a frame is slower than reading it back from disk
 _CACHE_SHARE = 4  # decoded frames may fill one part in this many of the cache

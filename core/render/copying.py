@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import av
 from av.bitstream import BitStreamFilterContext
 
-from core.errors import MediaError
+from core.common.errors import MediaError
+from core.edit.timeline import Timeline
 from core.media.colour import is_native
 from core.media.container import open_container
 from core.media.source import Source
-from core.plan.timeline import Timeline
 from core.render.encoder import REORDER_DELAY
 
 _IDR, _SPS, _PPS = 5, 7, 8  # kinds of H.264 unit

@@ -1,21 +1,26 @@
 """H.264 in pieces that can be laid end to end."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import av
+import numpy as np
 from av.codec.context import Flags
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 
+from core.common.arrays import Array, Size
 from core.media.colour import planes
-from core.media.picture import Picture, Size
-from core.render.pieces import Piece, pack, unpack
+from core.media.picture import Picture
 
 CODEC = "libx264"
 REORDER_DELAY = 2  # frames; the most that x264's B-pyramid holds a picture back
 _BT709_MATRIX = 1
+
+# `data` has the packets end to end, in decoding order. `table` has a row for each: its size,
+# presentation time, duration and keyframe flag.
+Piece = dict[str, Array]
 
 
 @dataclass(frozen=True)
@@ -81,3 +86,23 @@ def _encoder(encoding: Encoding, threads: int, *, headers: bool) -> av.VideoCode
     if not headers:
         codec.flags |= Flags.global_header
     return codec
+
+
+def pack(packets: Sequence["av.Packet[Any]"]) -> Piece:
+    rows = [(p.size, p.pts, p.duration or 1, p.is_keyframe) for p in packets]
+    return {
+        "data": np.frombuffer(b"".join(map(bytes, packets)), np.uint8),
+        "table": np.array(rows, np.int64),
+    }
+
+
+def unpack(piece: Piece, before_keyframes: bytes = b"") -> Iterator["av.Packet[Any]"]:
+    start = 0
+    for size, pts, duration, is_keyframe in piece["table"].tolist():
+        data = before_keyframes * is_keyframe + piece["data"][start : start + size].tobytes()
+        packet: av.Packet[Any] = av.Packet(len(data))
+        packet.update(data)
+        packet.pts, packet.dts = pts, pts
+        packet.duration, packet.is_keyframe = duration, bool(is_keyframe)
+        start += size
+        yield packet

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
 
-from core.plan.timeline import Timeline
+from core.edit.timeline import Timeline
 
 EDGE_S = 1
 _MARKS_S = (0, Fraction(1, 2), Fraction(7, 10), EDGE_S)  # each costs a keyframe

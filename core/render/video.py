@@ -9,16 +9,16 @@ from typing import Any
 
 import av
 
-from core.arguments import public
-from core.cache import Cache
-from core.destinations import VIDEO, Destination
-from core.errors import OutputError
-from core.files import replacing
+from core.common.arguments import public
+from core.common.cache import Cache
+from core.common.destinations import VIDEO, Destination
+from core.common.errors import OutputError
+from core.common.files import replacing
+from core.common.parallel import Progress
+from core.edit.output_format import within
+from core.edit.plan import Plan
+from core.edit.timeline import Timeline, lay_out
 from core.media.sound import SAMPLE_RATE
-from core.parallel import Progress
-from core.plan.format import within
-from core.plan.timeline import Timeline, lay_out
-from core.plan.values import Plan
 from core.render import encoder, soundtrack
 from core.render.copying import Run, find_runs
 from core.render.encoder import Encoding

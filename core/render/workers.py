@@ -1,5 +1,7 @@
 """Encoding the segments that the cache lacks, on every core."""
 
+import ctypes
+import platform
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -7,17 +9,18 @@ from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecut
 from contextlib import closing
 from itertools import chain
 
-from core.cache import Cache
+from core.common.cache import Cache
+from core.common.parallel import MAX_WORKERS, Progress, cores
+from core.edit.timeline import Timeline
 from core.media.picture import Picture
-from core.parallel import MAX_WORKERS, Progress, cores
-from core.plan.timeline import Timeline
 from core.render.compositor import Compositor
-from core.render.encoder import Encoding, encode
-from core.render.pieces import Piece
+from core.render.encoder import Encoding, Piece, encode
 from core.render.segments import Segment, divide
 from core.render.soundtrack import Soundtrack
 
 _MOST_HELD = 32  # frames
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's names for them
 
 
 class Workers:
@@ -116,3 +119,15 @@ class Workers:
 
 def _n_frames(run: deque[Segment]) -> int:
     return sum(len(segment.frames) for segment in run)
+
+
+def tune_allocator() -> None:
+    """Keep freed planes for reuse, and hand x264's larger frames straight back.
+
+    Left alone, glibc faults planes in again and again, which doubles some transitions' time, and
+    strands the frames of finished encoders, which adds a fifth to the memory.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_MMAP_THRESHOLD, 2_200_000)  # just above a plane of 1080p
+        libc.mallopt(_TRIM_THRESHOLD, 40_000_000)

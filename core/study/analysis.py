@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from core.study.sheet import CHECK, Sheet
+from core.study.blinded import CHECK, BlindedStudy
 
 ALL = "(all)"  # no style can have this name
 _HASTY = 0.9  # of the videos' running time
@@ -31,7 +31,7 @@ class Rater(NamedTuple):
     excluded: str = ""  # the researcher's reason
 
 
-def exclusion(rater: Rater, sheet: Sheet, key: Mapping[str, Any]) -> str:
+def exclusion(rater: Rater, sheet: BlindedStudy, key: Mapping[str, Any]) -> str:
     """Why a rater is left out, or nothing. No rule looks at what they preferred."""
     items = sheet.items(rater.slot)
     failed = sum(a.trial == CHECK and a.shown[a.choice] != key["check"] for a in rater.answers)
@@ -49,7 +49,7 @@ def exclusion(rater: Rater, sheet: Sheet, key: Mapping[str, Any]) -> str:
     return ""
 
 
-def analyse(raters: Sequence[Rater], sheet: Sheet, key: Mapping[str, Any]) -> dict[str, Any]:
+def analyse(raters: Sequence[Rater], sheet: BlindedStudy, key: Mapping[str, Any]) -> dict[str, Any]:
     reasons = {rater.participant: exclusion(rater, sheet, key) for rater in raters}
     kept = [rater for rater in raters if not reasons[rater.participant]]
     chosen: dict[Any, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))

@@ -9,31 +9,30 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from core.cache import Cache
-from core.documents import at
-from core.errors import InputError, OutputError, unknown
-from core.files import check_new_folder, clear_abandoned, write_whole
-from core.made_folders import note_folder
+from core.common.cache import Cache
+from core.common.documents import at
+from core.common.errors import InputError, OutputError, unknown
+from core.common.files import check_new_folder, clear_abandoned, note_folder, write_whole
+from core.common.parallel import Progress, in_parts
+from core.common.tables import table_text
+from core.edit.plan_file import portable_json
+from core.edit.timeline import Timeline, whole_video
 from core.media.probe import probe
+from core.model.inference import open_model
 from core.model.manifest import STARTER, read_manifest
-from core.model.runner import open_model
-from core.parallel import Progress, in_parts
-from core.plan.document import portable_json
-from core.plan.timeline import Timeline, whole_video
+from core.model.styles import find_style
 from core.render.video import render_versions
-from core.study.blueprint import Blueprint
+from core.study.blinded import KEY, STUDY_FILE, BlindedStudy, load_study, read_part, study_json
+from core.study.builder import StudyBuilder
 from core.study.design import load_design
 from core.study.footage import as_plan, open_set, reference_material
-from core.study.sheet import KEY, SHEET, Sheet, load_sheet, read_part, study_json
-from core.styles.shelf import find_style
-from core.tables import table_text
 
 _FILE_TIME = 1_000_000_000  # the same for every video, or the order of making would give it away
 
 
 def create_study(
     file: Path, folder: Path, model: Path | None = None, progress: Progress | None = None
-) -> tuple[Sheet, dict[str, Any]]:
+) -> tuple[BlindedStudy, dict[str, Any]]:
     """The sheet and the key. Given this study's own folder, it makes only what is missing there."""
     design, cache, model = load_design(file), Cache.default(), model or STARTER
     manifest = read_manifest(model)
@@ -53,38 +52,40 @@ def create_study(
         for name, paths in design.references.items()
         if paths
     }
-    blueprint = Blueprint(design, open_model(model), cache, sets, styles, references)
+    builder = StudyBuilder(design, open_model(model), cache, sets, styles, references)
     # Each folder has answers of its own.
     identity = read_part(folder, KEY).get("id", "") if resuming else secrets.token_hex(8)
     with at(str(file)):
-        sheet, key = blueprint.draw_up(identity)
+        sheet, key = builder.build(identity)
     if resuming:
         _check_same_study(folder, sheet, key)
     for inner in {Path("key/plans"), *(Path(video).parent for video in sheet.videos())}:
         (folder / inner).mkdir(parents=True, exist_ok=True)
     note_folder("studies", folder)
-    if (folder / SHEET).exists():  # raters may be at work, so only lost videos are made again
-        _render(blueprint, folder, progress)
+    if (folder / STUDY_FILE).exists():  # raters may be at work, so only lost videos are made again
+        _render(builder, folder, progress)
         return _reword(folder, design.wording)
     write_whole(folder / KEY, study_json(key))
-    _render(blueprint, folder, progress)
+    _render(builder, folder, progress)
     _write_tables(sheet, key, folder)
-    write_whole(folder / SHEET, study_json(vars(sheet)))  # last, since it marks the study as whole
+    write_whole(
+        folder / STUDY_FILE, study_json(vars(sheet))
+    )  # last, since it marks the study as whole
     return sheet, key
 
 
-def _check_same_study(folder: Path, sheet: Sheet, key: Mapping[str, Any]) -> None:
+def _check_same_study(folder: Path, sheet: BlindedStudy, key: Mapping[str, Any]) -> None:
     is_same = read_part(folder, KEY).get("trials") == key["trials"]
-    if is_same and (folder / SHEET).exists():
+    if is_same and (folder / STUDY_FILE).exists():
         shown = attrgetter("design", "trials", "trials_per_rater")
-        is_same = shown(load_sheet(folder)) == shown(sheet)
+        is_same = shown(load_study(folder)) == shown(sheet)
     if not is_same:
         raise OutputError(f"{folder}: holds another study; a study is never overwritten")
 
 
-def _reword(folder: Path, wording: Mapping[str, Any]) -> tuple[Sheet, dict[str, Any]]:
+def _reword(folder: Path, wording: Mapping[str, Any]) -> tuple[BlindedStudy, dict[str, Any]]:
     """Take up the words that have changed in the study's file. The key keeps what they replace."""
-    sheet, key = load_sheet(folder), read_part(folder, KEY)
+    sheet, key = load_study(folder), read_part(folder, KEY)
     changed = {
         name: words
         for name, words in wording.items()
@@ -94,16 +95,14 @@ def _reword(folder: Path, wording: Mapping[str, Any]) -> tuple[Sheet, dict[str, 
         earlier = {name: getattr(sheet, name) for name in changed}
         earlier["until"] = datetime.now(UTC).isoformat(timespec="seconds")
         key |= {"wording": wording, "earlier_wording": [*key.get("earlier_wording", []), earlier]}
-        write_whole(folder / SHEET, study_json(vars(sheet := replace(sheet, **changed))))
+        write_whole(folder / STUDY_FILE, study_json(vars(sheet := replace(sheet, **changed))))
         write_whole(folder / KEY, study_json(key))
     return sheet, key
 
 
-def _render(blueprint: Blueprint, folder: Path, progress: Progress | None) -> None:
-    batches: list[tuple[Mapping[str, Timeline], bool]] = [
-        (each, False) for each in blueprint.stimuli
-    ]
-    batches += [({name: timeline}, True) for name, timeline in blueprint.extras.items()]
+def _render(builder: StudyBuilder, folder: Path, progress: Progress | None) -> None:
+    batches: list[tuple[Mapping[str, Timeline], bool]] = [(each, False) for each in builder.stimuli]
+    batches += [({name: timeline}, True) for name, timeline in builder.extras.items()]
     sizes = [max(each.n_frames for each in batch.values()) for batch, _ in batches]
     for (batch, small), part in zip(batches, in_parts(progress, sizes), strict=True):
         for name, timeline in batch.items():
@@ -111,8 +110,8 @@ def _render(blueprint: Blueprint, folder: Path, progress: Progress | None) -> No
                 write_whole(file, portable_json(as_plan(timeline), file))
         versions = {folder / name: timeline for name, timeline in batch.items()}
         if not all(map(Path.exists, versions)):  # all together, so that they are encoded alike
-            render_versions(versions, blueprint.cache, preview=small, progress=part)
-    for name, write in blueprint.others.items():
+            render_versions(versions, builder.cache, preview=small, progress=part)
+    for name, write in builder.others.items():
         if not (folder / name).exists():
             write(folder / name)
     for inner in folder.glob("**"):
@@ -121,7 +120,7 @@ def _render(blueprint: Blueprint, folder: Path, progress: Progress | None) -> No
         os.utime(path, (_FILE_TIME, _FILE_TIME))
 
 
-def _write_tables(sheet: Sheet, key: Mapping[str, Any], folder: Path) -> None:
+def _write_tables(sheet: BlindedStudy, key: Mapping[str, Any], folder: Path) -> None:
     """The manifest has a list of items for each slot, until the counterbalancing repeats."""
     n_options = len(sheet.trials[0].options)
     n_references = max(len(trial.references) for trial in sheet.trials)

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from core.documents import (
+from core.common.documents import (
     at,
     backslash_hint,
     file_name,
@@ -20,13 +20,13 @@ from core.documents import (
     whole,
     word,
 )
-from core.errors import InputError, unknown
-from core.files import read_text
-from core.limits import MAX_DOCUMENT_BYTES
-from core.names import folded
-from core.plan.document import beside, read_rate
-from core.plan.values import Output, check_clip_count
-from core.study.sheet import FAVOURITE, PAIRS
+from core.common.errors import InputError, unknown
+from core.common.files import read_text
+from core.common.limits import MAX_DOCUMENT_BYTES
+from core.common.names import folded
+from core.edit.plan import Output, check_clip_count
+from core.edit.plan_file import beside, read_rate
+from core.study.blinded import FAVOURITE, PAIRS
 
 VERSION = 1
 STYLED = "steered", "refined"

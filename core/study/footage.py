@@ -7,16 +7,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from core.cache import Cache
-from core.errors import InputError, MediaError
+from core.common.cache import Cache
+from core.common.errors import InputError, MediaError
+from core.edit.output_format import choose_rate
+from core.edit.plan import Clip, Join, Output, Plan
+from core.edit.plan_file import load_plan
+from core.edit.timeline import MOST_SHARED, Timeline, arrange, open_shots
+from core.edit.transitions.catalog import CUT
 from core.media.samples import PHOTOS
 from core.media.source import Shot
-from core.plan.document import load_plan
-from core.plan.format import choose_rate
-from core.plan.timeline import MOST_SHARED, Timeline, arrange, open_shots
-from core.plan.values import Clip, Join, Output, Plan
 from core.study.design import ClipSet, Design
-from core.transitions.catalog import CUT
 
 SAMPLES = "palace", "flower", "coffee", "cat", "rocket", "galaxies"
 _REFERENCE_CLIPS, _REFERENCE_S = 4, 2
@@ -24,7 +24,7 @@ _DRAWS = 20
 
 
 @dataclass(frozen=True)
-class Material:
+class StimulusSet:
     name: str
     timing: Timeline  # its transitions are only placeholders
     person: tuple[str, ...] = ()  # the transitions in a person's plan
@@ -36,12 +36,12 @@ class Material:
         return replace(self.timing, plan=replace(plan, transitions=joins, style=style))
 
 
-def open_set(name: str, given: ClipSet, design: Design, cache: Cache) -> Material:
+def open_set(name: str, given: ClipSet, design: Design, cache: Cache) -> StimulusSet:
     """A person's plan gives the set its trims, for every condition."""
     clips = [Clip(path) for path in given.clips]
     shots = open_shots(clips, cache)
     if not given.plan:
-        return Material(name, _timing(clips, shots, design, design.output))
+        return StimulusSet(name, _timing(clips, shots, design, design.output))
     plan = load_plan(given.plan)
     own = open_shots(plan.clips, cache)
     if len(own) < 2 or (
@@ -49,12 +49,12 @@ def open_set(name: str, given: ClipSet, design: Design, cache: Cache) -> Materia
     ):
         raise InputError(f"{given.plan}: must have the clips of {name}, in the same order")
     person = tuple(join.name for join in plan.transitions)
-    return Material(name, _timing(plan.clips, own, design, design.output), person)
+    return StimulusSet(name, _timing(plan.clips, own, design, design.output), person)
 
 
 def reference_material(
-    subject: Material, everything: Sequence[Material], design: Design, cache: Cache
-) -> list[Material]:
+    subject: StimulusSet, everything: Sequence[StimulusSet], design: Design, cache: Cache
+) -> list[StimulusSet]:
     """Two short edits of clips that are not in `subject`: the researcher's, or the other sets'."""
     used = {shot.source.digest for shot in subject.timing.shots}
     given = [Clip(path) for path in design.reference_clips]
@@ -72,7 +72,7 @@ def reference_material(
 
 
 def _new_edits(
-    pool: Sequence[tuple[Clip, Shot]], sets: Sequence[Material], seed: int
+    pool: Sequence[tuple[Clip, Shot]], sets: Sequence[StimulusSet], seed: int
 ) -> list[list[tuple[Clip, Shot]]]:
     """Draw up to two orders of clips that no set has, since a rater would meet those again."""
     taken = [" ".join(shot.source.digest for shot in each.timing.shots) for each in sets]
@@ -86,7 +86,7 @@ def _new_edits(
     return edits[:2]
 
 
-def practice_material(design: Design, cache: Cache) -> list[Material]:
+def practice_material(design: Design, cache: Cache) -> list[StimulusSet]:
     """The clips to compare, and others for an example of a style."""
     samples, design = _samples(cache), replace(design, transition_s=0.5)
     return [_brief(samples[first : first + 2], design, Fraction(5, 4)) for first in (0, 2)]
@@ -111,14 +111,16 @@ def _samples(cache: Cache) -> list[tuple[Clip, Shot]]:
     return list(zip(clips, open_shots(clips, cache), strict=True))
 
 
-def _brief(pairs: Sequence[tuple[Clip, Shot]], design: Design, seconds: int | Fraction) -> Material:
+def _brief(
+    pairs: Sequence[tuple[Clip, Shot]], design: Design, seconds: int | Fraction
+) -> StimulusSet:
     shots = [shot.without_holds() for _, shot in pairs]
     shots = [replace(shot, length=min(shot.length, Fraction(seconds))) for shot in shots]
     clips = [
         Clip(clip.path, float(shot.start)) for (clip, _), shot in zip(pairs, shots, strict=True)
     ]
     only_photos = all(shot.source.kind == "photo" for shot in shots)
-    return Material(
+    return StimulusSet(
         "", _timing(clips, shots, design, Output(640, 360) if only_photos else Output())
     )
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from core.charts import GREY, chart, plain, whiskers
-from core.destinations import Destination
-from core.reports import Report
+from core.common.charts import GREY, chart, plain, whiskers
+from core.common.destinations import Destination
+from core.common.reports import Report
+from core.common.tables import TABLE, table_text
 from core.study.analysis import Rater, analyse
-from core.study.sheet import KEY, Sheet, read_part
-from core.tables import TABLE, table_text
+from core.study.blinded import KEY, BlindedStudy, read_part
 
 _BAR: dict[str, Any] = {"type": "bar", "marker_opacity": 0.6}  # so that its whiskers show
 _COLUMNS = (
@@ -22,7 +22,12 @@ _COLUMNS = (
 
 
 def report_study(
-    folder: Path, sheet: Sheet, raters: Sequence[Rater], previews: int, *, force: bool = False
+    folder: Path,
+    sheet: BlindedStudy,
+    raters: Sequence[Rater],
+    previews: int,
+    *,
+    force: bool = False,
 ) -> tuple[dict[str, Any], Path]:
     key = read_part(folder, KEY)
     (folder / "report").mkdir(exist_ok=True)

@@ -1,1 +1,1 @@
-"""Losses and loops that fit the networks to any source of examples."""
+"""Training and evaluating the networks, and exporting their graphs."""

@@ -8,17 +8,17 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from core.detect.bundle import Detector
-from core.detect.network import Scorer
-from core.media.picture import Array
+from core.common.arrays import Array
+from core.networks.detector import BoundaryScorer, DetectorNetwork
 from core.training.loop import Run
-from core.training.precision import has_fast_bfloat16
-from core.training.schedule import Schedule
+from core.training.presets import Schedule
 
 _WEIGHTS = 4.0, 1.0  # of cuts and of transitions: a cut is one frame, and a transition many
 
 
-def train_scorer(scorer: Scorer, records: Sequence[Array], schedule: Schedule, run: Run) -> None:
+def train_scorer(
+    scorer: BoundaryScorer, records: Sequence[Array], schedule: Schedule, run: Run
+) -> None:
     """Each record has `cues` and `labels`. They may be memory-mapped."""
     device = next(scorer.parameters()).device
     halved = device.type == "cpu" and has_fast_bfloat16()
@@ -36,7 +36,9 @@ def train_scorer(scorer: Scorer, records: Sequence[Array], schedule: Schedule, r
     run.fit("scorer", scorer, schedule, (loss, len(records)))
 
 
-def train_namer(detector: Detector, records: Sequence[Array], schedule: Schedule, run: Run) -> None:
+def train_namer(
+    detector: DetectorNetwork, records: Sequence[Array], schedule: Schedule, run: Run
+) -> None:
     """`records` are batches with `frames` and `kind`. The backbone stays as it is."""
     device = next(detector.parameters()).device
     parts = (b["frames"][at : at + 32] for b in records for at in range(0, len(b), 32))
@@ -60,3 +62,8 @@ def _vary(cues: Tensor) -> Tensor:
     cos, sin = ((0.5 + gain) * wave(2 * math.pi * turn) for wave in (torch.cos, torch.sin))
     chroma = cos * blue - sin * red, sin * blue + cos * red
     return torch.stack([sign * luma, *chroma, speed, sign * change, magnitude], 2) + 128
+
+
+def has_fast_bfloat16() -> bool:
+    """A processor with instructions for it is two or three times as fast. Others emulate it."""
+    return torch.cpu._is_avx512_bf16_supported()

@@ -8,13 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from core.errors import ModelError
-from core.media.picture import Array
-from core.model.bundle import EXAMPLES_PER_CLASS, Model
-from core.model.mln import MultitaskNetwork, prototype
+from core.common.arrays import Array
+from core.common.errors import ModelError
+from core.networks.mln import MultitaskNetwork, prototype
+from core.networks.vtrans4style import EXAMPLES_PER_CLASS, VTrans4Style
 from core.training.loop import Loss, Run
 from core.training.losses import multitask_loss
-from core.training.schedule import Schedule
+from core.training.presets import Schedule
 
 LEAST_EXAMPLES = 16  # of each class; a corpus with fewer is topped up
 _MOST_PER_GROUP = 300  # examples of a class or a style that its embedding is the mean of
@@ -37,7 +37,7 @@ class Examples:
 
 
 def train_mln(
-    model: Model,
+    model: VTrans4Style,
     train: Examples,
     validation: Examples | None,
     schedule: Schedule,
@@ -62,7 +62,7 @@ def train_mln(
     run.fit("embedding", model.mln, schedule, on(train), on(validation) if validation else None)
 
 
-def take_embeddings(model: Model, examples: Examples) -> None:
+def take_embeddings(model: VTrans4Style, examples: Examples) -> None:
     """Set the embedding of every class, and of each style that has an example."""
     names = model.manifest.classes
     if missing := [name for index, name in enumerate(names) if index not in examples.classes]:
@@ -76,7 +76,9 @@ def take_embeddings(model: Model, examples: Examples) -> None:
             model.style_embeddings[index] = prototype(predict(model, examples, rows)[1])
 
 
-def classifier_embeddings(model: Model, examples: Examples, schedule: Schedule, run: Run) -> Tensor:
+def classifier_embeddings(
+    model: VTrans4Style, examples: Examples, schedule: Schedule, run: Run
+) -> Tensor:
     """AutoTransition's class embeddings: from a classifier that is told nothing of styles.
 
     It reads the MLN's backbone, so that the two methods are compared on the same features.
@@ -98,7 +100,7 @@ def classifier_embeddings(model: Model, examples: Examples, schedule: Schedule, 
     return torch.stack([prototype(units[classes == index]) for index in range(count)])
 
 
-def score_embeddings(model: Model, examples: Examples) -> dict[str, float]:
+def score_embeddings(model: VTrans4Style, examples: Examples) -> dict[str, float]:
     """How often each head names its label."""
     _, _, class_logits, style_logits = predict(model, examples, torch.arange(len(examples)))
     hits = class_logits.argsort(1, descending=True) == examples.classes[:, None]
@@ -114,7 +116,7 @@ def score_embeddings(model: Model, examples: Examples) -> dict[str, float]:
 
 
 @torch.no_grad()
-def predict(model: Model, examples: Examples, rows: Tensor) -> list[Tensor]:
+def predict(model: VTrans4Style, examples: Examples, rows: Tensor) -> list[Tensor]:
     """The backbone's features, the unit vectors, the class logits and the style logits."""
     outputs: list[Tensor] = []
     step = max(1, _PIXELS // model.mln.backbone.side**2)

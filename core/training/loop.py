@@ -17,9 +17,9 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from core.files import home, replacing
-from core.parallel import in_threads
-from core.training.schedule import Schedule
+from core.common.files import home, replacing
+from core.common.parallel import in_threads
+from core.training.presets import Schedule
 
 _ABANDONED_S = 14 * 86400
 
@@ -58,7 +58,7 @@ class Run:
     curves: dict[str, Curves] = field(default_factory=dict)
 
     @cached_property
-    def team(self) -> Accelerator:
+    def accelerator(self) -> Accelerator:
         from accelerate import DistributedDataParallelKwargs
 
         unused = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
@@ -66,11 +66,11 @@ class Run:
 
     def share(self, label: str, work: Callable[[T], object], items: Sequence[T]) -> None:
         """Do `work`, which leaves its results on disk, once for each item across all processes."""
-        mine = items[self.team.process_index :: self.team.num_processes]
+        mine = items[self.accelerator.process_index :: self.accelerator.num_processes]
         with self._bar(label, len(mine)) as bar:
             for _ in in_threads(work, mine):
                 bar.update()
-        self.team.wait_for_everyone()
+        self.accelerator.wait_for_everyone()
 
     def fit(
         self,
@@ -84,7 +84,11 @@ class Run:
 
         A run that resumes ends with the same weights as one that was never stopped.
         """
-        team, (loss, count), checkpoint = self.team, train, self.folder / f"{stage}.pt"
+        accelerator, (loss, count), checkpoint = (
+            self.accelerator,
+            train,
+            self.folder / f"{stage}.pt",
+        )
         schedule = schedule.suited(count)
         trainable = [each for each in network.parameters() if each.requires_grad]
         optimiser = torch.optim.AdamW(trainable, weight_decay=schedule.weight_decay, fused=True)
@@ -95,7 +99,7 @@ class Run:
             network.load_state_dict(saved["network"])
             optimiser.load_state_dict(saved["optimiser"])
             curves, best = saved["curves"], saved["best"]
-        objective, stepper = team.prepare(_Objective(network, loss), optimiser)
+        objective, stepper = accelerator.prepare(_Objective(network, loss), optimiser)
         steps, done = math.ceil(count / schedule.batch_size), len(curves["train"])
         with self._bar(stage, steps * schedule.epochs, steps * done) as bar:
             for epoch in range(done, schedule.epochs):
@@ -107,8 +111,8 @@ class Run:
                 for step, rows in enumerate(torch.randperm(count).tensor_split(steps), 1):
                     optimiser.param_groups[0]["lr"] = schedule.rate(epoch + step / steps)
                     stepper.zero_grad()
-                    team.backward(value := objective(self._part(rows)))
-                    team.clip_grad_norm_(trainable, 2.0)
+                    accelerator.backward(value := objective(self._part(rows)))
+                    accelerator.clip_grad_norm_(trainable, 2.0)
                     stepper.step()
                     total += value.item() / steps
                     bar.update()
@@ -125,16 +129,18 @@ class Run:
         if best:
             network.load_state_dict(best)
         network.eval()
-        team.free_memory()
+        accelerator.free_memory()
         self.curves[stage] = curves
 
     def _part(self, rows: Tensor) -> Tensor:
         """This process's share of a batch. It is never empty, since every process takes a step."""
-        return rows[self.team.process_index % len(rows) :: self.team.num_processes]
+        return rows[self.accelerator.process_index % len(rows) :: self.accelerator.num_processes]
 
     def _mean(self, value: float) -> float:
         """Over the processes, so that they all decide alike when to stop."""
-        shared = self.team.reduce(torch.tensor(value, device=self.team.device), "mean")
+        shared = self.accelerator.reduce(
+            torch.tensor(value, device=self.accelerator.device), "mean"
+        )
         return round(float(shared), 5)
 
     @torch.no_grad()
@@ -144,13 +150,13 @@ class Run:
         return self._mean(total / sum(map(len, batches)))
 
     def _save(self, checkpoint: Path, state: dict[str, Any]) -> None:
-        if self.team.is_main_process:
+        if self.accelerator.is_main_process:
             self.folder.mkdir(parents=True, exist_ok=True)
             with replacing(checkpoint) as scratch:
                 torch.save(state, scratch)
 
     def _bar(self, label: str, total: int, done: int = 0) -> "tqdm[Any]":
-        shown = self.progress and self.team.is_main_process and done < total
+        shown = self.progress and self.accelerator.is_main_process and done < total
         return tqdm(desc=label, total=total, initial=done, disable=not shown, mininterval=1)
 
 

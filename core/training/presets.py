@@ -1,11 +1,56 @@
-"""The sizes and schedules that `train` can use."""
+"""Training options and schedules, which the command line reads without loading torch."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
-from core.errors import InputError, unknown
+from core.common.errors import InputError, unknown
 from core.model.manifest import Dimensions
-from core.training.schedule import Schedule
+
+_LABELS = {
+    "recall_at_1": "Recall@1",
+    "recall_at_5": "Recall@5",
+    "mean_rank": "mean rank",
+    "transitions_named": "transitions named",
+    "styles_named": "styles named",
+}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int  # at most
+    batch_size: int
+    learning_rate: float
+    weight_decay: float = 0.05
+    patience: int | None = None  # epochs without a better validation loss; the best is then kept
+    shape: Literal["cosine", "constant", "steps"] = "cosine"
+    sparsity: float = 0  # the price of using an input, over the root of the number of examples
+    meant_for: int | None = None  # examples; a larger set gets fewer epochs
+
+    def capped(self, epochs: int | None) -> "Schedule":
+        return replace(self, epochs=min(self.epochs, epochs or self.epochs))
+
+    def suited(self, count: int) -> "Schedule":
+        if not self.meant_for or count <= self.meant_for:
+            return self
+        share = (self.meant_for / count) ** 0.4
+        epochs = max(min(self.epochs, 3), round(share * self.epochs))
+        return replace(
+            self, epochs=epochs, patience=self.patience and math.ceil(share * self.patience)
+        )
+
+    def rate(self, epoch: float) -> float:
+        """The learning rate after this many epochs. `steps` is AutoTransition's."""
+        if self.shape == "steps":
+            share = min(epoch / 5, 0.1 ** ((math.ceil(epoch) - 1) // 10))
+        elif self.shape == "cosine":
+            along = epoch / self.epochs
+            share = min(20 * along, (1 + math.cos(math.pi * along)) / 2)
+        else:
+            share = 1
+        return self.learning_rate * share
 
 
 @dataclass(frozen=True)
@@ -64,3 +109,14 @@ class Options:
             raise InputError("--epochs must be at least 1")
         if not 0 <= self.seed < 2**31:
             raise InputError(f"--seed must be from 0 to {2**31 - 1}")
+
+
+def score_rows(scores: Mapping[str, Mapping[str, float]]) -> Iterator[tuple[str, list[str]]]:
+    """Each measure's label, and its value for each of the models that were compared."""
+    for key, label in _LABELS.items():
+        form = ".2f" if key == "mean_rank" else ".1%"
+        if key in scores["after"]:
+            yield (
+                label,
+                [format(each[key], form) if key in each else "" for each in scores.values()],
+            )

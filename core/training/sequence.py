@@ -7,18 +7,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, l1_loss, one_hot
 
-from core.model.bundle import Model
-from core.model.senses import Inputs, Sight
+from core.networks.encoder import ClipFeatures, VisualEncoder
+from core.networks.vtrans4style import VTrans4Style
 from core.training.loop import Loss, Run
 from core.training.losses import retrieval_loss, triplet_loss
-from core.training.schedule import Schedule
+from core.training.presets import Schedule
 
 LOSSES = "classification", "triplet"
 _TEACHER_SHARE = 0.1
 
 
 class Batch(NamedTuple):
-    inputs: Inputs
+    inputs: ClipFeatures
     padding: Tensor  # (edits, clips), True where there is no clip
     classes: Tensor  # (edits, clips - 1), NO_LABEL for padding, cuts and other effects
     scored: Tensor  # (edits, clips - 1), True for the joins that are to be predicted
@@ -30,7 +30,7 @@ class Edits(Protocol):
     def batch(self, rows: Tensor, device: torch.device) -> Batch: ...
 
 
-def decode(model: Model, batch: Batch) -> Tensor:
+def decode(model: VTrans4Style, batch: Batch) -> Tensor:
     """h_decode at every join, given the true transitions before it."""
     z = model.encoder(batch.inputs, batch.padding)[1]
     decoded: Tensor = model.decoder(z, model.embed(batch.classes[:, :-1]), batch.padding)
@@ -38,14 +38,14 @@ def decode(model: Model, batch: Batch) -> Tensor:
 
 
 def train_recommender(
-    model: Model,
+    model: VTrans4Style,
     train: Edits,
     validation: Edits | None,
     schedule: Schedule,
     run: Run,
     *,
     losses: tuple[str, ...] = LOSSES,
-    teacher: Model | None = None,
+    teacher: VTrans4Style | None = None,
 ) -> None:
     """A `teacher` has a small share in each label, so that unused transitions keep their place."""
 
@@ -63,13 +63,15 @@ def train_recommender(
         return torch.stack([terms[name] for name in losses]).sum()
 
     parts = nn.ModuleList([model.encoder, model.decoder])
-    if (eyes := model.shot_backbone) and any(each.requires_grad for each in eyes.parameters()):
-        parts.append(eyes)
+    if (shot_backbone := model.shot_backbone) and any(
+        each.requires_grad for each in shot_backbone.parameters()
+    ):
+        parts.append(shot_backbone)
     _fit("recommender", parts, loss, train, validation, schedule, run)
 
 
 def train_reconstructor(
-    model: Model, train: Edits, validation: Edits | None, schedule: Schedule, run: Run
+    model: VTrans4Style, train: Edits, validation: Edits | None, schedule: Schedule, run: Run
 ) -> None:
     def loss(batch: Batch) -> Tensor:
         with torch.no_grad():
@@ -80,7 +82,7 @@ def train_reconstructor(
 
 
 def train_autotransition(
-    model: Model,
+    model: VTrans4Style,
     embeddings: Tensor,
     train: Edits,
     validation: Edits | None,
@@ -114,7 +116,7 @@ def _fit(
     run: Run,
 ) -> None:
     device = next(network.parameters()).device
-    sights = [module for module in network.modules() if isinstance(module, Sight)]
+    sights = [module for module in network.modules() if isinstance(module, VisualEncoder)]
     with torch.no_grad():
         for sight in sights:
             sample = train.batch(torch.arange(len(train))[:: 1 + len(train) // 200], device)
@@ -131,7 +133,7 @@ def _fit(
 
 
 @torch.no_grad()
-def _advice(teacher: Model, batch: Batch) -> Tensor:
+def _advice(teacher: VTrans4Style, batch: Batch) -> Tensor:
     """Its odds from the measures alone, since the backbone is no longer the one that it knew."""
     blank = batch.inputs.measured.new_zeros(*batch.padding.shape, 2, teacher.clip_backbone.width)
     decoded = decode(teacher, batch._replace(inputs=batch.inputs._replace(learned=blank)))

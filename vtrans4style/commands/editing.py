@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import vtrans4style
-from core.destinations import PLAN, VIDEO, Destination
-from core.errors import InputError
+from core.common.destinations import PLAN, VIDEO, Destination
+from core.common.errors import InputError
 from core.model.manifest import MANIFEST, STARTER, read_manifest
 from vtrans4style.commands.terminal import bar, tell
 
@@ -25,7 +25,7 @@ def make(options: Namespace) -> None:
 
 def recommend(options: Namespace) -> None:
     """recommend transitions for clips, as a plan that can be edited"""
-    from core.plan.document import plan_json
+    from core.edit.plan_file import plan_json
 
     if options.output:
         inputs = _inputs(options, [*options.clips, options.music])
@@ -75,7 +75,7 @@ def restyle(options: Namespace) -> None:
 
 def transitions(options: Namespace) -> None:
     """list the transitions"""
-    from core.transitions.catalog import CUT, TRANSITIONS
+    from core.edit.transitions.catalog import CUT, TRANSITIONS
 
     for each in TRANSITIONS.values():
         print(f"{each.name:14} {each.duration_s:.1f} s  {each.description}")
@@ -84,7 +84,7 @@ def transitions(options: Namespace) -> None:
 
 def styles(options: Namespace) -> None:
     """list the model's styles, and those that you have learned"""
-    from core.styles.shelf import all_styles
+    from core.model.styles import all_styles
 
     manifest = read_manifest(options.model or STARTER)
     usable, faults = all_styles(manifest)
@@ -110,7 +110,7 @@ def _check_outputs(options: Namespace, media: list[Path | None]) -> None:
 
 def _inputs(options: Namespace, media: list[Path | None]) -> list[Path]:
     """List the files that recommending reads."""
-    from core.styles.shelf import style_file
+    from core.model.styles import style_file
 
     style = options.style and style_file(options.style)
     return list(filter(None, [*media, style, (options.model or STARTER) / MANIFEST]))
@@ -124,7 +124,7 @@ def _finish(plan: Plan, options: Namespace) -> None:
 
 
 def _recommend(options: Namespace) -> Plan:
-    from core.plan.document import read_rate
+    from core.edit.plan_file import read_rate
 
     try:
         fps = None if options.fps is None else read_rate(options.fps)
@@ -150,13 +150,13 @@ def _recommend(options: Namespace) -> Plan:
 
 
 def _tell_tempo(plan: Plan, music: Path) -> None:
-    from core.cache import Cache
-    from core.music.beats import find_pulse
-    from core.plan.fitting import off_beat
-    from core.plan.timeline import lay_out
+    from core.analysis.beats import track_beats
+    from core.common.cache import Cache
+    from core.edit.timeline import lay_out
+    from core.recommend.timing import off_beat
 
     timeline = lay_out(plan, cache := Cache.default())
-    if not (pulse := timeline.track and find_pulse(timeline.track, cache)):
+    if not (pulse := timeline.track and track_beats(timeline.track, cache)):
         return tell(f"{music}: has no clear beat, so the joins were not moved")
     missed = ", ".join(str(at + 1) for at in off_beat(timeline, pulse))
     note = f"; no beat was in reach of join {missed}" if missed else ""
@@ -164,9 +164,9 @@ def _tell_tempo(plan: Plan, music: Path) -> None:
 
 
 def _render(plan: Plan, options: Namespace) -> Plan:
-    from core.render.memory import suit_allocator
+    from core.render.workers import tune_allocator
 
-    suit_allocator()
+    tune_allocator()
     with bar("Rendering", "frame") as progress:
         given = {"preview": options.preview, "copy": options.copy, "progress": progress}
         plan = vtrans4style.render(plan, options.output, force=options.force, **given)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from core.destinations import Destination
-from core.documents import at
-from core.errors import Error
+from core.common.destinations import Destination
+from core.common.documents import at
+from core.common.errors import Error
 from vtrans4style.commands.terminal import bar, tell
 
 if TYPE_CHECKING:
-    from annotate.data.intake import Tally
+    from db.intake import Tally
     from db.store import Store
 
 _LISTED = 5  # of a dataset's missing videos, and of its bad records
@@ -26,7 +26,7 @@ def annotate(options: Namespace) -> None:
 
 def data_add(options: Namespace) -> None:
     """add edited videos, finding their transitions"""
-    from annotate.data.intake import add_videos
+    from db.intake import add_videos
 
     with _store() as store, bar("Adding", "file") as progress:
         _tell_tally(
@@ -36,7 +36,7 @@ def data_add(options: Namespace) -> None:
 
 def data_import(options: Namespace) -> None:
     """add the AutoTransition dataset, with its own transitions and split"""
-    from annotate.data.importing import import_dataset
+    from db.intake import import_dataset
 
     with _store() as store, bar("Importing", "video") as progress:
         done = import_dataset(store, options.annotations, options.videos, options.subset, progress)
@@ -48,7 +48,7 @@ def data_import(options: Namespace) -> None:
 
 def data_rank(options: Namespace) -> None:
     """work out which videos a model is least sure of, for the app to serve first"""
-    from annotate.data.models import rank_videos
+    from vtrans4style.store_training import rank_videos
 
     with _store() as store:
         print(f"Videos: {rank_videos(store, options.model)} ranked")
@@ -74,7 +74,7 @@ def labels_import(options: Namespace) -> None:
 
 def labels_export(options: Namespace) -> None:
     """write the votes to a CSV file"""
-    from core.tables import TABLE
+    from core.common.tables import TABLE
     from db.label_export import export_labels
 
     destination = Destination(options.file, TABLE, force=options.force)

@@ -3,7 +3,7 @@
 import json
 from argparse import Namespace
 
-from core.errors import InputError
+from core.common.errors import InputError
 from vtrans4style.commands.terminal import bar, tell
 
 
@@ -26,14 +26,14 @@ def study_create(options: Namespace) -> None:
 
 def study_serve(options: Namespace) -> None:
     """show a study to raters, and store their answers"""
-    from annotate.study.server import serve
+    from annotate.study_server import serve
 
     serve(options.folder, options.host, options.port)
 
 
 def study_exclude(options: Namespace) -> None:
     """leave a rater out of a study's report, with a reason; their answers are kept"""
-    from annotate.study.results import exclude
+    from db.study_results import exclude
 
     if not options.undo and not options.reason.strip():
         raise InputError("--reason must say why, since the report gives it")
@@ -43,7 +43,7 @@ def study_exclude(options: Namespace) -> None:
 
 def study_report(options: Namespace) -> None:
     """report a study's result, and write out its answers"""
-    from annotate.study.results import report
+    from db.study_results import report
 
     results, page = report(options.folder, force=options.force)
     tell("Raters: {included} included, of {began} who began".format(**results["raters"]))

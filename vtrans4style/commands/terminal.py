@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from core.parallel import Progress
+    from core.common.parallel import Progress
 
 
 def tell(message: str) -> None:

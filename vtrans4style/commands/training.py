@@ -5,15 +5,14 @@ from argparse import Namespace
 from dataclasses import fields
 
 from core.model.manifest import Manifest
-from core.training.presets import Options
-from core.training.score_table import score_rows
+from core.training.presets import Options, score_rows
 from vtrans4style.commands.terminal import tell
 
 
 def train(options: Namespace) -> None:
     """train a model on the videos and labels in the store"""
-    from annotate.data.models import train
     from db.store import Store
+    from vtrans4style.store_training import train
 
     options.start = options.model
     chosen = Options(**{field.name: getattr(options, field.name) for field in fields(Options)})
@@ -31,8 +30,8 @@ def train(options: Namespace) -> None:
 
 def evaluate(options: Namespace) -> None:
     """score a model on the store's test videos, and write a report"""
-    from annotate.data.models import evaluate
     from db.store import Store
+    from vtrans4style.store_training import evaluate
 
     with Store.default() as store:
         results, report = evaluate(
@@ -54,14 +53,14 @@ def evaluate(options: Namespace) -> None:
 
 def train_scorer(options: Namespace) -> None:
     """train a scorer of moments on videos with memorability scores"""
-    from core.files import check_new_folder
-    from core.memorability.datasets import read_responses, read_scores
+    from core.common.files import check_new_folder
+    from core.training.memorability.datasets import read_responses, read_scores
 
     check_new_folder(options.output, "scorer")
     train, test = read_scores(*options.train), read_scores(*options.test) if options.test else []
     responses = read_responses(options.responses) if options.responses else {}
 
-    from core.memorability.setups import train_setups
+    from core.training.memorability.video_scorer import train_setups
 
     table = train_setups(train, test, responses, options.output, options.epochs, progress=True)
     tell(f"{'Spearman':16}{'validation':>12}{'within':>9}{'across':>9}")
@@ -72,7 +71,7 @@ def train_scorer(options: Namespace) -> None:
 
 def build_starter(options: Namespace) -> None:
     """train a starter model on a folder of footage"""
-    from core.starter.build import Recipe, build_starter
+    from core.training.starter.build import Recipe, build_starter
 
     manifest = build_starter(options.footage, options.output, Recipe(), progress=True)
     for side, scores in manifest.training["mln"].items():
@@ -82,7 +81,7 @@ def build_starter(options: Namespace) -> None:
 
 def build_detector(options: Namespace) -> None:
     """train a detector of transitions on a folder of footage, and add it to a model"""
-    from core.starter.detector import DetectorRecipe, build_detector
+    from core.training.starter.build import DetectorRecipe, build_detector
 
     build_detector(options.footage, options.output, DetectorRecipe(), progress=True)
     print(options.output)
@@ -90,7 +89,7 @@ def build_detector(options: Namespace) -> None:
 
 def build_gestures(options: Namespace) -> None:
     """train the recogniser of gestures on recorded skeletons"""
-    from core.gestures.training import build_recogniser
+    from core.training.gestures.train import build_recogniser
 
     build_recogniser(options.clips, options.output, force=options.force, progress=True)
     print(options.output)

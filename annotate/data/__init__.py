@@ -1,1 +1,0 @@
-"""Between the store and the core: getting videos in, and training on them."""

@@ -1,0 +1,1 @@
+"""Finding what is in footage: transitions, moments, beats and gestures."""

@@ -1,0 +1,128 @@
+"""Finding the cuts and transitions of a finished video, and naming each."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from core.analysis.detection.frames import FrameObserver, ScoredFrame, read_frames, score_frames
+from core.analysis.detection.spans import Span, find_spans, split_stream
+from core.common.arguments import public
+from core.common.cache import Cache
+from core.common.parallel import Progress
+from core.edit.timeline import own_rate, whole_video
+from core.edit.transitions.catalog import CUT, NAMES
+from core.media.probe import probe
+from core.media.source import Shot, Source, to_seconds
+from core.model.features.edges import N_FRAMES, thumbnails
+from core.model.manifest import SMALL_SIDE, STARTER, read_manifest
+from core.model.runtime import Step, graph, has_graphs
+
+OTHER = "other"
+
+DETECTOR_WEIGHTS = "detector.safetensors"
+
+_NEAR = 0.5  # probability
+
+
+@dataclass(frozen=True)
+class Detection:
+    """`start_s` is the time of its first frame, and `end_s` that of the next shot's first.
+
+    For a cut they are equal.
+    """
+
+    name: str  # a transition, "cut", or "other" if none of the 30 is near
+    start_s: float
+    end_s: float
+    confidence: float  # that there is a join here, from 0 to 1
+    nearest: str  # the most similar kind, however far it is
+
+    def frames(self, fps: Fraction) -> range:
+        return range(round(self.start_s * fps), round(self.end_s * fps))
+
+
+class Detector(NamedTuple):
+    """`core.networks.detector.Detector` says what its two steps do."""
+
+    identity: str  # of the weights
+    side: int  # of the frames that `name` takes
+    score: Step
+    name: Step
+
+
+def open_detector(folder: Path) -> Detector:
+    """A model folder's own, in torch, if it has one. Otherwise the starter's, from its graphs."""
+    read_manifest(folder)
+    folder = folder if (folder / DETECTOR_WEIGHTS).exists() else STARTER
+    identity = hashlib.sha256((folder / DETECTOR_WEIGHTS).read_bytes()).hexdigest()
+    if has_graphs(folder):
+        return Detector(identity, SMALL_SIDE, graph("score"), graph("name"))
+
+    from core.networks.detector import load_detector
+
+    return load_detector(folder).spotter(identity)
+
+
+@public
+def detect(
+    video: str | Path, *, model: str | Path | None = None, progress: Progress | None = None
+) -> list[Detection]:
+    """The cuts and transitions of a finished video, in order.
+
+    Raises:
+        Error: if the video or the model cannot be used.
+    """
+    cache = Cache.default()
+    source = whole_video(probe(Path(video), cache)).source
+    return find_joins(source, open_detector(Path(model or STARTER)), cache, progress)
+
+
+def find_joins(
+    source: Source, detector: Detector, cache: Cache, progress: Progress | None = None
+) -> list[Detection]:
+    def scan() -> object:
+        return list(map(astuple, scan_joins(whole_video(source), detector, progress)))
+
+    found = cache.remember_json(("joins", source.digest, detector.identity), scan)
+    return [Detection(*fields) for fields in found]
+
+
+def scan_joins(
+    shot: Shot, detector: Detector, progress: Progress | None, watcher: FrameObserver | None = None
+) -> list[Detection]:
+    """Their times count from the start of `shot`."""
+    fps = own_rate(shot.source)
+    return [
+        _describe(frames, span, fps, detector)
+        for frames in split_stream(
+            score_frames(read_frames(shot, fps, progress, watcher), detector.score)
+        )
+        for span in find_spans(frames)
+    ]
+
+
+def _describe(
+    frames: Sequence[ScoredFrame], span: Span, fps: Fraction, detector: Detector
+) -> Detection:
+    if span.start == span.end:
+        first = end = frames[span.start].look.jump
+        name = nearest = CUT
+    else:
+        first, end = frames[span.start - 1].look.number + 1, frames[span.end].look.number
+        name, nearest = _name(frames[span.start : span.end], detector)
+    start_s, end_s = (to_seconds(number, fps) for number in (first, end))
+    return Detection(name, start_s, end_s, round(span.confidence, 3), nearest)
+
+
+def _name(frames: Sequence[ScoredFrame], detector: Detector) -> tuple[str, str]:
+    """Its name, which may be OTHER, and the nearest of our kinds."""
+    places = np.linspace(0, len(frames) - 1, N_FRAMES).round().astype(int)
+    pixels = thumbnails([frames[at].look.picture for at in places], detector.side)
+    (odds,) = detector.name(pixels[None])
+    nearest = int(odds[: len(NAMES)].argmax())
+    return NAMES[nearest] if odds[nearest] >= _NEAR else OTHER, NAMES[nearest]

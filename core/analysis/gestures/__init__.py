@@ -1,0 +1,1 @@
+"""Finding the gestures that a person makes (Deep-VFX)."""

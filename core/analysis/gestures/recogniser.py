@@ -1,0 +1,75 @@
+"""Finding the built-in gestures along a skeleton."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from scipy.ndimage import find_objects, label, uniform_filter1d
+
+from core.analysis.gestures.features import (
+    ARM_FEATURES,
+    WINDOW,
+    active_span,
+    arm_features,
+    arms,
+    resampled,
+)
+from core.analysis.gestures.skeleton import WRISTS, Skeleton
+from core.common.arrays import Array
+from core.networks.ts_lstm import IntensiveTSLSTM
+
+NONE = "none"
+BUILT_IN = "wave", "clap", "throw", "punch", "shoot"
+
+RECOGNISER_WEIGHTS = Path(__file__).parent / "bundled" / "recogniser.safetensors"
+_STRIDE = 2  # pictures
+_SURE, _STILL_SURE = 0.9, 0.6
+_LEAST_MOVE = 0.3  # body sizes
+_BATCH = 512
+
+
+@dataclass(frozen=True)
+class Gesture:
+    """Times are those of the file. `shoot` is a two-handed throw upward, as at a basket."""
+
+    name: str
+    start_s: float
+    end_s: float
+    confidence: float
+
+
+@cache
+def _network() -> IntensiveTSLSTM:
+    network = IntensiveTSLSTM(ARM_FEATURES, 1 + len(BUILT_IN))
+    network.load_state_dict(safetensors.torch.load_file(RECOGNISER_WEIGHTS))
+    return network.eval().requires_grad_(False)
+
+
+def recognise(skeleton: Skeleton) -> list[Gesture]:
+    found = []
+    for stretch in skeleton.stretches():
+        joints = skeleton.joints[stretch]
+        odds = uniform_filter1d(_odds(joints), 3, axis=0)
+        for name, each in zip(BUILT_IN, odds.T[1:], strict=True):
+            for (run,) in find_objects(label(each > _STILL_SURE)[0]):
+                if (confidence := float(each[run].max())) > _SURE:
+                    first = max(0, run.start * _STRIDE - WINDOW // 3)
+                    moving = active_span(joints[first : run.stop * _STRIDE + WINDOW // 3, :, :2])
+                    start, end = (skeleton.time(stretch.start + first + n) for n in moving)
+                    found.append(Gesture(name, start, end, round(confidence, 3)))
+    return found
+
+
+def _odds(joints: Array) -> Array:
+    """For a window around every few pictures. One with no wrist that is seen to move gets none."""
+    middles, odds = np.arange(0, len(joints), _STRIDE), []
+    for part in np.array_split(middles, -(-len(middles) // _BATCH)):
+        windows = resampled(joints, part[:, None] + np.arange(WINDOW) - WINDOW // 2)
+        moves = np.ptp(arms(windows[..., :2])[:, :, [2, 5]], axis=1).max(-1) > _LEAST_MOVE
+        seen = windows[:, :, WRISTS, 2].mean(1) > 0.55
+        logits = _network()(torch.from_numpy(arm_features(windows[..., :2])))
+        odds.append(logits.softmax(1).numpy() * (moves & seen).any(1, keepdims=True))
+    return np.concatenate(odds)

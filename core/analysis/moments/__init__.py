@@ -1,0 +1,1 @@
+"""Finding the best moments of a clip."""

@@ -1,0 +1,142 @@
+"""Scoring every frame of a clip, from the frames that are decoded to find its cuts."""
+
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from core.analysis.detection.detect import Detector, open_detector, scan_joins
+from core.analysis.moments.quality import Meter, Reading, watchable
+from core.analysis.moments.scores import Moment, Scores
+from core.common.arguments import public
+from core.common.arrays import Array
+from core.common.cache import Cache
+from core.common.errors import InputError, MediaError
+from core.common.parallel import Progress, in_parts
+from core.edit.timeline import own_rate, whole_video
+from core.media.picture import Picture
+from core.media.probe import probe
+from core.media.source import Shot
+from core.model.features.edges import EDGE_FPS, thumbnails
+from core.model.manifest import STARTER
+
+_EVERY_S = 1.5
+_BATCH = 6  # segments
+
+
+@public
+def moments(
+    video: str | Path,
+    *,
+    seconds: float = 3,
+    scorer: str | Path | None = None,
+    model: str | Path | None = None,
+    progress: Progress | None = None,
+) -> list[Moment]:
+    """A clip's stretches of `seconds`, best first. None spans a cut or overlaps another.
+
+    Raises:
+        Error: if the clip cannot be used, or the scorer's model cannot be had.
+    """
+    if not 0.1 <= seconds <= 3600:
+        raise InputError(f"a moment lasts from 0.1 to 3600 s, not {seconds:g}")
+    if (source := probe(Path(video), Cache.default())).kind == "photo":
+        raise MediaError(source.path, "is a photo, so all its moments are alike")
+    (scores,) = score_shots([whole_video(source)], scorer, model, progress)
+    assert scores
+    return scores.ranked(seconds)
+
+
+def score_shots(
+    shots: Sequence[Shot],
+    scorer: str | Path | None,
+    model: str | Path | None,
+    progress: Progress | None,
+) -> list[Scores | None]:
+    """None for a photo. `scorer` is the folder of one that was trained on videos."""
+    from core.analysis.moments.memorability import PhotoScorer
+    from core.networks.vivit import load_scorer
+
+    chosen: Scorer = load_scorer(Path(scorer)) if scorer else PhotoScorer()
+    detector, cache = open_detector(Path(model or STARTER)), Cache.default()
+    parts = in_parts(progress, [round(10 * shot.length) for shot in shots])
+    return [
+        None if shot.source.kind == "photo" else score_shot(shot, chosen, detector, cache, part)
+        for shot, part in zip(shots, parts, strict=True)
+    ]
+
+
+class Scorer(Protocol):
+    identity: str
+    side: int
+    n_frames: int  # in a segment, at EDGE_FPS
+
+    def prepare(self) -> None:
+        """Raises ModelError if it cannot work."""
+
+    def score(self, segments: Array) -> Array:
+        """From uint8 (segments, n_frames, side, side, RGB) to (segments,)."""
+
+
+class _FrameScorer:
+    """It hands segments to another thread, and keeps only numbers."""
+
+    side = 224
+
+    def __init__(self, scorer: Scorer, fps: float, count: int, pool: ThreadPoolExecutor) -> None:
+        self.readings: list[Reading] = []
+        self.scored: list[Future[Array]] = []
+        self._scorer, self._pool, self._meter = scorer, pool, Meter()
+        self._prepared = pool.submit(scorer.prepare)  # while the first frames are read
+        self._back = (np.arange(scorer.n_frames)[::-1] * fps / float(EDGE_FPS)).round().astype(int)
+        self._recent: deque[Picture] = deque(maxlen=int(self._back[0]) + 1)
+        self._waiting: list[Array] = []
+        parts = max(1, round(count / fps / _EVERY_S))
+        self.middles = ((np.arange(parts) + 0.5) * count / parts).astype(int)
+        self._due = deque(np.minimum(self.middles + self._back[0] // 2, count - 1).tolist())
+
+    def see(self, picture: Picture) -> None:
+        if self._prepared.done():
+            self._prepared.result()
+        self._recent.append(picture)
+        while self._due and self._due[0] == len(self.readings):
+            self._due.popleft()
+            frames = [self._recent[max(0, len(self._recent) - 1 - n)] for n in self._back.tolist()]
+            self._waiting.append(thumbnails(frames, self._scorer.side))
+            if len(self._waiting) == _BATCH or not self._due:
+                for earlier in self.scored[-8:-7]:  # so that a slow scorer bounds memory too
+                    earlier.result()
+                self.scored.append(self._pool.submit(self._scorer.score, np.stack(self._waiting)))
+                self._waiting = []
+        self.readings.append(self._meter.read(picture.y))
+
+
+def score_shot(
+    shot: Shot, scorer: Scorer, detector: Detector, cache: Cache, progress: Progress | None = None
+) -> Scores:
+    fps = float(own_rate(shot.source))
+
+    def watch() -> dict[str, Array]:
+        count = max(1, round(shot.length * own_rate(shot.source)))
+        with ThreadPoolExecutor(1) as pool:
+            watcher = _FrameScorer(scorer, fps, count, pool)
+            joins = scan_joins(shot, detector, progress, watcher)
+            memorable = np.concatenate([each.result() for each in watcher.scored])
+        ends = [round(time * fps) for join in joins for time in (join.start_s, join.end_s)]
+        shots = [(a, b) for a, b in np.reshape([0, *ends, count], (-1, 2)).tolist() if b > a]
+        values, readings = np.zeros(count), np.array(watcher.readings)
+        for first, end in shots:
+            own = (first <= watcher.middles) & (watcher.middles < end)
+            values[first:end] = np.median(memorable)  # for a shot too short to have been sampled
+            if own.any():
+                known = watcher.middles[own], memorable[own]
+                values[first:end] = np.interp(range(first, end), *known)
+            values[first:end] *= watchable(readings[first:end], fps)
+        return {"values": values, "shots": np.array(shots or [(0, count)])}
+
+    key = "moments", shot.key, shot.length, scorer.identity, detector.identity
+    saved = cache.remember(key, watch)
+    return Scores(float(shot.start), fps, saved["values"], saved["shots"])

@@ -1,0 +1,1 @@
+"""Errors, files, the cache, limits and array types, which every other package may use."""

@@ -1,0 +1,105 @@
+"""Checking what a program passes to the public functions and classes, by their annotations."""
+
+import math
+import numbers
+import os
+import reprlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from functools import cache, wraps
+from inspect import signature
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, ParamSpec, TypeVar, get_args, get_origin, get_type_hints
+
+from core.common.errors import Error, InputError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
+_WORDS = {
+    float: "a number",
+    Fraction: "a number",
+    int: "a whole number",
+    str: "text",
+    Path: "a path",
+    NoneType: "None",
+}
+
+
+def public(function: Callable[P, R]) -> Callable[P, R]:
+    """Make a function raise only `Error`, for a wrong kind of argument or a fault of the disk."""
+    parameters = signature(function)
+
+    @wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> R:
+        given = parameters.bind(*args, **kwargs)
+        for name, value in given.arguments.items():
+            given.arguments[name] = _checked(name, value, _hints(function)[name])
+        try:
+            return function(*given.args, **given.kwargs)
+        except OSError as error:
+            named = error.filename is not None
+            raise Error(f"{error.filename}: {error.strerror}" if named else error) from error
+
+    return checked
+
+
+def check_fields(record: Any) -> None:
+    """Raise InputError if a frozen dataclass has been given a wrong kind of value."""
+    for name, hint in _hints(type(record)).items():
+        object.__setattr__(record, name, _checked(name, getattr(record, name), hint))
+
+
+def is_file_name(name: str | os.PathLike[str]) -> bool:
+    with suppress(UnicodeError):  # JSON can hold half a character
+        return b"\0" not in os.fsencode(name)
+    return False
+
+
+def _checked(name: str, value: Any, hint: Any) -> Any:
+    value = tuple(value) if isinstance(value, Iterator) else value  # checking would use it up
+    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's, as Python's own
+    if not _fits(value, hint):
+        shown = (
+            "that number" if isinstance(value, int) and abs(value) > 10**60 else reprlib.repr(value)
+        )
+        raise InputError(f"{name} must be {_describe(hint)}, not {shown}")
+    return value
+
+
+def _fits(value: Any, hint: Any) -> bool:
+    """As loosely as the code behind allows: any sequence is a tuple, and any text is a path."""
+    origin, parts = get_origin(hint) or hint, get_args(hint)
+    if origin is UnionType:
+        return any(_fits(value, part) for part in parts)
+    if origin in (tuple, Iterable):
+        if isinstance(value, str | os.PathLike):  # one file stands for a list of one
+            return origin is Iterable and _fits(value, parts[0])
+        if not isinstance(value, Iterable):
+            return False
+        if origin is tuple and parts[-1] is not ...:
+            return len(items := list(value)) == len(parts) and all(map(_fits, items, parts))
+        return all(_fits(item, parts[0]) for item in value)
+    if origin in (float, Fraction, int):
+        with suppress(OverflowError):
+            is_number = isinstance(value, numbers.Real) and math.isfinite(value)
+            return is_number and (origin is not int or value == int(value))
+        return False
+    if origin in (str, Path):
+        kinds = str if origin is str else str | os.PathLike
+        return isinstance(value, kinds) and is_file_name(value)
+    return origin is bool or isinstance(value, origin)
+
+
+def _describe(hint: Any) -> str:
+    origin, parts = get_origin(hint) or hint, get_args(hint)
+    if origin is UnionType:
+        return " or ".join(dict.fromkeys(map(_describe, parts)))
+    if origin is tuple and parts[-1] is not ...:
+        return f"({', '.join(map(_describe, parts))})"
+    if origin in (tuple, Iterable):
+        return f"a list, in which each is {_describe(parts[0])}"
+    return _WORDS.get(origin) or f"a {origin.__name__}"

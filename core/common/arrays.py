@@ -1,0 +1,10 @@
+"""The types of arrays and sizes that every package passes around."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Size = tuple[int, int]  # width, height

@@ -1,0 +1,1 @@
+"""Drawing the 30 transitions."""

@@ -1,1 +1,0 @@
-"""Effects that are drawn over a clip, along a path."""

@@ -1,1 +1,0 @@
-"""How well a model does on the held-out side of a corpus."""

@@ -1,0 +1,1 @@
+"""Extracting the features that a model reads from a clip."""

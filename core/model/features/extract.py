@@ -1,0 +1,100 @@
+"""The features of a shot, computed once for each content and backbone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from core.common.arrays import Array
+from core.common.cache import Cache
+from core.common.parallel import Progress, in_threads
+from core.media.sound import SAMPLE_RATE, SoundReader
+from core.media.sound_filter import mel_power
+from core.media.source import Shot
+from core.model.features.appearance import appearance_features
+from core.model.features.edges import Edges, Measures, measure, read_edges, thumbnails
+from core.model.runtime import Step
+
+NO_SOUND = np.zeros((2, 0, 0), np.float32)
+
+MEL_BANDS, MEL_STEPS = 48, 24
+_WINDOW, _HOP = 4096, 1920  # samples
+_SAMPLES = _WINDOW + (MEL_STEPS - 1) * _HOP  # about a second, as AutoTransition hears
+SPECTROGRAM_S = Fraction(_SAMPLES, SAMPLE_RATE)
+_HERTZ = 40, 12_000
+
+
+class FeatureExtractor(NamedTuple):
+    """How a model reads a clip."""
+
+    identity: str  # of the backbone's weights
+    side: int
+    hears: bool
+    describe: Step
+
+
+class Features(NamedTuple):
+    """Head first, then tail."""
+
+    measured: Array  # float32 (2, len(Measures))
+    learned: Array  # float32 (2, backbone width)
+    look: Array  # float32 (2, APPEARANCE_WIDTH)
+    sound: Array  # float32 (2, bands, steps), or UNHEARD
+
+    @property
+    def head(self) -> Measures:
+        return Measures(*self.measured[0].tolist())
+
+    @property
+    def tail(self) -> Measures:
+        return Measures(*self.measured[1].tolist())
+
+
+def measure_edges(edges: Edges, side: int) -> tuple[Array, Array, Array]:
+    """The measures and the look of a shot's edges, and their frames for a backbone."""
+    return (
+        np.array([measure(edge) for edge in edges], np.float32),
+        np.stack([appearance_features(edge) for edge in edges]),
+        np.stack([thumbnails(edge, side) for edge in edges]),
+    )
+
+
+def extract_features(shot: Shot, senses: FeatureExtractor, cache: Cache) -> Features:
+    shot = shot.without_holds()
+
+    def read() -> dict[str, Array]:
+        measured, looks, frames = measure_edges(read_edges(shot, senses.side), senses.side)
+        sound = edge_spectrograms(shot) if senses.hears else NO_SOUND
+        return Features(measured, senses.describe(frames)[0], looks, sound)._asdict()
+
+    key = "features", shot.key, shot.length, senses.identity, senses.hears
+    return Features(**cache.remember(key, read))
+
+
+def extract_all_features(
+    shots: Sequence[Shot], senses: FeatureExtractor, cache: Cache, progress: Progress | None = None
+) -> list[Features]:
+    features = []
+    for each in in_threads(lambda shot: extract_features(shot, senses, cache), shots):
+        features.append(each)
+        if progress:
+            progress(len(features), len(shots))
+    return features
+
+
+def edge_spectrograms(shot: Shot) -> Array:
+    """float32 (head and tail, BANDS, STEPS), from about 0 for silence to 1 for full scale."""
+    length = min(shot.length, SPECTROGRAM_S)
+    edges = []
+    for start in (shot.start, shot.start + shot.length - length):
+        reader = SoundReader(replace(shot, start=start, length=length))
+        samples = reader.read(max(1, int(length * SAMPLE_RATE))).mean(0)
+        edges.append(log_mel(np.pad(samples, (0, _SAMPLES - len(samples)), "symmetric")))
+    return np.stack(edges)
+
+
+def log_mel(samples: Array) -> Array:
+    power = mel_power(np.nan_to_num(samples), SAMPLE_RATE, _WINDOW, _HOP, MEL_BANDS, _HERTZ)
+    return np.asarray(np.log10(1 + 1e7 * power) / 7, np.float32)

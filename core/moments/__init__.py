@@ -1,1 +1,0 @@
-"""Finding the best moment of a clip."""

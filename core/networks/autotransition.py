@@ -1,0 +1,50 @@
+"""AutoTransition's recommender: a transformer over tokens at the joins, and retrieval."""
+
+import torch
+from torch import Tensor, nn
+
+from core.model.manifest import Dimensions
+from core.networks.encoder import (
+    AudioEncoder,
+    ClipFeatures,
+    VisualEncoder,
+    layer_options,
+    positions,
+)
+
+
+class AutoTransition(nn.Module):
+    """Each join has a token for the picture, and one for any sound, on either side of it."""
+
+    def __init__(
+        self, size: Dimensions, learned_width: int, n_classes: int, senses: tuple[str, ...]
+    ) -> None:
+        super().__init__()
+        self.class_embeddings = nn.Buffer(
+            torch.zeros(n_classes, size.embedding)
+        )  # its classifier's
+        self.sight = VisualEncoder(learned_width, size.width, with_look="look" in senses)
+        self.hearing = AudioEncoder(size.width) if "sound" in senses else None
+        n_modes = 1 + ("sound" in senses)
+        self.positions = positions(2 * (size.max_clips - 1), size.width)  # shared by the modes
+        self.modes = positions(n_modes, size.width)
+        self.layers = nn.ModuleList(
+            nn.TransformerEncoderLayer(**layer_options(size)) for _ in range(size.layers)
+        )
+        self.norm = nn.LayerNorm(size.width)
+        self.to_query = nn.Linear(2 * n_modes * size.width, size.embedding)
+        self.to_key = nn.Linear(size.embedding, size.embedding)
+
+    def forward(self, inputs: ClipFeatures, padding: Tensor | None = None) -> Tensor:
+        """How well each class matches each join, larger being better: (edits, joins, classes)."""
+        modes = [self.sight(inputs), *([self.hearing(inputs)] if self.hearing else [])]
+        # The first clip's head and the last one's tail are at no join.
+        tokens = torch.stack([edges.flatten(1, 2)[:, 1:-1] for edges in modes], 2)
+        count = tokens.shape[1]
+        hidden = (tokens + self.positions[:count, None] + self.modes).flatten(1, 2)
+        mask = None if padding is None else padding[:, 1:].repeat_interleave(2 * len(modes), 1)
+        for layer in self.layers:
+            hidden = layer(hidden, src_key_padding_mask=mask)
+        queries = self.to_query(self.norm(hidden).reshape(len(hidden), count // 2, -1))
+        scores: Tensor = queries @ self.to_key(self.class_embeddings).T
+        return scores

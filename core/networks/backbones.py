@@ -1,0 +1,244 @@
+"""Video backbones: a small one of our own, and pretrained ones. Frames in, one vector out."""
+
+import hashlib
+import pickle
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from core.common.arrays import Array
+from core.common.errors import ModelError, unknown
+from core.model.manifest import SMALL_SIDE
+from core.networks.tensors import on_arrays
+
+TIMM = "timm:"
+
+_KINETICS_MEAN, _KINETICS_DEVIATION = 0.45, 0.225
+
+
+class Backbone(nn.Module):
+    """`forward` maps uint8 (batch, 16, side, side, RGB) to float (batch, width)."""
+
+    name: str
+    side: int
+    width: int
+    _tuning = False
+
+    def for_tuning(self) -> None:
+        """Keep the statistics that it has learned, which a few small batches would spoil."""
+        self._tuning = True
+        self.requires_grad_(True)
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(mode and not self._tuning)
+
+    @cached_property
+    def identity(self) -> str:
+        """Names these exact weights. Read it only once training is over."""
+        digest = hashlib.sha256()
+        for tensor in self.state_dict().values():
+            digest.update(tensor.cpu().contiguous().numpy().tobytes())
+        return f"{self.name}:{digest.hexdigest()}"
+
+    def describe(self, frames: Array) -> Array:
+        device = next(self.parameters()).device
+        return on_arrays(lambda pixels: [self(pixels)], device)(frames)[0]
+
+
+class SmallBackbone(Backbone):
+    """A 3D network that trains from nothing on a CPU.
+
+    Beside its colour, each frame carries its distance from the first frame and from the last.
+    Those show the shape of a transition whatever the footage is.
+    """
+
+    name = "small3d"
+    side = SMALL_SIDE
+    width = 192
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = nn.Sequential(
+            nn.Conv2d(6, 16, 4, stride=2, padding=1, bias=False),
+            nn.BatchNorm2d(16),
+            nn.ReLU(inplace=True),
+        )
+        layers: list[nn.Module] = []
+        for before, after in ((16, 48), (48, 96), (96, 128)):
+            conv = nn.Conv3d(before, after, 3, stride=2, padding=1, bias=False)
+            layers += [conv, nn.BatchNorm3d(after), nn.ReLU(inplace=True)]
+        self.body = nn.Sequential(
+            *layers,
+            nn.Flatten(),
+            nn.Dropout(0.1),
+            nn.Linear(128 * 2 * 3 * 3, self.width),
+            nn.ReLU(inplace=True),
+        )
+        nn.utils.convert_conv3d_weight_memory_format(self.body, torch.channels_last_3d)  # faster
+
+    def forward(self, frames: Tensor) -> Tensor:
+        rgb = frames.float() / 255
+        thirds = rgb.new_full((3, 1), 1 / 3)
+        gaps = torch.cat([(rgb - end).abs_() @ thirds for end in (rgb[:, :1], rgb[:, -1:])], -1)
+        # The share of the way from first to last is alike for faint and for bold footage.
+        along = (gaps[..., :1] - gaps[..., 1:]) / (gaps.sum(-1, keepdim=True) + 0.03)
+        pixels = torch.cat([2 * rgb - 1, 4 * gaps, along], -1)
+        early = self.stem(pixels.flatten(0, 1).permute(0, 3, 1, 2))
+        features: Tensor = self.body(early.unflatten(0, frames.shape[:2]).transpose(1, 2))
+        return features
+
+
+def build_backbone(name: str) -> Backbone:
+    """With random weights."""
+    if name == SmallBackbone.name:
+        return SmallBackbone()
+
+    if name not in PUBLISHED and not name.startswith(TIMM):
+        names = [SmallBackbone.name, *PUBLISHED, f"{TIMM}{name}"]
+        raise ModelError(unknown("backbone", name, names))
+    try:
+        return PUBLISHED[name]() if name in PUBLISHED else ImageModel(name)
+    except ImportError as error:
+        raise ModelError(f"{name} needs {error.name}; install vtrans4style[backbones]") from error
+
+
+class Published(Backbone):
+    """It starts with random weights, which `load_published` or a model's own then replace."""
+
+    network: Any
+
+    def load_published(self, file: Path | None) -> None:
+        """From `file`, or else by download. Raises ModelError rather than stay random."""
+        with _explained(f"{file}: is not a checkpoint of {self.name}" if file else self._missing):
+            self._load(file)
+
+    def tuned_parts(self) -> list[nn.Module]:
+        """The later stages, which are all that fine-tuning changes."""
+        return list(self.network.blocks[3:])
+
+    def for_tuning(self) -> None:
+        super().for_tuning()
+        self.requires_grad_(False)
+        for part in self.tuned_parts():
+            part.requires_grad_(True)
+
+    @property
+    def _missing(self) -> str:
+        return f"the weights of {self.name} could not be downloaded; give them with --weights FILE"
+
+    def _load(self, file: Path | None) -> None:
+        raise NotImplementedError
+
+
+class _Kinetics(Published):
+    url: str
+
+    def _load(self, file: Path | None) -> None:
+        saved = (
+            _read(file)
+            if file
+            else torch.hub.load_state_dict_from_url(self.url, map_location="cpu", weights_only=True)
+        )
+        weights, wanted = saved.get("model_state", saved), self.network.state_dict()
+        self.network.load_state_dict({name: weights[name] for name in wanted})  # all but the head
+
+    @staticmethod
+    def _clip(frames: Tensor) -> Tensor:
+        return (frames.permute(0, 4, 1, 2, 3) / 255 - _KINETICS_MEAN) / _KINETICS_DEVIATION
+
+
+class SlowFast(_Kinetics):
+    """8x8 R50. Its head expects 32 frames, so plain averaging takes its place."""
+
+    name, side, width = "slowfast", 224, 2304
+
+    def __init__(self) -> None:
+        super().__init__()
+        from pytorchvideo.models.hub import slowfast
+
+        self.url, self.network = slowfast.checkpoint_paths["slowfast_r50"], slowfast.slowfast_r50()
+        del self.network.blocks[5:]
+
+    def forward(self, frames: Tensor) -> Tensor:
+        fast = self._clip(frames)
+        return torch.cat(
+            [path.mean((2, 3, 4)) for path in self.network([fast[:, :, ::4], fast])], 1
+        )
+
+
+class X3D(_Kinetics):
+    """X3D-S, which was trained on 13 frames of 160 x 160."""
+
+    name, side, width = "x3d", 160, 2048
+
+    def __init__(self) -> None:
+        super().__init__()
+        from pytorchvideo.models.hub import x3d
+
+        self.url, self.network = x3d.checkpoint_paths["x3d_s"], x3d.x3d_s()
+        head = self.network.blocks[-1]
+        head.pool.pool = nn.AdaptiveAvgPool3d(1)
+        head.proj, head.dropout, head.activation = nn.Identity(), None, None
+
+    def forward(self, frames: Tensor) -> Tensor:
+        features: Tensor = self.network(self._clip(frames))
+        return features
+
+
+class ImageModel(Published):
+    """Any of timm's, on four frames: what they share, and how they change along the clip."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        import timm
+
+        self.name = name
+        with _explained(f"timm has no model called {name.removeprefix(TIMM)!r}"):
+            if ":" in name.removeprefix(TIMM):  # timm would go to the network, or read any folder
+                raise ValueError("give only its name, such as resnet18.a1_in1k")
+            self.network = timm.create_model(name.removeprefix(TIMM), num_classes=0)
+        settings = self.network.pretrained_cfg
+        self.side = settings["input_size"][-1] if settings.get("fixed_input_size") else 160
+        self.width = 3 * getattr(self.network, "head_hidden_size", self.network.num_features)
+        self._mean, self._deviation = settings["mean"], settings["std"]
+
+    def tuned_parts(self) -> list[nn.Module]:
+        return [self.network]
+
+    def forward(self, frames: Tensor) -> Tensor:
+        pixels = frames[:, ::5].flatten(0, 1) / 255
+        pixels = (pixels - pixels.new_tensor(self._mean)) / pixels.new_tensor(self._deviation)
+        a, b, c, d = self.network(pixels.permute(0, 3, 1, 2)).unflatten(0, (-1, 4)).unbind(1)
+        return torch.cat([(a + b + c + d) / 4, d - a, (b + c - a - d) / 2], 1)
+
+    def _load(self, file: Path | None) -> None:
+        import timm
+
+        source: Any = {"pretrained_cfg_overlay": {"file": str(file)}} if file else {}
+        name = self.name.removeprefix(TIMM)
+        self.network = timm.create_model(name, pretrained=True, num_classes=0, **source)
+
+
+PUBLISHED: Mapping[str, Callable[[], Published]] = {SlowFast.name: SlowFast, X3D.name: X3D}
+
+
+def _read(file: Path) -> Any:
+    if file.suffix == ".safetensors":
+        return safetensors.torch.load_file(file)
+    return torch.load(file, map_location="cpu", weights_only=True)
+
+
+@contextmanager
+def _explained(message: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each library and each transport has errors of its own
+        cause = "" if isinstance(error, pickle.UnpicklingError) else str(error).strip()
+        cause = cause.partition("\n")[0][:150] or "unreadable"
+        raise ModelError(f"{message} ({cause})") from error

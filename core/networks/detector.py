@@ -1,0 +1,201 @@
+"""The detector of transitions: a scorer of shot boundaries, and a classifier of their kinds."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import avg_pool2d, normalize, relu
+
+from core.analysis.detection.detect import DETECTOR_WEIGHTS, Detector
+from core.common.errors import ModelError
+from core.common.files import write_whole
+from core.edit.transitions.catalog import NAMES
+from core.networks.backbones import Backbone
+from core.networks.tensors import on_arrays
+from core.networks.vtrans4style import load_networks
+
+CUT_ROW, GRADUAL_ROW = 0, 1
+_WIDTH = 96
+# Pairs of frames, counted from the one being judged. A flash leaves the far pairs alike.
+_PAIRS = [
+    pair
+    for lag in (1, 2, 3, 5, 8, 13, 21, 34)
+    for pair in ((-lag, 0), (0, lag), (-lag - 1, lag), (-lag - 1, -1))
+]
+
+FORMAT_VERSION = "1"
+
+
+def _spatial(before: int, after: int, stride: int = 2) -> nn.Sequential:
+    conv = nn.Conv2d(before, after, 3, stride, 1, bias=False)
+    return nn.Sequential(conv, nn.BatchNorm2d(after), nn.ReLU(inplace=True))
+
+
+def _shifted(frames: Tensor, offset: int) -> Tensor:
+    """(batch, time, ...) as it is `offset` frames later. The ends are held."""
+    count = frames.shape[1]
+    return frames[:, (torch.arange(count, device=frames.device) + offset).clamp(0, count - 1)]
+
+
+class _Stage(nn.Module):
+    """Halves the picture, and mixes each place with the same place in nearby frames."""
+
+    def __init__(self, before: int, after: int, dilation: int) -> None:
+        super().__init__()
+        self.space = _spatial(before, after)
+        conv = nn.Conv2d(after, after, (3, 1), 1, (dilation, 0), (dilation, 1), bias=False)
+        self.time = nn.Sequential(conv, nn.BatchNorm2d(after))
+
+    def forward(self, maps: Tensor, batch: int) -> Tensor:
+        maps = self.space(maps).permute(0, 2, 3, 1)  # channels last, so these are only views
+        rows = maps.reshape(batch, len(maps) // batch, -1, maps.shape[-1]).permute(0, 3, 1, 2)
+        mixed = relu(rows + self.time(rows))
+        return mixed.permute(0, 2, 3, 1).reshape(maps.shape).permute(0, 3, 1, 2)
+
+
+class _Block(nn.Sequential):
+    def __init__(self, dilation: int) -> None:
+        super().__init__(
+            nn.Conv1d(_WIDTH, _WIDTH, 3, padding=dilation, dilation=dilation, bias=False),
+            nn.BatchNorm1d(_WIDTH),
+            nn.ReLU(inplace=True),
+            nn.Conv1d(_WIDTH, _WIDTH, 1, bias=False),
+            nn.BatchNorm1d(_WIDTH),
+        )
+
+
+class BoundaryScorer(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.stages = nn.ModuleList(
+            [_Stage(12, 24, 1), _Stage(24, 48, 2), _Stage(48, 64, 4), _Stage(64, 96, 1)]
+        )
+        self.scene = nn.Sequential(_spatial(3, 16), _spatial(16, 32), _spatial(32, 64))
+        self.to_scene = nn.Linear(64, 32)
+        self.gather = nn.Sequential(
+            nn.Conv1d(2 * 96 + 3 * len(_PAIRS) + 2, _WIDTH, 1, bias=False),
+            nn.BatchNorm1d(_WIDTH),
+            nn.ReLU(inplace=True),
+        )
+        self.blocks = nn.ModuleList(_Block(d) for d in (1, 2, 4, 8, 16, 1, 2, 4, 8))
+        self.head = nn.Conv1d(_WIDTH, 2, 1)
+
+    def forward(self, cues: Tensor) -> Tensor:
+        """From cues as (batch, time, 6, side, side) in 0..255, to logits as (batch, 2, time)."""
+        batch = len(cues)
+        pixels, measured = (cues.float() - 128).chunk(2, dim=2)
+        luma = pixels[:, :, :1]
+        earlier, later = _shifted(luma, -3), _shifted(luma, 3)
+        changes = pixels - _shifted(pixels, -1), later - earlier, later + earlier - 2 * luma
+        light, contrast = luma.mean((3, 4), keepdim=True), luma.std((3, 4), keepdim=True) + 2
+        shape = (luma - light) / contrast
+        parts = [pixels / 64, shape / 2, measured / 64, _squashed(torch.cat(changes, 2))]
+        maps = torch.cat(parts, 2).flatten(0, 1).contiguous(memory_format=torch.channels_last)
+        for stage in self.stages:
+            maps = stage(maps, batch)
+        local = torch.cat([maps.mean((2, 3)), maps.amax((2, 3))], 1).view(*cues.shape[:2], -1)
+
+        looks = torch.cat([shape, pixels[:, :, 1:] / 16], 2).flatten(0, 1)
+        scene = self.to_scene(self.scene(looks).mean((2, 3)))
+        coarse = avg_pool2d(pixels.flatten(0, 1), 2)
+        layout = avg_pool2d(shape.flatten(0, 1), 2).flatten(1)
+        layout = torch.cat([layout, torch.ones_like(layout[:, :1])], 1)  # blank frames are alike
+        with torch.autocast(cues.device.type, enabled=False):  # tiny distances matter here
+            views = scene.float(), layout, _palette(coarse)
+            alike = [_likeness(view.unflatten(0, (batch, -1))) for view in views]
+        tone = light.flatten(2) / 64, contrast.log().flatten(2)
+        hidden = self.gather(torch.cat([local, *alike, *tone], 2).transpose(1, 2))
+        for block in self.blocks:
+            hidden = relu(hidden + block(hidden))
+        logits: Tensor = self.head(hidden)
+        return logits
+
+
+def _squashed(changes: Tensor) -> Tensor:
+    """A slow dissolve changes a level a frame, and a cut a hundred. Both must be seen."""
+    return changes * (changes.abs() + 1).rsqrt() / 4
+
+
+def _palette(pixels: Tensor) -> Tensor:
+    """The root of a soft histogram of Y, U and V, so that cosines compare distributions."""
+    steps = torch.linspace(-1, 1, 7, device=pixels.device)[:, None]
+    levels = (pixels.flatten(2) / pixels.new_tensor([112, 36, 36])[:, None]).clamp(-1, 1)
+    luma, blue, red = relu(1 - 3 * (levels[:, :, None] - steps).abs()).unbind(1)
+    chroma = (blue[:, :, None] * red[:, None]).flatten(1, 2)
+    return (chroma @ luma.transpose(1, 2)).flatten(1).sqrt()
+
+
+def _likeness(vectors: Tensor) -> Tensor:
+    """The log of the distance within each of `_PAIRS`: (batch, time, pairs)."""
+    units, count = normalize(vectors, dim=-1), vectors.shape[1]
+    pairs = torch.tensor(_PAIRS, device=vectors.device)
+    frames = (torch.arange(count, device=vectors.device)[:, None, None] + pairs).clamp(0, count - 1)
+    cosines = (units @ units.transpose(1, 2))[:, frames[..., 0], frames[..., 1]]
+    return (1.003 - cosines).log() / 2 + 1
+
+
+class DetectorNetwork(nn.Module):
+    """The scorer finds joins. The namer reads the MLN's features of one, and says which it is.
+
+    The MLN's own head knows only our effects with exact ends, so the namer is trained apart.
+    Its classes are NAMES, and then one for none of them.
+    """
+
+    def __init__(self, backbone: Backbone) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.scorer = BoundaryScorer()
+        self.namer = nn.Sequential(
+            nn.BatchNorm1d(backbone.width, affine=False),
+            nn.Linear(backbone.width, 384),
+            nn.GELU(),
+            nn.Dropout(0.3),
+            nn.Linear(384, len(NAMES) + 1),
+        )
+
+    def score(self, cues: Tensor) -> Sequence[Tensor]:
+        """For each frame of a batch of one, the probability of a cut, and of a transition."""
+        odds = self.scorer(cues)[0].sigmoid()
+        return odds[CUT_ROW], odds[GRADUAL_ROW]
+
+    def name(self, frames: Tensor) -> Sequence[Tensor]:
+        """For a batch of one transition, the probability of each class."""
+        return [self.namer(self.backbone(frames))[0].softmax(0)]
+
+    def spotter(self, identity: str) -> Detector:
+        device = next(self.parameters()).device
+        score, name = (on_arrays(step, device) for step in (self.score, self.name))
+        return Detector(identity, self.backbone.side, score, name)
+
+    def own_parts(self) -> nn.Module:
+        """The backbone is stored by the model."""
+        return nn.ModuleDict({"scorer": self.scorer, "namer": self.namer})
+
+
+def save_detector(detector: DetectorNetwork, folder: Path, training: dict[str, Any]) -> None:
+    weights = {k: v.cpu().contiguous() for k, v in detector.own_parts().state_dict().items()}
+    notes = {
+        "version": FORMAT_VERSION,
+        "backbone": detector.backbone.identity,
+        "training": json.dumps(training),
+    }
+    write_whole(folder / DETECTOR_WEIGHTS, safetensors.torch.save(weights, notes))
+
+
+def load_detector(folder: Path) -> DetectorNetwork:
+    path, detector = folder / DETECTOR_WEIGHTS, DetectorNetwork(load_networks(folder).mln.backbone)
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            notes = file.metadata() or {}
+        if (version := notes.get("version")) != FORMAT_VERSION:
+            raise ModelError(f"{path}: has format version {version}; upgrade vtrans4style")
+        if notes.get("backbone") != detector.backbone.identity:
+            raise ModelError(f"{path}: belongs to another model; remove it, or build it again")
+        detector.own_parts().load_state_dict(safetensors.torch.load_file(path))
+    except (safetensors.SafetensorError, RuntimeError) as error:
+        raise ModelError(f"{path}: is damaged, or is not a detector") from error
+    return detector.eval().requires_grad_(False)

@@ -1,0 +1,143 @@
+"""The encoder, from the features of clips to h_tfe and z (V-Trans4Style, Sec. 5.2).
+
+Padding masks are True where there is no clip.
+"""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from core.model.features.appearance import APPEARANCE_WIDTH
+from core.model.features.edges import PAN, ZOOM, Measures
+from core.model.features.extract import MEL_BANDS
+from core.model.manifest import Dimensions
+
+_LEAST_MEASURED, _LEAST_SPREAD = 0.5, 0.02
+
+
+class ClipFeatures(NamedTuple):
+    """`Features` of several edits. Each is (edits, clips, head and tail, ...)."""
+
+    measured: Tensor
+    learned: Tensor
+    look: Tensor
+    sound: Tensor
+
+
+def scale_measures(measured: Tensor) -> Tensor:
+    """Speeds span orders of magnitude. Each measure is scaled by what a viewer would notice."""
+    step = Measures(PAN, PAN, ZOOM, 0.01, 0.25, 0.1, 0.04, 0.04, 0.08)
+    usual = Measures(0, 0, 0, 0, 0.45, 0.2, 0, 0, 0.08)
+    return torch.asinh((measured - measured.new_tensor(usual)) / measured.new_tensor(step))
+
+
+class VisualEncoder(nn.Module):
+    """All that is seen of each edge, to (edits, clips, 2, width).
+
+    Inputs are put on one scale, and training pays for each that it uses. Without that, a few
+    hundred joins would be learned by heart.
+    """
+
+    def __init__(self, learned_width: int, width: int, *, with_look: bool = True) -> None:
+        super().__init__()
+        self._with_look = with_look
+        count = len(Measures._fields) + APPEARANCE_WIDTH * with_look
+        self.mean = nn.Buffer(torch.zeros(count + learned_width))
+        self.spread = nn.Buffer(torch.ones(count + learned_width))
+        self.select = nn.Linear(count + learned_width, width)
+        self.mix = nn.Sequential(nn.GELU(), nn.Linear(width, width))
+        with torch.no_grad():  # a backbone's many features start quieter than the few plain ones
+            self.select.weight[:, count:] *= 0.1
+
+    def fit_scale(self, inputs: ClipFeatures, real: Tensor) -> None:
+        values = self._values(inputs)[real].flatten(0, 1)
+        self.mean.copy_(values.mean(0))
+        spread = values.std(0, correction=0)
+        # A difference too small to see is not made large: it would be the codec's doing.
+        spread[: len(Measures._fields)].clamp_(min=_LEAST_MEASURED)
+        self.spread.copy_(spread + _LEAST_SPREAD)
+
+    def cost(self) -> Tensor:
+        """The group lasso: it drives all the weights of an unneeded input to zero together."""
+        total: Tensor = self.select.weight.norm(dim=0).sum()
+        return total
+
+    def forward(self, inputs: ClipFeatures) -> Tensor:
+        chosen = self.select(((self._values(inputs) - self.mean) / self.spread).clamp(-6, 6))
+        seen: Tensor = chosen + self.mix(chosen)
+        return seen
+
+    def _values(self, inputs: ClipFeatures) -> Tensor:
+        parts = scale_measures(inputs.measured), *[inputs.look] * self._with_look, inputs.learned
+        return torch.cat(parts, -1)
+
+
+class AudioEncoder(nn.Module):
+    """Each edge's log-mel, to (edits, clips, 2, width). It stands in for the Harmonic CNN."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Conv1d(MEL_BANDS, 64, 3), nn.GELU(), nn.Conv1d(64, 64, 3, stride=2), nn.GELU()
+        )
+        self.project = nn.Sequential(nn.LayerNorm(128), nn.Linear(128, width))
+
+    def forward(self, inputs: ClipFeatures) -> Tensor:
+        maps = self.layers(4 * inputs.sound.flatten(0, 2) - 1)
+        heard: Tensor = self.project(torch.cat([maps.mean(-1), maps.amax(-1)], -1))
+        return torch.unflatten(heard, 0, inputs.sound.shape[:3])
+
+
+def layer_options(size: Dimensions) -> dict[str, Any]:
+    return {
+        "d_model": size.width,
+        "nhead": size.heads,
+        "dim_feedforward": size.feedforward,
+        "dropout": 0.0,
+        "batch_first": True,
+        "norm_first": True,
+    }
+
+
+def positions(count: int, width: int) -> nn.Parameter:
+    return nn.Parameter(0.1 * torch.randn(count, width))
+
+
+class Encoder(nn.Module):
+    def __init__(self, size: Dimensions, learned_width: int, senses: tuple[str, ...]) -> None:
+        super().__init__()
+        self.measured = nn.Sequential(
+            nn.Linear(2 * len(Measures._fields), 2 * size.width),
+            nn.GELU(),
+            nn.Linear(2 * size.width, size.width),
+        )
+        self.learned = nn.Sequential(
+            nn.LayerNorm(2 * learned_width, elementwise_affine=False),
+            nn.Dropout(0.3),
+            nn.Linear(2 * learned_width, size.width),
+        )
+        self.sight = VisualEncoder(learned_width, size.width // 2) if "look" in senses else None
+        self.hearing = AudioEncoder(size.width // 2) if "sound" in senses else None
+        self.positions = positions(size.max_clips, size.width)
+        self.layers = nn.ModuleList(
+            nn.TransformerEncoderLayer(**layer_options(size)) for _ in range(size.layers)
+        )
+        self.norm = nn.LayerNorm(size.width)
+        self.to_z = nn.Linear(size.width, size.width)
+
+    def forward(self, inputs: ClipFeatures, padding: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """From the clips' features to h_tfe and z.
+
+        The paper calls z a vector, but then every join would see the same. Here it keeps a row
+        for each clip: both results are (batch, clips, width).
+        """
+        hidden = self.measured(scale_measures(inputs.measured).flatten(-2))
+        hidden = hidden + 0.1 * self.learned(inputs.learned.flatten(-2))
+        for sense in filter(None, (self.sight, self.hearing)):
+            hidden = hidden + sense(inputs).flatten(-2)
+        hidden = hidden + self.positions[: hidden.shape[1]]
+        for layer in self.layers:
+            hidden = layer(hidden, src_key_padding_mask=padding)
+        hidden = self.norm(hidden)
+        return hidden, self.to_z(hidden)

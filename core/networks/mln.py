@@ -1,0 +1,37 @@
+"""The multitask network (the paper's Sec. 5.1), whose unit vectors are the embedding space."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from core.networks.backbones import Backbone
+
+_LOGIT_SCALE = 16.0  # a unit vector is too short to give a linear head confident logits
+
+
+class MultitaskNetwork(nn.Module):
+    def __init__(self, backbone: Backbone, width: int, n_classes: int, n_styles: int) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.project = nn.Linear(backbone.width, width)
+        self.transition_head = nn.Linear(width, n_classes)
+        self.style_head = nn.Linear(width, max(1, n_styles))  # torch has no empty layers
+
+    def forward(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """From a transition's frames to its unit vector U, class logits and style logits."""
+        return self.from_features(self.backbone(frames))
+
+    def from_features(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        unit = normalize(self.project(features), dim=-1)
+        scaled = _LOGIT_SCALE * unit
+        return unit, self.transition_head(scaled), self.style_head(scaled)
+
+
+def prototype(units: Tensor) -> Tensor:
+    """The embedding of a class or style: the mean of its unit vectors, renormalised.
+
+    The paper leaves this undefined. As in AutoTransition, outliers past three sigma are dropped.
+    """
+    distance = (units - units.mean(0)).norm(dim=-1)
+    usual = distance <= distance.mean() + 3 * distance.std(correction=0) + torch.finfo().eps
+    return normalize(units[usual].mean(0), dim=0)

@@ -1,1 +1,0 @@
-"""The edit as data: its values, its JSON form and its timeline."""

@@ -1,0 +1,88 @@
+"""Small renders for a browser: a join, a still, or a playable copy of a video."""
+
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from fractions import Fraction
+from pathlib import Path
+
+from PIL import Image
+
+from core.common.cache import Cache
+from core.common.errors import MediaError
+from core.common.files import replacing
+from core.common.parallel import Progress, cores
+from core.edit.output_format import within
+from core.edit.plan import Clip, Output, Plan
+from core.edit.timeline import Timeline, arrange, whole_video
+from core.media.container import open_container
+from core.media.picture import Picture
+from core.media.reader import ShotReader
+from core.media.source import Shot, Source
+from core.media.stripping import write_stripped
+from core.render.compositor import Compositor
+from core.render.encoder import Encoding, encode, packets
+from core.render.video import choose_encoding, render_versions, write_mp4
+
+_MARGIN_S = Fraction(1, 2)
+_STILL_SIDE = 180
+
+_SIDE = 540  # the short side of a copy
+_LARGEST = 1920 * 1088
+_BYTES_PER_S = 1_500_000  # any more would not be loaded by the time it is wanted
+
+
+def write_pictures(pictures: Iterable[Picture], encoding: Encoding, path: Path) -> None:
+    """A short, silent video."""
+    write_mp4(path, encoding, packets(encode(pictures, encoding)))
+
+
+def write_join(timeline: Timeline, join: int, path: Path, cache: Cache, progress: Progress) -> None:
+    """One transition at preview size, with a moment of each shot on either side."""
+    margin, start = round(_MARGIN_S * timeline.fps), timeline.starts[join + 1]
+    first = max(start - margin, timeline.starts[join] + timeline.edges(join)[0])
+    alone_until = start + timeline.lengths[join + 1] - timeline.edges(join + 1)[1]
+    frames = range(first, min(start + timeline.overlaps[join] + margin, alone_until))
+    encoding = choose_encoding(timeline, preview=True)
+    with closing(Compositor(timeline, encoding.size, cache, cores())) as compositor:
+
+        def picture(frame: int) -> Picture:
+            progress(frame - first, len(frames))
+            return compositor.picture(frame)
+
+        write_pictures(map(picture, frames or [start]), encoding, path)
+
+
+def write_still(shot: Shot, time: Fraction, path: Path) -> None:
+    """A JPEG thumbnail of the picture at `time` into the shot."""
+    fps = shot.source.fps or Fraction(30)
+    with closing(ShotReader(shot, within(shot.source.size, _STILL_SIDE), fps)) as reader:
+        pixels = reader.frame(max(0, round(time * fps))).to_rgb()
+    with replacing(path) as scratch:
+        Image.fromarray(pixels).save(scratch, "JPEG", quality=82)
+
+
+def plays_in_browsers(source: Source) -> bool:
+    if source.kind != "video" or source.interlaced or source.origin or not source.keyframes:
+        return False
+    if source.crop or source.held or source.notes or len(source.audio_streams) > 1:
+        return False
+    with open_container(source.path) as file:
+        picture = file.streams.video[0]
+        return (
+            "mp4" in file.format.name
+            and file.metadata.get("major_brand", "").strip() != "qt"
+            and picture.index == source.video_stream
+            and (picture.codec_context.name, picture.pix_fmt) == ("h264", "yuv420p")
+            and all(s.codec_context and s.codec_context.name == "aac" for s in file.streams.audio)
+            and picture.width * picture.height <= _LARGEST
+            and source.path.stat().st_size <= _BYTES_PER_S * source.duration
+        )
+
+
+def write_playable(source: Source, path: Path, cache: Cache, *, copy: bool = True) -> None:
+    """Write a smaller H.264 version or, if it will do, a `copy`. Neither has any metadata."""
+    if copy and plays_in_browsers(source):
+        with suppress(MediaError):  # decoding copes with more than copying does
+            return write_stripped(source.path, path)
+    plan = Plan((Clip(source.path),), output=Output(*within(source.size, _SIDE)))
+    return render_versions({path: arrange(plan, [whole_video(source)])}, cache)

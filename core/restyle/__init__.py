@@ -1,1 +1,0 @@
-"""Giving a finished video new transitions."""

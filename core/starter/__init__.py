@@ -1,1 +1,0 @@
-"""The starter model's training data, made from footage and written rules."""

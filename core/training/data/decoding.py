@@ -1,0 +1,105 @@
+"""One pass over an edited video, for all that training needs of it."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from fractions import Fraction
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from core.common.arrays import Array
+from core.edit.timeline import own_rate, whole_video
+from core.edit.transitions.catalog import CUT
+from core.media.picture import Picture
+from core.media.reader import ShotReader
+from core.media.source import Shot, Source
+from core.model.features.edges import EDGE_FPS, N_FRAMES, edge_size, edges_of, thumbnails
+from core.model.features.extract import edge_spectrograms, measure_edges
+from core.training.data.corpus import EditedVideo, Mark
+
+_BRIEF_S, _WIDENING_S = 0.05, 0.1  # as AutoTransition widens a transition of no real length
+_MARGIN = 2  # frames beside a transition that may still show it
+_JPEG = (
+    *(cv2.IMWRITE_JPEG_QUALITY, 95),
+    *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
+)
+
+Arrays = dict[str, Array]
+
+
+def decode_edit(edit: EditedVideo, source: Source, mark_side: int, edge_side: int) -> list[Arrays]:
+    """The frames of its marks, the frames of its shots' edges, and what was measured of those."""
+    fps, marks, edges, measured, looks = own_rate(source), {}, {}, [], []
+    shots = shot_frames(edit, source)
+    spans = [(frames, False, n) for n, frames in enumerate(shots)]
+    spans += [(_frames(mark, fps), True, n) for n, mark in enumerate(edit.marks)]
+    size = edge_size(source.size, max(mark_side, edge_side))
+    with closing(ShotReader(whole_video(source), size, fps)) as reader:
+        for frames, is_mark, number in sorted(spans, key=lambda span: span[0].start):
+            if is_mark:  # sampled evenly, not padded: padding would give the length away
+                places = np.linspace(frames.start, max(frames, default=frames.start), N_FRAMES)
+                pictures = [reader.frame(place) for place in places.round().astype(int).tolist()]
+                marks[number] = _compressed(thumbnails(pictures, mark_side))
+                continue
+
+            def frame(index: int, first: int = frames.start) -> Picture:
+                return reader.frame(first + round(index * fps / EDGE_FPS))
+
+            measures, look, pixels = measure_edges(edges_of(len(frames) / fps, frame), edge_side)
+            measured.append(measures)
+            looks.append(look)
+            edges[number] = _compressed(pixels)
+    seen = {"measured": np.stack(measured), "look": np.stack(looks)}
+    return [_joined(marks), _joined(edges), seen | {"shown": np.array(list(map(bool, shots)))}]
+
+
+def shot_spectrograms(edit: EditedVideo, source: Source) -> Arrays:
+    fps = own_rate(source)
+    shots = (Shot(source, each.start / fps, len(each) / fps) for each in shot_frames(edit, source))
+    return {"sound": np.stack(list(map(edge_spectrograms, shots))).astype(np.float16)}
+
+
+def shot_frames(edit: EditedVideo, source: Source) -> list[range]:
+    """The frames around the joins that show no transition. A shot may have none."""
+    fps, joins = own_rate(source), edit.joins
+    count = round(source.duration * fps)
+    opening = [mark for mark in edit.marks if not joins or mark.start_s < joins[0].start_s]
+    first = max((_hidden(mark, fps).stop for mark in opening), default=0)
+    hidden = [range(first), *(_hidden(join, fps) for join in joins), range(count, count)]
+    return [range(min(a.stop, count), min(b.start, count)) for a, b in pairwise(hidden)]
+
+
+def unpack(saved: Arrays, number: int) -> Array:
+    """The frames of one mark as (16, side, side, RGB), or of one shot's edges as twice as many."""
+    start, end = saved["ends"][number : number + 2]
+    strip = cv2.imdecode(saved["jpeg"][start:end], cv2.IMREAD_COLOR_RGB)
+    assert strip is not None
+    return strip.reshape(-1, strip.shape[1], *strip.shape[1:])
+
+
+def _frames(mark: Mark, fps: Fraction) -> range:
+    brief = mark.name != CUT and mark.end_s - mark.start_s < _BRIEF_S
+    start, end = mark.start_s - _WIDENING_S * brief, mark.end_s + _WIDENING_S * brief
+    return range(max(0, round(start * fps)), round(end * fps))
+
+
+def _hidden(mark: Mark, fps: Fraction) -> range:
+    frames = _frames(mark, fps)
+    margin = _MARGIN if frames else 1
+    return range(frames.start - margin, frames.stop + margin)
+
+
+def pack(clips: Sequence[Array]) -> Arrays:
+    """Each clip's frames as one tall JPEG, at a tenth of the size."""
+    return _joined(dict(enumerate(map(_compressed, clips))))
+
+
+def _compressed(frames: Array) -> Array:
+    strip = cv2.cvtColor(frames.reshape(-1, *frames.shape[-2:]), cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", strip, _JPEG)[1].ravel()
+
+
+def _joined(images: dict[int, Array]) -> Arrays:
+    parts = [np.empty(0, np.uint8), *(images[number] for number in sorted(images))]
+    return {"jpeg": np.concatenate(parts), "ends": np.cumsum(list(map(len, parts)))}

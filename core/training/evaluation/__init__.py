@@ -1,0 +1,1 @@
+"""Measuring a model on the test split of a corpus."""

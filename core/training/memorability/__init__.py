@@ -1,0 +1,1 @@
+"""Training the scorers of memorability, on photos and on videos."""

@@ -1,0 +1,144 @@
+"""The paper's five set-ups: one segment a video, and then a second for each kind of hard video."""
+
+import hashlib
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.stats import spearmanr
+from torch import Tensor
+
+from core.common.errors import InputError, MediaError
+from core.common.files import new_folder, note_folder
+from core.networks.vivit import ViViT, save_scorer
+from core.training.data.feature_store import feature_cache
+from core.training.loop import Loss, Run, work_folder
+from core.training.memorability.datasets import TRAITS, ScoredVideo, read_segments
+from core.training.presets import Schedule
+
+_SCHEDULE = Schedule(30, 16, 1e-3, patience=8, meant_for=500)
+_REACTION_S = 0.5  # from seeing a moment to responding
+_FEWEST = 20
+
+Picks = Sequence[tuple[ScoredVideo, int]]  # videos, each with the index of a segment
+
+
+def train_setups(
+    scored: Sequence[ScoredVideo],
+    other: Sequence[ScoredVideo],
+    responses: Mapping[str, Sequence[float]],
+    output: Path,
+    epochs: int | None = None,
+    *,
+    progress: bool = False,
+) -> dict[str, dict[str, float]]:
+    """Each set-up's Spearman on validation, within the dataset and across to the `other`.
+
+    The one that is best on validation is saved.
+    """
+    trainer = _Trainer(Run(work_folder((scored, responses, epochs)), progress=progress), epochs)
+    scored, other = trainer.readable(scored), trainer.readable(other)
+    if len(scored) < _FEWEST:
+        raise InputError(f"only {len(scored)} of the videos can be read; {_FEWEST} are needed")
+    dealt = sorted(scored, key=lambda video: hashlib.sha256(video.path.name.encode()).digest())
+    sides = {"validation": dealt[::10], "within": dealt[1::5], "across": other}
+    train = [video for n, video in enumerate(dealt) if n % 10 and n % 5 != 1]
+
+    ranked = trainer.memorable_moments([*train, *sides["validation"]], train, responses)
+    first, check = ([(v, ranked[v][0]) for v in side] for side in (train, sides["validation"]))
+    scores = np.array([video.score for video in train])
+    traits = np.array([trainer.read(video.path).traits for video in train]).T
+    ease = {"gt score": abs(scores - scores.mean()), **dict(zip(TRAITS, traits, strict=True))}
+    networks = {"baseline": trainer.fit("baseline", first, check)}
+    for name, values in ease.items():
+        hard = (train[at] for at in np.argsort(values)[: len(train) // 4].tolist())
+        second = [(video, segment) for video in hard for segment in ranked[video][1:2]]
+        networks[f"+ {name}"] = trainer.fit(name, [*first, *second], check)
+    table = {
+        name: {side: trainer.spearman(network, videos) for side, videos in sides.items() if videos}
+        for name, network in networks.items()
+    }
+    best = max(table, key=lambda name: table[name]["validation"])
+    if trainer.run.accelerator.is_main_process:
+        with new_folder(output, "scorer") as scratch:
+            notes = {"kept": best, "spearman": table, "videos": len(train)}
+            save_scorer(networks[best], scratch, notes | {"curves": trainer.run.curves})
+        note_folder("scorers", output)
+        shutil.rmtree(trainer.run.folder)
+    return table
+
+
+class _Trainer:
+    def __init__(self, run: Run, epochs: int | None) -> None:
+        self.run = run
+        self.read = lru_cache(256)(partial(read_segments, cache=feature_cache()))
+        self._schedule = _SCHEDULE.capped(epochs)
+
+    def readable(self, videos: Sequence[ScoredVideo]) -> list[ScoredVideo]:
+        def can_read(video: ScoredVideo) -> bool:
+            try:
+                return bool(self.read(video.path))
+            except MediaError:
+                return False
+
+        self.run.share("decoding", can_read, videos)
+        kept = list(filter(can_read, videos))
+        if len(kept) < len(videos):
+            print(f"{len(videos) - len(kept)} videos are missing or unreadable", file=sys.stderr)
+        return kept
+
+    def memorable_moments(
+        self,
+        videos: Sequence[ScoredVideo],
+        train: Sequence[ScoredVideo],
+        responses: Mapping[str, Sequence[float]],
+    ) -> dict[ScoredVideo, list[int]]:
+        """Each video's segments, best first: those in which most viewers recognised it.
+
+        For a video with no response times, a first model that saw every segment ranks them.
+        """
+        ranked, scout = {}, None
+        for video in videos:
+            frames, middles, _ = self.read(video.path)
+            if times := responses.get(video.path.name):
+                nearest = abs(np.subtract.outer(np.array(times) - _REACTION_S, middles)).argmin(1)
+                merit = np.bincount(nearest, minlength=len(middles))
+            else:
+                scout = scout or self.fit("selection", self._every(train), [], epochs=0.3)
+                merit = scout.score(frames)
+            ranked[video] = np.argsort(-merit, kind="stable").tolist()
+        return ranked
+
+    def fit(self, name: str, train: Picks, check: Picks, epochs: float = 1) -> ViViT:
+        """`epochs` is a share of the usual number."""
+        torch.manual_seed(self.run.seed)
+        network, scores = ViViT(), torch.tensor([video.score for video, _ in train])
+        network.scale.copy_(torch.stack([scores.mean(), scores.std() + 1e-6]))
+        network.to(self.run.accelerator.device)
+
+        def on(picks: Picks) -> tuple[Loss, int]:
+            def loss(rows: Tensor) -> Tensor:
+                chosen = [picks[row] for row in rows.tolist()]
+                frames = np.stack([self.read(video.path).frames[at] for video, at in chosen])
+                found: Tensor = network(torch.from_numpy(frames))
+                errors = found - found.new_tensor([video.score for video, _ in chosen])
+                return (errors / network.scale[1]).square().mean()
+
+            return loss, len(picks)
+
+        schedule = replace(self._schedule, epochs=max(1, round(epochs * self._schedule.epochs)))
+        self.run.fit(name, network, schedule, on(train), on(check))
+        return network
+
+    def spearman(self, network: ViViT, videos: Sequence[ScoredVideo]) -> float:
+        """A video scores as its best segment does."""
+        found = [network.score(self.read(video.path).frames).max() for video in videos]
+        return round(float(np.nan_to_num(spearmanr(found, [v.score for v in videos])[0])), 4)
+
+    def _every(self, videos: Sequence[ScoredVideo]) -> Picks:
+        return [(v, at) for v in videos for at in range(len(self.read(v.path).middles))]

@@ -1,1 +1,0 @@
-"""Where a sequence of transitions lies in the embedding space."""

@@ -1,1 +1,0 @@
-"""The 30 transitions, each a pure function of two pictures and a progress."""

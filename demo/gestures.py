@@ -1,0 +1,70 @@
+"""Finding a clip's gestures, and choosing an effect for each."""
+
+import secrets
+from dataclasses import replace
+
+from core.analysis.gestures.find import find_gestures
+from core.analysis.gestures.skeleton import read_skeleton
+from core.common.parallel import Progress, in_parts
+from core.edit.plan import EFFECTS
+from core.edit.timeline import arrange
+from core.recommend.gesture_effects import effects_for, usual_effect
+from demo.edit import Performance
+from demo.limits import Refusal
+from demo.skeleton_overlay import write_overlay
+from demo.storage import SHOWN
+from demo.studio import Studio
+from demo.visitor import Visitor
+
+
+class Moves:
+    def __init__(self, studio: Studio, visitor: Visitor) -> None:
+        self._cache = studio.storage.cache
+        self._visitor = visitor
+
+    def find(self, at: int) -> None:
+        visitor, item = self._visitor, self._visitor.edit.items[at]
+        shot, video = (
+            item.shot.without_holds(),
+            visitor.folder / SHOWN / f"{secrets.token_hex(8)}.mp4",
+        )
+
+        def work(progress: Progress) -> None:
+            tracking, drawing = in_parts(progress, [4, 1])
+            if not (skeleton := read_skeleton(shot, self._cache, tracking)).stretches():
+                raise Refusal(f"{item.clip.path}: no person was found, so it is unchanged")
+            write_overlay(shot, skeleton, video, drawing)
+
+        def finish() -> None:
+            skeleton = read_skeleton(shot, self._cache)
+            found = tuple(find_gestures(skeleton))
+            performance = Performance(skeleton, found, tuple(map(usual_effect, found)), video)
+            if item.id in (ids := [each.id for each in visitor.edit.items]):
+                self._stage(ids.index(item.id), performance)
+
+        visitor.read(str(item.clip.path), "Finding its gestures", [shot.source], work, finish)
+
+    def choose(self, at: int, number: int, name: str) -> None:
+        performance = self._visitor.edit.items[at].performance
+        if (
+            not performance
+            or number not in range(len(performance.effects))
+            or name not in ("", *EFFECTS)
+        ):
+            raise Refusal("there is no such gesture or effect")
+        effects = *performance.effects[:number], name, *performance.effects[number + 1 :]
+        self._stage(at, performance._replace(effects=effects))
+
+    def _stage(self, at: int, performance: Performance) -> None:
+        """The transitions stay as they are."""
+        edit = self._visitor.edit
+        assert edit.draft
+        pairs = zip(performance.gestures, performance.effects, strict=True)
+        effects = tuple(
+            e for g, name in pairs if name for e in effects_for(g, performance.skeleton, name)
+        )
+        item, clips = edit.items[at], list(edit.draft.plan.clips)
+        item = replace(item, clip=replace(item.clip, effects=effects), performance=performance)
+        clips[at] = replace(clips[at], effects=effects)
+        draft = arrange(replace(edit.draft.plan, clips=tuple(clips)), edit.draft.shots)
+        self._visitor.change(replace(edit.with_clip(at, item), draft=draft))

@@ -1,0 +1,65 @@
+"""Finding things in videos, and learning from them."""
+
+import json
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import vtrans4style
+from vtrans4style.commands.terminal import bar, tell
+
+
+def detect(options: Namespace) -> None:
+    """list the cuts and transitions of a finished video"""
+    with bar("Watching", "frame") as progress:
+        found = vtrans4style.detect(options.video, model=options.model, progress=progress)
+    _list(found, "{name:14} {confidence:.2f}", as_json=options.json)
+    if not found:
+        tell("No cut or transition was found.")
+
+
+def moments(options: Namespace) -> None:
+    """list the most memorable moments of a clip, best first"""
+    given = {name: getattr(options, name) for name in ("seconds", "scorer", "model")}
+    with bar("Watching", "step") as progress:
+        found = vtrans4style.moments(options.video, progress=progress, **given)
+    _list(found, "{score:.3f}", as_json=options.json)
+
+
+def gestures(options: Namespace) -> None:
+    """list the gestures that the main person in a clip makes"""
+    from core.analysis.gestures.find import find_gestures, skeleton_of
+
+    with bar("Watching", "frame") as progress:
+        skeleton = skeleton_of(options.video, progress)
+    if not (found := find_gestures(skeleton)):
+        tell("No gesture was found." if skeleton.stretches() else "No person was found.")
+    _list(found, "{name:14} {confidence:.2f}", as_json=options.json)
+
+
+def learn_gesture(options: Namespace) -> None:
+    """teach a gesture from a few clips that each show it once"""
+    with bar("Watching", "step") as progress:
+        given = {"replace": options.replace, "progress": progress}
+        print(vtrans4style.learn_gesture(options.name, options.clips, **given))
+
+
+def learn_style(options: Namespace) -> None:
+    """make a named style from the transitions of finished videos"""
+    from core.model.styles import load_style
+
+    given = {"replace": options.replace, "model": options.model}
+    with bar("Watching", "step") as progress:
+        path = vtrans4style.learn_style(options.name, options.clips, progress=progress, **given)
+    tell(load_style(path).description)
+    print(path)
+
+
+def _list(found: Sequence[Any], details: str, *, as_json: bool) -> None:
+    rows = list(map(asdict, found))
+    if as_json:
+        print(json.dumps(rows, indent=2))
+        return
+    for row in rows:
+        print(("{start_s:9.3f} {end_s:9.3f}  " + details).format(**row))

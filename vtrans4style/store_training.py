@@ -1,0 +1,80 @@
+"""Training and scoring on the store. Input is checked before torch is loaded."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from core.common.errors import InputError
+from core.common.files import check_new_folder, home
+from core.common.reports import Report
+from core.model.manifest import MANIFEST, STARTER, Manifest, read_manifest
+from core.training.data.corpus import HOW_TO_TEST, TEST, Corpus
+from core.training.presets import Options
+from db.corpus import read_corpus, record_model, trained_models
+from db.project import read_settings
+from db.store import Store
+from db.videos import set_doubts
+
+
+def train(store: Store, output: Path, options: Options) -> tuple[Manifest | None, list[str]]:
+    """The new model, and the styles that have labels but no example that it could learn from."""
+    check_new_folder(output, "model")
+    read_manifest(options.start or STARTER)
+    corpus = filled(read_corpus(store))
+    with store.reading() as db:
+        previous = next(iter(trained_models(db, store.folder)), None)
+
+    if not corpus.side(TEST):
+        print(f"This model will get no scores: {HOW_TO_TEST}.", file=sys.stderr)
+
+    from core.training.train import train_model
+
+    if not (manifest := train_model(corpus, output, options, previous, progress=True)):
+        return None, []
+    with store.writing() as db:
+        record_model(db, output, store.folder)
+        ranks = read_settings(db).doubt_first
+    if ranks:
+        rank_videos(store, output)
+    labelled = {edit.style for edit in corpus.edits if edit.style}
+    return manifest, sorted(labelled - {style.name for style in manifest.styles})
+
+
+def evaluate(
+    store: Store, model: Path | None, output: Path | None, *, quick: bool, force: bool = False
+) -> tuple[dict[str, Any], Path | None]:
+    """The results, and where their report is. Of several processes, only one writes it."""
+    manifest = read_manifest(folder := model or STARTER)
+    if not output:
+        output = store.folder / "reports" / f"{manifest.weights_sha256[:12]}.html"
+        output.parent.mkdir(exist_ok=True)
+    report = Report(output, [folder / MANIFEST], force=force)
+    corpus = filled(read_corpus(store))
+
+    from core.training.evaluation.evaluate import evaluate_model
+
+    return evaluate_model(folder, corpus, report, quick=quick, progress=True)
+
+
+def rank_videos(store: Store, model: Path | None) -> int:
+    """Note how unsure a model is of each video's style. The default is the last one trained."""
+    with store.reading() as db:
+        read_manifest(folder := model or next(iter(trained_models(db, store.folder)), STARTER))
+    corpus = filled(read_corpus(store, deal=False))
+
+    from core.networks.vtrans4style import load_networks
+    from core.training.evaluation.scores import doubts
+    from core.training.loop import Run
+
+    found = doubts(load_networks(folder), corpus.edits, Run(home(), progress=True))
+    with store.writing() as db:
+        set_doubts(db, found)
+    return len(found)
+
+
+def filled(corpus: Corpus) -> Corpus:
+    if not corpus.edits:
+        raise InputError(
+            "the store has no videos to use; add some with `data add` or `data import`"
+        )
+    return corpus
