@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from core.common.arrays import Array
-from core.common.cache import Cache
+from core.common.cache import Cache, Producer
 from core.media.music import Track
 from core.media.sound import SAMPLE_RATE
 from core.media.sound_filter import mel_power
+
+_BEATS = Producer("beats", 1)
 
 _THIN = 3  # samples averaged into one
 _RATE, _HOP, _WINDOW = SAMPLE_RATE // _THIN, 160, 512
@@ -38,7 +40,7 @@ class BeatGrid(NamedTuple):
 
 
 def track_beats(track: Track, cache: Cache) -> BeatGrid | None:
-    saved = cache.remember(("beats", track.source.digest), lambda: _track(track))
+    saved = cache.remember((_BEATS, track.source.digest), lambda: _track(track))
     if len(saved["beats"]) < _FEWEST:
         return None
     return BeatGrid(

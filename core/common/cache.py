@@ -11,12 +11,9 @@ import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import av
-import cv2
 import numpy as np
 
 from core.common.arrays import Array
@@ -27,13 +24,19 @@ _DEFAULT_GB = 5
 _REMEDY = "; make room there, or set VTRANS4STYLE_HOME to another folder"
 
 
-@cache
-def _code_identity() -> bytes:
-    """Changes with any code that could change a result, so that no entry is ever stale."""
-    digest = hashlib.sha256(f"{av.__version__} {cv2.__version__}".encode())
-    for source in sorted(Path(__file__).parent.parent.rglob("*.py")):
-        digest.update(source.read_bytes())
-    return digest.digest()
+class Producer(NamedTuple):
+    """Names the code that makes one kind of cache entry.
+
+    Raise `version` whenever that code would give another result for the same key, so that no entry
+    is stale. `tests/common/test_producers.py` fails until then.
+    """
+
+    name: str
+    version: int
+
+
+# A producer, and then all that its result depends on. The `repr` of each part must identify it.
+Key = tuple[Producer, *tuple[object, ...]]
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,11 @@ class Cache:
                 return cls(home() / "cache", int(float(text) * 10**9))
         raise Error(f"VTRANS4STYLE_CACHE_GB must be a number of gigabytes, not {text!r}")
 
-    def path(self, key: object) -> Path:
-        """Where the entry for `key` lives. The key's `repr` must identify its value."""
-        return self.folder / hashlib.sha256(_code_identity() + repr(key).encode()).hexdigest()
+    def path(self, key: Key) -> Path:
+        """Return where the entry for `key` lives."""
+        return self.folder / hashlib.sha256(repr(key).encode()).hexdigest()
 
-    def touch(self, key: object) -> bool:
+    def touch(self, key: Key) -> bool:
         """Mark an entry as just used, and say whether it exists."""
         try:
             os.utime(self.path(key))
@@ -68,17 +71,17 @@ class Cache:
         return True
 
     @contextmanager
-    def writing(self, key: object) -> Iterator[Path]:
+    def writing(self, key: Key) -> Iterator[Path]:
         with naming_faults(self.folder, _REMEDY):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with scratch_file(self.path(key)) as scratch:
                 yield scratch
 
-    def save(self, key: object, arrays: Mapping[str, Any]) -> None:
+    def save(self, key: Key, arrays: Mapping[str, Any]) -> None:
         with self.writing(key) as scratch, scratch.open("wb") as file:
             np.savez(file, **arrays)
 
-    def load(self, key: object) -> dict[str, Array] | None:
+    def load(self, key: Key) -> dict[str, Array] | None:
         """The arrays saved under `key`, or None if they are missing or fail their checksum."""
         try:
             with self.path(key).open("rb") as file, np.load(file) as arrays:
@@ -87,14 +90,14 @@ class Cache:
         except (OSError, EOFError, ValueError, zipfile.BadZipFile):
             return None
 
-    def remember(self, key: object, make: Callable[[], dict[str, Array]]) -> dict[str, Array]:
+    def remember(self, key: Key, make: Callable[[], dict[str, Array]]) -> dict[str, Array]:
         """The arrays saved under `key`, which are made first if need be."""
         if saved := self.load(key):
             return saved
         self.save(key, made := make())
         return made
 
-    def remember_json(self, key: object, make: Callable[[], object]) -> Any:
+    def remember_json(self, key: Key, make: Callable[[], object]) -> Any:
         """As JSON gives it back, also the first time. Paths and fractions become text."""
         saved = self.remember(key, lambda: {"json": np.array(json.dumps(make(), default=str), "S")})
         return json.loads(saved["json"].item())

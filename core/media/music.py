@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 from core.common.arrays import Array
-from core.common.cache import Cache
+from core.common.cache import Cache, Producer
 from core.common.errors import MediaError
 from core.media.container import open_container
 from core.media.probe import examined
@@ -17,6 +17,8 @@ from core.media.sound import SAMPLE_RATE, SoundReader, frames_of
 from core.media.sound_filter import filtered
 from core.media.sound_tracks import readable_tracks, with_sound
 from core.media.source import Shot, Source
+
+_LOUDNESS = Producer("loudness", 1)
 
 _SHORTEST_S, _LONGEST_S = 0.5, 3600
 _TARGET_LUFS = -18
@@ -48,7 +50,7 @@ def open_track(path: Path, cache: Cache, longest_s: float = _LONGEST_S) -> Track
     if source.duration > longest_s:
         raise MediaError(path, f"is past the limit of {longest_s / 60:g} minutes for music")
     lufs = cache.remember_json(
-        ("loudness", source.digest), lambda: float(_loudness(Track(source, 1)))
+        (_LOUDNESS, source.digest), lambda: float(_loudness(Track(source, 1)))
     )
     if lufs < _SILENT_LUFS:
         raise MediaError(path, "is silent")

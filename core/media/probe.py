@@ -6,12 +6,14 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from core.common.cache import Cache
+from core.common.cache import Cache, Producer
 from core.common.errors import MediaError
 from core.common.files import file_digest, file_stamp
 from core.common.limits import MAX_SECONDS
 from core.media.source import Source, note
 from core.media.survey import survey_video
+
+_SURVEY = Producer("survey", 1)
 
 
 def probe(path: Path, cache: Cache) -> Source:
@@ -36,7 +38,7 @@ def examined(path: Path, cache: Cache, survey: Callable[[Path], Source]) -> Sour
             raise MediaError(path, "is a folder" if path.is_dir() else "is not an ordinary file")
         if not status.st_size:
             raise MediaError(path, "the file is empty")
-        key = survey.__name__, str(path.resolve()), file_stamp(path)
+        key = _SURVEY, survey.__name__, str(path.resolve()), file_stamp(path)
         source = _restore(path, cache.remember_json(key, lambda: asdict(_examine(path, survey))))
     except FileNotFoundError:
         raise MediaError(path, "no such file") from None

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.common.arrays import Array
-from core.common.cache import Cache
+from core.common.cache import Cache, Producer
 from core.model.inference import Model
+
+_EMBEDDING_MAP = Producer("embedding map", 1)
 
 _SHARPNESS = 2  # how strongly a point is drawn to its nearest landmarks
 
@@ -43,7 +45,7 @@ def fit_embedding_map(model: Model, cache: Cache) -> EmbeddingMap:
         tsne = TSNE(perplexity=min(26, len(vectors) / 4), metric="cosine", random_state=0)
         return {"places": tsne.fit_transform(vectors)}
 
-    saved = cache.remember(("atlas", model.manifest.weights_sha256), fit)
+    saved = cache.remember((_EMBEDDING_MAP, model.manifest.weights_sha256), fit)
     ends = len(classes), len(classes) + len(styles)
     class_places, style_places, rest = np.split(saved["places"], ends)
     return EmbeddingMap(

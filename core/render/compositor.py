@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from core.common.arrays import Size
-from core.common.cache import Cache
+from core.common.cache import Cache, Producer
 from core.edit.effects import draw_effect
 from core.edit.timeline import Timeline
 from core.edit.transitions.catalog import CUT, TRANSITIONS, progress
@@ -11,6 +11,8 @@ from core.media.picture import Picture, fitted_size
 from core.media.reader import ShotReader
 from core.media.video import last_keyframe
 from core.render.segments import EDGE_S
+
+_PICTURE = Producer("picture", 1)
 
 _FAR_S = 1  # decoding more than this to reach a frame is slower than reading it back from disk
 _CACHE_SHARE = 4  # decoded frames may fill one part in this many of the cache
@@ -76,7 +78,7 @@ class Compositor:
         if not self._cache or not self._is_far_tail(shot, index):
             return self._decode(shot, index)
         pictures = self._timeline.shots[shot].key, self._size, self._rough, self._timeline.fps
-        key = "picture", pictures, index
+        key = _PICTURE, pictures, index
         return Picture(**self._cache.remember(key, lambda: self._decode(shot, index)._asdict()))
 
     def _is_far_tail(self, number: int, index: int) -> bool:

@@ -10,12 +10,14 @@ import av
 import numpy as np
 
 from core.common.arrays import Array
-from core.common.cache import Cache
+from core.common.cache import Cache, Producer
 from core.edit.timeline import Timeline
 from core.media.music import Track
 from core.media.sound import SAMPLE_RATE, SoundReader
 from core.media.sound_filter import filtered, sound_frames
 from core.render.encoder import Piece, pack, unpack
+
+_SOUNDTRACK = Producer("soundtrack", 1)
 
 CODEC = "aac"
 _BLOCK = SAMPLE_RATE  # samples mixed at a time
@@ -88,7 +90,8 @@ class Soundtrack:
         self._cache = cache
         heard = [bool(s.source.audio_streams) and (s.key, s.start) for s in timeline.shots]
         self._key = (
-            "sound",
+            _SOUNDTRACK,
+            av.__version__,  # packets of two encoders cannot be joined
             heard,
             timeline.fps,
             timeline.lengths,
@@ -97,18 +100,18 @@ class Soundtrack:
         )
 
     def is_ready(self) -> bool:
-        return self._cache.touch((self._key, "complete"))
+        return self._cache.touch((*self._key, "complete"))
 
     def prepare(self, check: Callable[[], None]) -> None:
         """Encode into the cache, calling `check` often so that it can stop the work."""
         for number, piece in enumerate(self._encode(check)):
-            self._cache.save((self._key, number), piece)
-        self._cache.save((self._key, "complete"), {})
+            self._cache.save((*self._key, number), piece)
+        self._cache.save((*self._key, "complete"), {})
 
     def packets(self) -> Iterator["av.Packet[Any]"]:
         fresh = None
         for number in count():
-            piece = None if fresh else self._cache.load((self._key, number))
+            piece = None if fresh else self._cache.load((*self._key, number))
             if piece is None:  # evicted or damaged; encoding gives the same packets again
                 fresh = fresh or islice(self._encode(lambda: None), number, None)
                 piece = next(fresh)

@@ -9,7 +9,9 @@ from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecut
 from contextlib import closing
 from itertools import chain
 
-from core.common.cache import Cache
+import av
+
+from core.common.cache import Cache, Key, Producer
 from core.common.parallel import MAX_WORKERS, Progress, cores
 from core.edit.timeline import Timeline
 from core.media.picture import Picture
@@ -17,6 +19,8 @@ from core.render.compositor import Compositor
 from core.render.encoder import Encoding, Piece, encode
 from core.render.segments import Segment, divide
 from core.render.soundtrack import Soundtrack
+
+_SEGMENT = Producer("segment", 1)
 
 _MOST_HELD = 32  # frames
 
@@ -74,8 +78,9 @@ class Workers:
         with closing(self._compositor(cores())) as compositor:
             return self._encode(segment, compositor, cores())
 
-    def _key(self, segment: Segment) -> object:
-        return "segment", self._encoding, self._timeline.size, segment.content
+    def _key(self, segment: Segment) -> Key:
+        # Segments of two builds of the encoder cannot be joined.
+        return _SEGMENT, av.__version__, self._encoding, self._timeline.size, segment.content
 
     def _compositor(self, threads: int) -> Compositor:
         return Compositor(self._timeline, self._encoding.size, self._cache, threads)

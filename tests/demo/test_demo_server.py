@@ -12,6 +12,7 @@ import psutil
 import pytest
 from gradio_client import Client, handle_file
 
+from core.common.cache import Producer
 from core.common.errors import Error
 from core.model.manifest import STARTER, read_manifest
 from demo.examples import hosted_examples
@@ -167,13 +168,14 @@ def test_old_files_are_deleted(tmp_path):
     storage = Storage(tmp_path, Limits(keep_minutes=1))
     old, busy, recent = (aged(storage.new_visit(), seconds) for seconds in (70, 70, 50))
     unclaimed = aged(storage.new_upload("a.mp4").parent, 70)
-    for key in ("old", "recent"):
+    keys = [(Producer("test", 1), age) for age in ("old", "recent")]
+    for key in keys:
         storage.cache.save(key, {})
-    os.utime(storage.cache.path("old"), (time.time() - 70,) * 2)
+    os.utime(storage.cache.path(keys[0]), (time.time() - 70,) * 2)
     with storage.keeping(busy):
         storage.sweep()
     assert [f.exists() for f in (old, unclaimed, busy, recent)] == [False, False, True, True]
-    assert [storage.cache.touch(key) for key in ("old", "recent")] == [False, True]
+    assert [storage.cache.touch(key) for key in keys] == [False, True]
 
 
 def test_a_full_disk_drops_idle_visitors_and_then_refuses(tmp_path):

@@ -12,7 +12,7 @@ import numpy as np
 from core.analysis.detection.frames import FrameObserver, ScoredFrame, read_frames, score_frames
 from core.analysis.detection.spans import Span, find_spans, split_stream
 from core.common.arguments import public
-from core.common.cache import Cache
+from core.common.cache import Cache, Producer
 from core.common.parallel import Progress
 from core.edit.timeline import own_rate, whole_video
 from core.edit.transitions.catalog import CUT, NAMES
@@ -21,6 +21,8 @@ from core.media.source import Shot, Source, to_seconds
 from core.model.features.edges import N_FRAMES, thumbnails
 from core.model.manifest import SMALL_SIDE, STARTER, read_manifest
 from core.model.runtime import Step, graph, has_graphs
+
+_JOINS = Producer("joins", 1)
 
 OTHER = "other"
 
@@ -88,7 +90,7 @@ def find_joins(
     def scan() -> object:
         return list(map(astuple, scan_joins(whole_video(source), detector, progress)))
 
-    found = cache.remember_json(("joins", source.digest, detector.identity), scan)
+    found = cache.remember_json((_JOINS, source.digest, detector.identity), scan)
     return [Detection(*fields) for fields in found]
 
 

@@ -11,11 +11,13 @@ from scipy.ndimage import find_objects, gaussian_filter1d, label
 
 from core.analysis.gestures.blazepose import PoseTracker
 from core.common.arrays import Array
-from core.common.cache import Cache
+from core.common.cache import Cache, Producer
 from core.common.parallel import Progress, ahead
 from core.edit.output_format import within
 from core.media.reader import ShotReader
 from core.media.source import Shot
+
+_SKELETON = Producer("skeleton", 1)
 
 FPS = 15
 # As in OpenPose: nose, neck, the right arm, the left arm, the right leg and the left leg.
@@ -68,7 +70,7 @@ def read_skeleton(shot: Shot, cache: Cache, progress: Progress | None = None) ->
                 joints = track(pictures, count, progress)
         return {"joints": mend(joints) / (size[1], size[1], 1)}
 
-    saved = cache.remember(("skeleton", shot.key, shot.length), read)
+    saved = cache.remember((_SKELETON, shot.key, shot.length), read)
     return Skeleton(float(shot.start), size[0] / size[1], saved["joints"])
 
 

@@ -13,7 +13,7 @@ from core.analysis.moments.quality import Meter, Reading, watchable
 from core.analysis.moments.scores import Moment, Scores
 from core.common.arguments import public
 from core.common.arrays import Array
-from core.common.cache import Cache
+from core.common.cache import Cache, Producer
 from core.common.errors import InputError, MediaError
 from core.common.parallel import Progress, in_parts
 from core.edit.timeline import own_rate, whole_video
@@ -22,6 +22,8 @@ from core.media.probe import probe
 from core.media.source import Shot
 from core.model.features.edges import EDGE_FPS, thumbnails
 from core.model.manifest import STARTER
+
+_FRAME_SCORES = Producer("frame scores", 1)
 
 _EVERY_S = 1.5
 _BATCH = 6  # segments
@@ -137,6 +139,6 @@ def score_shot(
             values[first:end] *= watchable(readings[first:end], fps)
         return {"values": values, "shots": np.array(shots or [(0, count)])}
 
-    key = "moments", shot.key, shot.length, scorer.identity, detector.identity
+    key = _FRAME_SCORES, shot.key, shot.length, scorer.identity, detector.identity
     saved = cache.remember(key, watch)
     return Scores(float(shot.start), fps, saved["values"], saved["shots"])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.common.arrays import Array
-from core.common.cache import Cache
+from core.common.cache import Cache, Producer
 from core.common.parallel import Progress, in_threads
 from core.media.sound import SAMPLE_RATE, SoundReader
 from core.media.sound_filter import mel_power
@@ -16,6 +16,8 @@ from core.media.source import Shot
 from core.model.features.appearance import appearance_features
 from core.model.features.edges import Edges, Measures, measure, read_edges, thumbnails
 from core.model.runtime import Step
+
+_FEATURES = Producer("features", 1)
 
 NO_SOUND = np.zeros((2, 0, 0), np.float32)
 
@@ -69,7 +71,7 @@ def extract_features(shot: Shot, senses: FeatureExtractor, cache: Cache) -> Feat
         sound = edge_spectrograms(shot) if senses.hears else NO_SOUND
         return Features(measured, senses.describe(frames)[0], looks, sound)._asdict()
 
-    key = "features", shot.key, shot.length, senses.identity, senses.hears
+    key = _FEATURES, shot.key, shot.length, senses.identity, senses.hears
     return Features(**cache.remember(key, read))
 
 

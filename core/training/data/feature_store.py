@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from core.common.arrays import Array
-from core.common.cache import Cache
+from core.common.cache import Cache, Key, Producer
 from core.common.errors import MediaError
 from core.common.files import home
 from core.edit.transitions.catalog import CUT
@@ -18,6 +18,9 @@ from core.networks.vtrans4style import VTrans4Style
 from core.training.data.corpus import EditedVideo
 from core.training.data.decoding import Arrays, decode_edit, shot_spectrograms, unpack
 from core.training.loop import Run
+
+_DECODED = Producer("decoded training video", 1)
+_FEATURES = Producer("training features", 1)
 
 _PARTS = "marks", "edges", "seen"
 _IDLE_S = 30 * 86400
@@ -90,12 +93,12 @@ class FeatureStore:
             learned = np.concatenate(list(map(backbone.describe, frames)))
             return features._replace(learned=learned.reshape(-1, 2, backbone.width))._asdict()
 
-        key = self._key(edit, "features"), backbone.identity, self._model.manifest.hears
+        key = _FEATURES, self._key(edit, "features"), backbone.identity, self._model.manifest.hears
         return Features(**self._cache.remember(key, describe))
 
-    def _key(self, edit: EditedVideo, part: str) -> object:
+    def _key(self, edit: EditedVideo, part: str) -> Key:
         times = [(mark.name == CUT, mark.start_s, mark.end_s) for mark in edit.marks]
-        return part, edit.digest, times, part != "sound" and self._sides
+        return _DECODED, part, edit.digest, times, part != "sound" and self._sides
 
     def _load(self, edit: EditedVideo, part: str) -> Arrays:
         if saved := self._cache.load(self._key(edit, part)):

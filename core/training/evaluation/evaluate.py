@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from core.common.cache import Producer
 from core.common.errors import InputError
 from core.common.reports import Report
 from core.networks.vtrans4style import VTrans4Style, load_networks
@@ -24,13 +25,15 @@ from core.training.evaluation.report import write_report
 from core.training.evaluation.scores import class_counts, name_styles, style_table
 from core.training.loop import Run, work_folder
 
+_ABLATIONS = Producer("ablations", 1)
+
 
 def evaluate_model(
     folder: Path, corpus: Corpus, report: Report, *, quick: bool, progress: bool = False
 ) -> tuple[dict[str, Any], Path | None]:
     """The top-level figures are V-Trans4Style's, unsteered and free-running, on the test side."""
     model, seen = load_networks(folder), learned_from(folder)
-    key = "ablations", model.manifest.weights_sha256, hashlib.sha256(repr(corpus).encode()).digest()
+    key = _ABLATIONS, model.manifest.weights_sha256, hashlib.sha256(repr(corpus).encode()).digest()
     run = Run(work_folder(key), progress=progress)
     library, manifest = FeatureStore(model.to(run.accelerator.device)), model.manifest
     usual = class_counts(corpus.side(TRAIN), model)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from core.common.arrays import Array
-from core.common.cache import Cache
+from core.common.cache import Cache, Producer
 from core.common.documents import at, number, read_json, text
 from core.common.errors import InputError
 from core.common.limits import MAX_TABLE_BYTES
@@ -20,6 +20,8 @@ from core.media.reader import ShotReader
 from core.model.features.edges import EDGE_FPS, N_FRAMES, edge_size, thumbnails
 from core.networks.vivit import ViViT
 from core.training.data.decoding import pack, unpack
+
+_SEGMENTS = Producer("memorability segments", 1)
 
 _VIDEOMEM_SCORE = "short-term_memorability"
 
@@ -97,6 +99,6 @@ def read_segments(path: Path, cache: Cache) -> Segments:
             ),
         }
 
-    saved = cache.remember(("segments", shot.key), read)
+    saved = cache.remember((_SEGMENTS, shot.key), read)
     frames = np.stack([unpack(saved, number) for number in range(len(saved["middles"]))])
     return Segments(frames, saved["middles"], saved["traits"])
