@@ -4,7 +4,7 @@ import os
 
 if __name__ == "__main__":
     if os.environ.get("SPACES_ZERO_GPU"):
-        import spaces  # it must come before torch
+        import spaces
 
         spaces.GPU(lambda: None)  # ZeroGPU starts only with one; all work is done on the CPU
 

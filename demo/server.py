@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -40,9 +39,6 @@ def serve(
     limits = Limits.from_environment()
     if named := os.environ.get("VTRANS4STYLE_DEMO_EXAMPLES"):
         examples = examples or Path(named)
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch; visitors already share the cores
-    if torch := sys.modules.get("torch"):  # on ZeroGPU it is loaded already
-        torch.set_num_threads(1)
     storage = Storage(home() / "demo", limits)
     os.environ["GRADIO_TEMP_DIR"] = str(storage.root)  # the only way to tell Gradio
     studio = Studio(open_model(model or STARTER), open_detector(model or STARTER), storage, limits)

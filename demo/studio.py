@@ -55,7 +55,9 @@ class Studio:
     def read(self, clip: Clip, source: Source) -> Item:
         shot = shot_of(clip, source)
         with self._readers:
-            return Item(clip, shot, extract_features(shot, self.model.senses, self.storage.cache))
+            return Item(
+                clip, shot, extract_features(shot, self.model.extractor, self.storage.cache)
+            )
 
     def find_joins(self, source: Source, progress: Progress | None = None) -> list[Detection]:
         return find_joins(source, self._detector, self.storage.cache, progress)

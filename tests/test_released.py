@@ -15,9 +15,9 @@ import torch
 from sqlalchemy import select
 
 from core.analysis.gestures.find import find_gestures
+from core.analysis.moments.memorability import VideoScorer
 from core.model.styles import load_style
 from core.networks.detector import load_detector
-from core.networks.vivit import load_scorer
 from core.networks.vtrans4style import load_networks
 from core.study.blinded import load_study
 from core.study.design import load_design
@@ -164,4 +164,4 @@ def test_a_taught_gesture(old):
 
 def test_a_scorer(old):
     greys = np.stack([np.full((16, 64, 64, 3), level, np.uint8) for level in (30, 220)])
-    assert load_scorer(old / "scorer").score(greys) == pytest.approx([-0.4891, 0.3925], abs=1e-3)
+    assert VideoScorer(old / "scorer").score(greys) == pytest.approx([-0.4891, 0.3925], abs=1e-3)

@@ -1,4 +1,4 @@
-"""The command line: how it starts and ends. `grammar` reads it, and `commands` does the work."""
+"""The command line: how it starts and ends. `parser` reads it, and `commands` does the work."""
 
 import gc
 import io
@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from core.common.errors import Error
+from core.common.extras import require_training
 from vtrans4style.commands import editing, labelling, studies, training
 from vtrans4style.parser import Run, build_parser
 
@@ -42,6 +43,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         _tune_process(options.run)
     try:
+        if options.run.__module__ == training.__name__:
+            require_training("this command")
         options.run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -67,7 +70,7 @@ def _tune_process(run: Run) -> None:
     if run in (editing.demo, labelling.annotate, studies.study_serve):  # these run for weeks
         return
     gc.set_threshold(200_000)
-    if run.__module__ == training.__name__ or run is labelling.data_rank:
+    if run.__module__ == training.__name__:
         # torch's idle threads spin by default, which is ten times slower on a busy machine.
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     else:

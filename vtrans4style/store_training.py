@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from core.common.errors import InputError
-from core.common.files import check_new_folder, home
+from core.common.files import check_new_folder
 from core.common.reports import Report
+from core.model.inference import open_model
 from core.model.manifest import MANIFEST, STARTER, Manifest, read_manifest
 from core.training.data.corpus import HOW_TO_TEST, TEST, Corpus
 from core.training.presets import Options
+from core.training.uncertainty import style_uncertainty
 from db.corpus import read_corpus, record_model, trained_models
 from db.project import read_settings
 from db.store import Store
@@ -61,12 +63,7 @@ def rank_videos(store: Store, model: Path | None) -> int:
     with store.reading() as db:
         read_manifest(folder := model or next(iter(trained_models(db, store.folder)), STARTER))
     corpus = filled(read_corpus(store, deal=False))
-
-    from core.networks.vtrans4style import load_networks
-    from core.training.evaluation.scores import doubts
-    from core.training.loop import Run
-
-    found = doubts(load_networks(folder), corpus.edits, Run(home(), progress=True))
+    found = style_uncertainty(open_model(folder), corpus.edits)
     with store.writing() as db:
         set_doubts(db, found)
     return len(found)

@@ -13,6 +13,7 @@ from annotate.lead import label_files
 from annotate.lead.console import Console
 from annotate.pages import html
 from core.common.errors import ModelError
+from core.common.extras import require_training
 from core.model.manifest import Manifest, read_manifest
 from core.training.presets import score_rows
 from db.corpus import trained_models
@@ -50,6 +51,7 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
         return [*show(lead), None]
 
     def start_training(lead: Person) -> list[Any]:
+        require_training("Training")
         folder = store.folder / "models" / f"{datetime.now():%Y-%m-%d_%H%M%S}"
         jobs.start("Training", "train", "-o", folder)
         return show(lead)

@@ -54,4 +54,4 @@ def moving_samples(
 
 
 def _features(clips: list[Clip], model: Model, cache: Cache) -> list[Features]:
-    return extract_all_features(open_shots(clips, cache), model.senses, cache)
+    return extract_all_features(open_shots(clips, cache), model.extractor, cache)

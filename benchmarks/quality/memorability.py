@@ -1,37 +1,37 @@
-"""The trade between backbones for the photo scorer."""
+"""The photo scorer against people's scores, beside the same head on plainer features."""
 
 import argparse
+import json
 import time
 from pathlib import Path
 
-from benchmarks.measure import table
-from core.analysis.moments.memorability import ImageEncoder
-from core.training.memorability.photo_scorer import fit_head, read_memoir, save_head
+import numpy as np
 
-_SIGLIP = "google/siglip-base-patch16-224"
-_CHOICES = (
-    (_SIGLIP, 160),
-    (_SIGLIP, 224),
-    ("facebook/dinov2-small", 224),
-    ("microsoft/resnet-50", 224),
-)
+from benchmarks.measure import table
+from core.analysis.moments.memorability import PhotoScorer, encode_photos
+from core.media.picture import resize
+from core.training.memorability.photo_scorer import fit_head, read_memoir
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("memoir", type=Path, help="a clone of github.com/galmog/Memoir")
-    parser.add_argument("--save", type=Path, metavar="DIR", help="also write each fitted head")
-    options, rows = parser.parse_args(), []
-    for name, side in _CHOICES:
-        (photos, scores), encoder = read_memoir(options.memoir, side), ImageEncoder(name)
-        start = time.process_time()
-        features = encoder(photos)
-        cost = round(1000 * (time.process_time() - start) / len(photos))
-        head = fit_head(features, scores)
-        rows.append([name, side, cost, *(f"{value:.3f}" for value in head["spearman"].values())])
-        if options.save:
-            save_head(options.save / f"{Path(name).name}-{side}.json", name, side, head)
-    table(["Backbone", "Side", "CPU ms a picture", "Adults", "Adolescents", "Their mean"], rows)
+    parser.add_argument("--save", type=Path, metavar="FILE", help="also write the fitted head")
+    options = parser.parse_args()
+    photos, scores = read_memoir(options.memoir, PhotoScorer.side)
+    start = time.process_time()
+    groups = encode_photos(photos)
+    print(f"{1000 * (time.process_time() - start) / len(photos):.0f} ms of CPU for each photo")
+    thumbnails = np.stack([resize(photo, (8, 8)).ravel() for photo in photos]).astype(float)
+    heads = {
+        "EfficientNet-B0, its last three stages and its head": fit_head(groups, scores),
+        "Its head alone": fit_head(groups[-1:], scores),
+        "An 8 x 8 thumbnail": fit_head([thumbnails], scores),
+    }
+    rows = [[name, *head["spearman"].values()] for name, head in heads.items()]
+    table(["Features", "Adults", "Adolescents", "Their mean"], rows)
+    if options.save:
+        options.save.write_text(json.dumps(next(iter(heads.values()))) + "\n")
 
 
 if __name__ == "__main__":

@@ -55,6 +55,7 @@ def _recommend(clips: Sequence[Path], style: str) -> None:
 def _save_slowfast(folder: Path) -> None:
     """The starter, with SlowFast to read the clips. Random weights take as long as any."""
     from core.networks.vtrans4style import VTrans4Style, load_networks, save_model
+    from core.training.graphs import save_graphs
 
     model = VTrans4Style(replace(read_manifest(STARTER), shot_backbone="slowfast"))
     starter = load_networks(STARTER)
@@ -63,3 +64,4 @@ def _save_slowfast(folder: Path) -> None:
         starter.style_embeddings,
     )
     save_model(model, folder)
+    save_graphs(folder)

@@ -1,4 +1,4 @@
-"""Using every core. FFmpeg, OpenCV and torch release the GIL, so threads are enough."""
+"""Using every core. FFmpeg, OpenCV and ONNX Runtime release the GIL, so threads are enough."""
 
 import os
 from collections import deque

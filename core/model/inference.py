@@ -1,81 +1,117 @@
-"""A model as recommending uses it: arrays in and arrays out, whatever runs the networks."""
+"""A saved model, opened for inference, and the padded windows that its networks take."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
-import safetensors
+import safetensors.numpy
 
 from core.common.arrays import Array
+from core.common.errors import ModelError
 from core.model.features.extract import FeatureExtractor, Features
-from core.model.manifest import SMALL_SIDE, WEIGHTS, Manifest, Style, read_manifest
-from core.model.runtime import Step, graph, has_graphs
+from core.model.manifest import MANIFEST, Manifest, Style, read_model_files
+from core.model.runtime import Graph, require_graphs
 from core.model.styles import AnyStyle
-
-T = TypeVar("T")
+from core.model.weights import only, submodule
 
 HISTORY = 3  # joins that a window keeps behind the one being decided
 
 
-class Steps(NamedTuple, Generic[T]):
-    """`core.networks.steps` says what each does."""
+class ModelGraphs(NamedTuple):
+    """The steps of inference. `core.networks` defines what each takes and returns."""
 
-    describe: T
-    encode: T
-    decode: T
-    pull: T
-    retrieve: T
+    clip_backbone: Graph  # from the frames of a clip's edge to its learned features
+    mln_backbone: Graph  # from the frames of a transition to its features
+    project: Graph
+    encode: Graph
+    decode: Graph
+    style_gradient: Graph
+    retrieve: Graph | None  # if the model holds AutoTransition too
 
 
 @dataclass(frozen=True)
 class Model:
+    """A model that is ready to recommend. Threads may share it."""
+
     manifest: Manifest
-    senses: FeatureExtractor
-    steps: Steps[Step]
-    class_embeddings: Array  # these three are as in `Model`
-    style_embeddings: Array
-    examples: Array
+    graphs: ModelGraphs
+    class_embeddings: Array  # (classes, embedding): unit vectors, in the manifest's order
+    style_embeddings: Array  # (styles, embedding)
+    examples: Array  # (classes, examples, embedding): how each class is spread
+
+    @property
+    def extractor(self) -> FeatureExtractor:
+        manifest = self.manifest
+        return FeatureExtractor(manifest.weights_sha256, manifest.hears, self.graphs.clip_backbone)
+
+    def embed_transitions(self, frames: Array) -> Array:
+        """Map uint8 (transitions, 16, side, side, RGB) to the MLN's unit vectors."""
+        return self.graphs.project.map(self.graphs.mln_backbone.map(frames))
 
     def style_embedding(self, style: AnyStyle) -> Array | None:
-        """A learned style's is the mean of its transitions', so one of only cuts has none."""
+        """Return a style's unit vector.
+
+        A learned style's is the mean of its transitions', so one of only cuts has none.
+        """
         if isinstance(style, Style):
             return np.asarray(self.style_embeddings[self.manifest.styles.index(style)])
-        habits = style.transitions
-        uses = [habits[name].uses if name in habits else 0 for name in self.manifest.classes]
+        usage = style.transitions
+        uses = [usage[name].uses if name in usage else 0 for name in self.manifest.classes]
         total = np.array(uses, np.float32) @ self.class_embeddings
         return total / np.linalg.norm(total) if any(uses) else None
 
 
 def open_model(folder: Path) -> Model:
-    """The starter runs from its graphs, and any other model in torch."""
-    if not has_graphs(folder):
-        from core.networks.steps import runner_of
-        from core.networks.vtrans4style import load_networks
+    """Open the model in `folder`. Raises Error if it cannot be used."""
+    model = read_model(folder)
+    require_graphs(filter(None, model.graphs), folder)
+    return model
 
-        return runner_of(load_networks(folder))
-    manifest, steps = read_manifest(folder), Steps[Step]._make(map(graph, Steps._fields))
-    senses = FeatureExtractor(manifest.weights_sha256, SMALL_SIDE, manifest.hears, steps.describe)
-    with safetensors.safe_open(folder / WEIGHTS, "np") as file:
-        tables = map(file.get_tensor, ("class_embeddings", "style_embeddings", "examples"))
-        return Model(manifest, senses, steps, *tables)
+
+def read_model(folder: Path) -> Model:
+    """Read the model in `folder`, whose graphs may still have to be traced."""
+    manifest, saved = read_model_files(folder)
+    weights, size = safetensors.numpy.load(saved), manifest.dimensions
+    tables = [weights[name] for name in ("class_embeddings", "style_embeddings", "examples")]
+    if list(map(len, tables[:2])) != [len(manifest.classes), len(manifest.styles)]:
+        raise ModelError(f"{folder / MANIFEST}: does not describe the weights beside it")
+
+    def step(name: str, settings: object, *modules: str) -> Graph:
+        return Graph(name, only(weights, *modules), settings, folder)
+
+    def backbone(module: str, name: str) -> Graph:
+        return Graph("backbone", submodule(weights, module), name, folder)
+
+    mln, own = backbone("mln.backbone", manifest.backbone), manifest.shot_backbone
+    baseline = manifest.autotransition
+    graphs = ModelGraphs(
+        clip_backbone=backbone("shot_backbone", own) if own else mln,
+        mln_backbone=mln,
+        project=Graph("project", only(submodule(weights, "mln"), "project"), None, folder),
+        encode=step("encode", size, "encoder"),
+        decode=step("decode", size, "decoder"),
+        style_gradient=step("style_gradient", size, "decoder", "reconstructor"),
+        retrieve=step("retrieve", baseline, "autotransition") if baseline else None,
+    )
+    return Model(manifest, graphs, *tables)
 
 
 def window_start(join: int, n_clips: int, max_clips: int) -> int:
-    """The first clip of the window in which a join is decided."""
+    """Return the first clip of the window in which a join is decided."""
     return max(0, min(join - HISTORY, n_clips - max_clips))
 
 
 def window(features: Sequence[Features], first: int, max_clips: int) -> list[Array]:
-    """Each part of `Features`, and then a mask that is 1 for no clip: all (1, max_clips, ...)."""
+    """Stack each part of `Features`, and add a mask that is 1 for no clip: (1, max_clips, ...)."""
     clips = features[first : first + max_clips]
     parts = [padded(np.stack(part), max_clips) for part in zip(*clips, strict=True)]
     return [*parts, 1 - padded(np.ones(len(clips)), max_clips)]
 
 
 def padded(rows: Array, count: int) -> Array:
-    """A batch of one, filled out with zeros, since a graph takes one shape."""
+    """Make a batch of one, filled to `count` rows with zeros, since a graph takes one shape."""
     batch = np.zeros((1, count, *rows.shape[1:]), np.float32)
     batch[0, : len(rows)] = rows
     return batch

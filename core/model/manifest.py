@@ -1,16 +1,17 @@
-"""A model's `model.json`: all that can be known about it without loading torch."""
+"""The files of a saved model: `model.json`, which describes it, and its weights."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from core.common.errors import ModelError
+from core.common.errors import ModelError, unknown
+from core.edit.transitions.catalog import NAMES
 
 FORMAT_VERSION = 2
 MANIFEST, WEIGHTS = "model.json", "weights.safetensors"
 STARTER = Path(__file__).parent / "bundled"
-SMALL_SIDE = 48  # of the frames that the built-in backbone takes
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Manifest:
 
 
 def read_manifest(folder: Path) -> Manifest:
+    """Read the manifest of the model in `folder`. Raises ModelError if there is no usable one."""
     path = folder / MANIFEST
     if not path.is_file():
         raise ModelError(f"{folder}: is not a model folder: it has no {MANIFEST}")
@@ -69,3 +71,18 @@ def read_manifest(folder: Path) -> Manifest:
         return Manifest(**saved)
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise ModelError(f"{path}: is damaged ({error!r})") from error
+
+
+def read_model_files(folder: Path) -> tuple[Manifest, bytes]:
+    """Read a model's manifest and its safetensors file, and check that they belong together."""
+    manifest = read_manifest(folder)
+    for name in manifest.classes:
+        if name not in NAMES:
+            raise ModelError(f"{folder / MANIFEST}: {unknown('transition', str(name), NAMES)}")
+    path = folder / WEIGHTS
+    if not path.is_file():
+        raise ModelError(f"{path}: no such file")
+    weights = path.read_bytes()
+    if hashlib.sha256(weights).hexdigest() != manifest.weights_sha256:
+        raise ModelError(f"{path}: is damaged, or belongs to another model than its {MANIFEST}")
+    return manifest, weights

@@ -14,8 +14,7 @@ from torch import Tensor, nn
 
 from core.common.arrays import Array
 from core.common.errors import ModelError, unknown
-from core.model.manifest import SMALL_SIDE
-from core.networks.tensors import on_arrays
+from core.common.extras import install_command
 
 TIMM = "timm:"
 
@@ -46,9 +45,12 @@ class Backbone(nn.Module):
             digest.update(tensor.cpu().contiguous().numpy().tobytes())
         return f"{self.name}:{digest.hexdigest()}"
 
-    def describe(self, frames: Array) -> Array:
+    @torch.no_grad()
+    def embed_frames(self, frames: Array) -> Array:
+        """Run `forward` on an array, for features that training keeps."""
         device = next(self.parameters()).device
-        return on_arrays(lambda pixels: [self(pixels)], device)(frames)[0]
+        features: Array = self(torch.tensor(frames, device=device)).cpu().numpy()
+        return features
 
 
 class SmallBackbone(Backbone):
@@ -59,7 +61,7 @@ class SmallBackbone(Backbone):
     """
 
     name = "small3d"
-    side = SMALL_SIDE
+    side = 48
     width = 192
 
     def __init__(self) -> None:
@@ -105,7 +107,8 @@ def build_backbone(name: str) -> Backbone:
     try:
         return PUBLISHED[name]() if name in PUBLISHED else ImageModel(name)
     except ImportError as error:
-        raise ModelError(f"{name} needs {error.name}; install vtrans4style[backbones]") from error
+        remedy = f"Install it with: {install_command('backbones')}"
+        raise ModelError(f"{name} needs {error.name}. {remedy}") from error
 
 
 class Published(Backbone):

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, normalize, relu
 
-from core.analysis.detection.detect import DETECTOR_WEIGHTS, Detector
-from core.common.errors import ModelError
+from core.analysis.detection.detect import DETECTOR_VERSION, DETECTOR_WEIGHTS
 from core.common.files import write_whole
 from core.edit.transitions.catalog import NAMES
+from core.model.weights import read_weights
 from core.networks.backbones import Backbone
-from core.networks.tensors import on_arrays
+from core.networks.loading import load_arrays
 from core.networks.vtrans4style import load_networks
 
 CUT_ROW, GRADUAL_ROW = 0, 1
@@ -26,8 +26,6 @@ _PAIRS = [
     for lag in (1, 2, 3, 5, 8, 13, 21, 34)
     for pair in ((-lag, 0), (0, lag), (-lag - 1, lag), (-lag - 1, -1))
 ]
-
-FORMAT_VERSION = "1"
 
 
 def _spatial(before: int, after: int, stride: int = 2) -> nn.Sequential:
@@ -158,28 +156,23 @@ class DetectorNetwork(nn.Module):
         )
 
     def score(self, cues: Tensor) -> Sequence[Tensor]:
-        """For each frame of a batch of one, the probability of a cut, and of a transition."""
+        """Return each frame's probability of a cut, and of a transition, for a batch of one."""
         odds = self.scorer(cues)[0].sigmoid()
         return odds[CUT_ROW], odds[GRADUAL_ROW]
 
-    def name(self, frames: Tensor) -> Sequence[Tensor]:
-        """For a batch of one transition, the probability of each class."""
-        return [self.namer(self.backbone(frames))[0].softmax(0)]
-
-    def spotter(self, identity: str) -> Detector:
-        device = next(self.parameters()).device
-        score, name = (on_arrays(step, device) for step in (self.score, self.name))
-        return Detector(identity, self.backbone.side, score, name)
+    def name(self, features: Tensor) -> Sequence[Tensor]:
+        """Return each class's probability, given the backbone's features of one transition."""
+        return [self.namer(features)[0].softmax(0)]
 
     def own_parts(self) -> nn.Module:
-        """The backbone is stored by the model."""
+        """Return all but the backbone, which the model stores."""
         return nn.ModuleDict({"scorer": self.scorer, "namer": self.namer})
 
 
 def save_detector(detector: DetectorNetwork, folder: Path, training: dict[str, Any]) -> None:
     weights = {k: v.cpu().contiguous() for k, v in detector.own_parts().state_dict().items()}
     notes = {
-        "version": FORMAT_VERSION,
+        "version": DETECTOR_VERSION,
         "backbone": detector.backbone.identity,
         "training": json.dumps(training),
     }
@@ -187,15 +180,8 @@ def save_detector(detector: DetectorNetwork, folder: Path, training: dict[str, A
 
 
 def load_detector(folder: Path) -> DetectorNetwork:
-    path, detector = folder / DETECTOR_WEIGHTS, DetectorNetwork(load_networks(folder).mln.backbone)
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            notes = file.metadata() or {}
-        if (version := notes.get("version")) != FORMAT_VERSION:
-            raise ModelError(f"{path}: has format version {version}; upgrade vtrans4style")
-        if notes.get("backbone") != detector.backbone.identity:
-            raise ModelError(f"{path}: belongs to another model; remove it, or build it again")
-        detector.own_parts().load_state_dict(safetensors.torch.load_file(path))
-    except (safetensors.SafetensorError, RuntimeError) as error:
-        raise ModelError(f"{path}: is damaged, or is not a detector") from error
+    """Load the detector in a model's folder, frozen."""
+    detector = DetectorNetwork(load_networks(folder).mln.backbone)
+    weights, _ = read_weights(folder / DETECTOR_WEIGHTS, "detector", DETECTOR_VERSION)
+    load_arrays(detector.own_parts(), weights, folder / DETECTOR_WEIGHTS)
     return detector.eval().requires_grad_(False)

@@ -22,9 +22,13 @@ class MultitaskNetwork(nn.Module):
         return self.from_features(self.backbone(frames))
 
     def from_features(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        unit = normalize(self.project(features), dim=-1)
+        unit = self.unit_vector(features)
         scaled = _LOGIT_SCALE * unit
         return unit, self.transition_head(scaled), self.style_head(scaled)
+
+    def unit_vector(self, features: Tensor) -> Tensor:
+        """Project the backbone's features of a transition onto the unit sphere."""
+        return normalize(self.project(features), dim=-1)
 
 
 def prototype(units: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
 """A ViViT-style scorer of segments, and the file that stores one."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -9,13 +8,13 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from core.analysis.moments.memorability import SCORER_VERSION, SCORER_WEIGHTS, VideoScorer
 from core.common.arrays import Array
-from core.common.errors import ModelError
 from core.model.features.edges import N_FRAMES
 from core.model.manifest import Dimensions
 from core.networks.encoder import layer_options, positions
+from core.networks.loading import load_arrays
 
-SCORER_WEIGHTS, FORMAT_VERSION = "scorer.safetensors", "1"
 _TUBELET = 4, 16, 16
 _SIZE = Dimensions(width=64, heads=4, layers=3, feedforward=128)
 
@@ -23,7 +22,7 @@ _SIZE = Dimensions(width=64, heads=4, layers=3, feedforward=128)
 class ViViT(nn.Module):
     """Tubelets of a segment attend to each other across space and time."""
 
-    side, n_frames, identity = 64, N_FRAMES, ""
+    side = VideoScorer.side
 
     def __init__(self) -> None:
         super().__init__()
@@ -42,29 +41,20 @@ class ViViT(nn.Module):
         standard: Tensor = self.head(self.layers(tokens).mean(1))[:, 0]
         return self.scale[0] + self.scale[1] * standard
 
-    def prepare(self) -> None:
-        """It needs nothing more."""
-
     @torch.no_grad()
     def score(self, segments: Array) -> Array:
+        """Run `forward` on an array."""
         scores: Array = self(torch.from_numpy(segments)).cpu().numpy()
         return scores
 
 
 def save_scorer(network: ViViT, folder: Path, training: dict[str, Any]) -> None:
     weights = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
-    safetensors.torch.save_file(weights, folder / SCORER_WEIGHTS, {"version": FORMAT_VERSION})
+    safetensors.torch.save_file(weights, folder / SCORER_WEIGHTS, {"version": SCORER_VERSION})
     (folder / "training.json").write_text(json.dumps(training, indent=2), encoding="utf-8")
 
 
 def load_scorer(folder: Path) -> ViViT:
-    network, path = ViViT(), folder / SCORER_WEIGHTS
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            if (version := (file.metadata() or {}).get("version")) != FORMAT_VERSION:
-                raise ModelError(f"{path}: has format version {version}; upgrade vtrans4style")
-        network.load_state_dict(safetensors.torch.load_file(path))
-    except (OSError, safetensors.SafetensorError, RuntimeError) as error:
-        raise ModelError(f"{folder}: holds no whole scorer; `train-scorer` makes one") from error
-    network.identity = hashlib.sha256(path.read_bytes()).hexdigest()
-    return network.eval()
+    """Load the scorer in `folder`, frozen."""
+    load_arrays(network := ViViT(), VideoScorer(folder).graph.weights, folder / SCORER_WEIGHTS)
+    return network.eval().requires_grad_(False)

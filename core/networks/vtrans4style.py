@@ -6,22 +6,28 @@ from pathlib import Path
 
 import safetensors.torch
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.nn.functional import normalize
 
-from core.common.errors import ModelError, unknown
-from core.edit.transitions.catalog import NAMES
-from core.model.manifest import MANIFEST, WEIGHTS, Manifest, read_manifest
+from core.common.errors import ModelError
+from core.model.manifest import MANIFEST, WEIGHTS, Manifest, read_model_files
 from core.networks.autotransition import AutoTransition
 from core.networks.backbones import Backbone, build_backbone
 from core.networks.decoder import Decoder
-from core.networks.encoder import Encoder
+from core.networks.encoder import ClipFeatures, Encoder
 from core.networks.mln import MultitaskNetwork
-from core.networks.style_conditioning import Reconstructor
+from core.networks.style_conditioning import Reconstructor, reconstruction_loss, style_loss
 
 EXAMPLES_PER_CLASS = 20
 
 
 class VTrans4Style(nn.Module):
+    """All the networks of a model.
+
+    Its last four methods are the steps of inference. Each works on a batch of one window, whose
+    `padding` is 1 where there is no clip.
+    """
+
     def __init__(self, manifest: Manifest) -> None:
         super().__init__()
         self.manifest = manifest
@@ -51,9 +57,41 @@ class VTrans4Style(nn.Module):
     def clip_backbone(self) -> Backbone:
         return self.shot_backbone or self.mln.backbone
 
-    def embed(self, classes: torch.Tensor) -> torch.Tensor:
-        """A cut or any other join outside the classes is -1, and has a zero vector."""
+    def embed(self, classes: Tensor) -> Tensor:
+        """Look up classes' embeddings. A cut or any other join is -1, and has a zero vector."""
         return self.class_embeddings[classes] * (classes >= 0)[..., None]
+
+    def encode(self, *window: Tensor) -> list[Tensor]:
+        """Return h_tfe and z, given each part of `ClipFeatures` and then the padding."""
+        return list(self.encoder(ClipFeatures(*window[:-1]), window[-1] > 0))
+
+    def decode(self, z: Tensor, history: Tensor, padding: Tensor, place: Tensor) -> list[Tensor]:
+        """Return h_decode as a unit vector, and each class's probability, for one join.
+
+        `history` holds the embeddings of the earlier joins, and `place` is one-hot at this one.
+        """
+        decoded = place @ self.decoder(z, history, padding > 0)[0]
+        return [normalize(decoded, dim=0), self.decoder.to_logits(decoded).softmax(0)]
+
+    def style_gradient(
+        self, hidden: Tensor, so_far: Tensor, style: Tensor, weight: Tensor, *join: Tensor
+    ) -> list[Tensor]:
+        """Return the gradient in z of the style conditioning loss (Eq. 10).
+
+        `hidden` is h_tfe, `so_far` the sum of the other joins' embeddings, `weight` that of the
+        style loss, and `join` all that `decode` takes.
+        """
+        z, history, padding, place = join
+        with torch.enable_grad():
+            z = z.detach().requires_grad_()
+            video = so_far + self.decode(z, history, padding, place)[0]
+            drift = reconstruction_loss(self.reconstructor(z), hidden, 1 - padding)
+            return list(torch.autograd.grad(weight[0] * style_loss(video, style) + drift, z))
+
+    def retrieve(self, *window: Tensor) -> list[Tensor]:
+        """Return AutoTransition's score for each join and class, given what `encode` takes."""
+        assert self.autotransition
+        return [self.autotransition(ClipFeatures(*window[:-1]), window[-1] > 0)[0]]
 
 
 def save_model(model: VTrans4Style, folder: Path) -> None:
@@ -69,16 +107,7 @@ def save_model(model: VTrans4Style, folder: Path) -> None:
 
 def load_networks(folder: Path) -> VTrans4Style:
     """Load a model, frozen and ready to be shared between threads. No pickled code is run."""
-    manifest = read_manifest(folder)
-    for name in manifest.classes:
-        if name not in NAMES:
-            raise ModelError(f"{folder / MANIFEST}: {unknown('transition', str(name), NAMES)}")
-    path = folder / WEIGHTS
-    if not path.is_file():
-        raise ModelError(f"{path}: no such file")
-    weights = path.read_bytes()
-    if hashlib.sha256(weights).hexdigest() != manifest.weights_sha256:
-        raise ModelError(f"{path}: is damaged, or belongs to another model than its {MANIFEST}")
+    manifest, weights = read_model_files(folder)
     try:
         model = VTrans4Style(manifest)
         model.load_state_dict(safetensors.torch.load(weights))

@@ -82,8 +82,8 @@ def recommend(
     if timing.trims:
         chosen, shots, output = list(rough.plan.clips), list(rough.shots), rough.plan.output
     is_slow = length_s or gesture_effects or gesture_joins  # and so has the progress to itself
-    features = extract_all_features(shots, loaded.senses, cache, None if is_slow else progress)
-    if loaded.senses.hears:
+    features = extract_all_features(shots, loaded.extractor, cache, None if is_slow else progress)
+    if loaded.extractor.hears:
         features = with_music_features(features, rough)
     pins = {}
     if gesture_effects or gesture_joins:

@@ -79,16 +79,16 @@ class Search:
             start = window_start(join, len(self._classes) + 1, width)
             if first != (first := start):
                 inputs = window(self._features, first, width)
-                hidden, z = model.steps.encode(*inputs)
+                hidden, z = model.graphs.encode(*inputs)
                 steered_z = z
             history = padded(self._embed(self._classes[first:join]), width - 2)
             where = history, inputs[-1], np.eye(width - 1, dtype=np.float32)[join - first]
-            fit, odds = model.steps.decode(z, *where)
+            fit, odds = model.graphs.decode(z, *where)
             styled = fit
             if self._style is not None:
                 steering = self._others(join), self._style, self._preset, self._settings.strength
                 steered_z = steer(model, hidden, steered_z, where, *steering)
-                styled, _ = model.steps.decode(steered_z, *where)
+                styled, _ = model.graphs.decode(steered_z, *where)
             unfit, sure = odds < _UNFIT * np.median(odds), odds > _SURE
             view = _View(self._embeddings @ fit, self._embeddings @ styled, unfit, sure)
             self._views.append(view)
@@ -188,8 +188,9 @@ def steer(
     """
     # One join is a smaller part of a longer history; this weight keeps its pull the same.
     weight = np.array([1 + np.linalg.norm(so_far) if preset.normalised else strength], np.float32)
+    so_far = so_far.astype(np.float32)
     for _ in range(preset.steps):
-        (step,) = model.steps.pull(hidden, so_far.astype(np.float32), style, weight, z, *join)
+        (step,) = model.graphs.style_gradient(hidden, so_far, style, weight, z, *join)
         if preset.normalised:
             step = strength * step / (np.linalg.norm(step) + 1e-9)
         z = z - preset.learning_rate * step
@@ -197,11 +198,12 @@ def steer(
 
 
 def retrieve(model: Model, features: Sequence[Features]) -> Choices:
-    if not (size := model.manifest.autotransition):
+    size, graph = model.manifest.autotransition, model.graphs.retrieve
+    if not size or not graph:
         raise ModelError("this model was built without AutoTransition; train it again to add it")
     ranked, first = [], None
     for join in range(len(features) - 1):
         if first != (first := window_start(join, len(features), size.max_clips)):
-            (scores,) = model.steps.retrieve(*window(features, first, size.max_clips))
+            (scores,) = graph(*window(features, first, size.max_clips))
         ranked.append(shortlist(range(scores.shape[1]), scores[join - first]))
     return Choices(tuple(each[0][0] for each in ranked), tuple(ranked))

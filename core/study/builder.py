@@ -185,7 +185,7 @@ def choose(
         weights = np.array([uses[name] for name in NAMES]) if uses else POPULARITY
         return tuple(random.choice(NAMES, count, p=weights / weights.sum()).tolist())
     settings = Settings(method=condition) if condition == AUTOTRANSITION else Settings(style)
-    features = extract_all_features(timing.shots, model.senses, cache)
+    features = extract_all_features(timing.shots, model.extractor, cache)
     plan = timing.plan
     found = recommend_for(plan.clips, timing.shots, features, model, settings, plan.output)
     refined = tuple(join.name for join in found.timeline.plan.transitions)

@@ -42,7 +42,7 @@ def train_namer(
     """`records` are batches with `frames` and `kind`. The backbone stays as it is."""
     device = next(detector.parameters()).device
     parts = (b["frames"][at : at + 32] for b in records for at in range(0, len(b), 32))
-    features = torch.from_numpy(np.concatenate(list(map(detector.backbone.describe, parts))))
+    features = torch.from_numpy(np.concatenate(list(map(detector.backbone.embed_frames, parts))))
     kinds = torch.from_numpy(np.concatenate([batch["kind"] for batch in records]))
 
     def loss(rows: Tensor) -> Tensor:

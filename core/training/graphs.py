@@ -1,131 +1,157 @@
-"""Trace the starter's networks into its graphs: python -m core.starter.graphs
+"""Writing the graphs that ONNX Runtime runs.
 
-Run it after any change to the starter's weights or networks. A test fails until then.
+python -m core.training.graphs                 traces all the shipped graphs again
+python -m core.training.graphs FOLDER OUTPUT   converts a model or scorer that has none
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
-import onnx
-import torch
-from onnx_ir.passes.common import LiftConstantsToInitializersPass
-from onnxscript import optimizer
-from torch import Tensor, nn
-from torch.fx.experimental.proxy_tensor import make_fx
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from core.analysis.detection.detect import DETECTOR_WEIGHTS
+from core.analysis.detection.detect import DETECTOR_WEIGHTS, read_detector
 from core.analysis.detection.frames import CHANNELS, SIDE
+from core.analysis.gestures.features import ARM_FEATURES, WINDOW
+from core.analysis.gestures.recogniser import BUILT_IN, RECOGNISER_WEIGHTS, recogniser_graph
+from core.analysis.moments.memorability import (
+    PHOTO_BACKBONE,
+    SCORER_WEIGHTS,
+    PhotoScorer,
+    VideoScorer,
+    photo_encoder,
+)
 from core.common.arrays import Array
-from core.model.features import appearance
+from core.common.errors import Error
+from core.common.files import home, write_whole
+from core.model.features.appearance import APPEARANCE_WIDTH
 from core.model.features.edges import N_FRAMES, Measures
-from core.model.features.extract import NO_SOUND, Features
-from core.model.inference import window
-from core.model.manifest import STARTER, WEIGHTS
-from core.model.runtime import graph_path
+from core.model.features.extract import MEL_BANDS, MEL_STEPS, NO_SOUND, Features
+from core.model.inference import read_model, window
+from core.model.manifest import MANIFEST, STARTER, read_manifest
+from core.model.runtime import GRAPHS, SHIPPED_GRAPHS
 from core.networks.detector import load_detector
-from core.networks.steps import steps_of
-from core.networks.tensors import Function
-from core.networks.vtrans4style import load_networks
+from core.networks.loading import load_arrays
+from core.networks.photo_encoder import PhotoEncoder
+from core.networks.ts_lstm import IntensiveTSLSTM
+from core.networks.vivit import ViViT, load_scorer, save_scorer
+from core.networks.vtrans4style import VTrans4Style, load_networks, save_model
+from core.training.tracing import Step, trace
+
+# What `train` gives a model by default, and with --sound. These open without graphs of their own.
+_TRAINED_SENSES = ("look",), ("look", "sound")
 
 
-def examples(seed: int = 0) -> Iterator[tuple[str, Function, Sequence[Array]]]:
-    """Each graph's name, the function that it stands for, and random inputs for it."""
-    model, detector, random = (
-        load_networks(STARTER),
-        load_detector(STARTER),
-        np.random.default_rng(seed),
-    )
-    steps, size, backbone = steps_of(model), model.manifest.dimensions, model.clip_backbone
+class _RandomInputs:
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+        self._random = np.random.default_rng(seed)
 
-    def floats(*shape: int) -> Array:
-        return random.standard_normal(shape, np.float32)
+    def floats(self, *shape: int) -> Array:
+        return self._random.standard_normal(shape, np.float32)
 
-    def pixels(*shape: int) -> Array:
-        return random.integers(256, size=shape, dtype=np.uint8)
+    def pixels(self, *shape: int) -> Array:
+        return self._random.integers(256, size=shape, dtype=np.uint8)
 
-    widths = len(Measures._fields), backbone.width, appearance.APPEARANCE_WIDTH
-    clips = [Features._make([*(floats(2, n) for n in widths), NO_SOUND]) for _ in range(3 + seed)]
-    inputs = window(clips, 0, size.max_clips)
+    def segment(self, side: int) -> Array:
+        return self.pixels(1, N_FRAMES, side, side, 3)
+
+
+def save_graphs(folder: Path, output: Path | None = None) -> None:
+    """Write every graph that the model or scorer in `folder` needs, by default into that folder."""
+    output = output or folder / GRAPHS
+    output.mkdir(parents=True, exist_ok=True)
+    for step in steps_in(folder):
+        known = step.graph.find()
+        write_whole(output / step.graph.file_name, known.read_bytes() if known else trace(step))
+
+
+def trace_in_advance(model: VTrans4Style) -> None:
+    """Put the graphs for a model's architecture in the home folder, for `save_graphs` to find."""
+    with tempfile.TemporaryDirectory() as scratch:
+        save_model(model, Path(scratch))
+        save_graphs(Path(scratch), home() / GRAPHS)
+
+
+def steps_in(folder: Path, seed: int = 0) -> Iterator[Step]:
+    """Yield the steps of the model, detector or scorer in `folder`, each with random inputs."""
+    random = _RandomInputs(seed)
+    if (folder / MANIFEST).exists():
+        yield from _model_steps(folder, random)
+    if (folder / DETECTOR_WEIGHTS).exists():
+        (graphs, _), detector = read_detector(folder), load_detector(folder)
+        cues = random.pixels(1, 40 + 7 * seed, CHANNELS, SIDE, SIDE)
+        yield Step(graphs.score, detector, detector.score, [cues], free_axis=1)
+        yield Step(
+            graphs.name, detector, detector.name, [random.floats(1, detector.backbone.width)]
+        )
+    if (folder / SCORER_WEIGHTS).exists():
+        scorer = load_scorer(folder)
+        yield Step(VideoScorer(folder).graph, scorer, scorer, [random.segment(scorer.side)])
+
+
+def _model_steps(folder: Path, random: _RandomInputs) -> Iterator[Step]:
+    model, graphs = load_networks(folder), read_model(folder).graphs
+    mln, size, floats = model.mln, model.manifest.dimensions, random.floats
+
+    def clips(max_clips: int) -> list[Array]:
+        widths = len(Measures._fields), model.clip_backbone.width, APPEARANCE_WIDTH
+        sound = floats(2, MEL_BANDS, MEL_STEPS) if model.manifest.hears else NO_SOUND
+        count = min(3 + random.seed, max_clips)
+        each = [Features._make([*(floats(2, n) for n in widths), sound]) for _ in range(count)]
+        return window(each, 0, max_clips)
+
+    backbones = {graphs.mln_backbone: mln.backbone, graphs.clip_backbone: model.clip_backbone}
+    for graph, backbone in backbones.items():
+        yield Step(graph, backbone, backbone, [random.segment(backbone.side)])
+    yield Step(graphs.project, mln, mln.unit_vector, [floats(1, mln.backbone.width)])
+    yield Step(graphs.encode, model, model.encode, inputs := clips(size.max_clips))
     hidden, z = floats(2, 1, size.max_clips, size.width)
-    place = np.eye(size.max_clips - 1, dtype=np.float32)[seed]
+    place = np.eye(size.max_clips - 1, dtype=np.float32)[random.seed]
     join = z, floats(1, size.max_clips - 2, size.embedding), inputs[-1], place
-    frames = N_FRAMES, backbone.side, backbone.side, 3
-    yield "describe", steps.describe, [pixels(2, *frames)]
-    yield "encode", steps.encode, inputs
-    yield "decode", steps.decode, join
-    yield "pull", steps.pull, [hidden, *floats(2, size.embedding), floats(1), *join]
-    yield "retrieve", steps.retrieve, inputs
-    yield "score", detector.score, [pixels(1, 40 + 7 * seed, CHANNELS, SIDE, SIDE)]
-    yield "name", detector.name, [pixels(1, *frames)]
+    yield Step(graphs.decode, model, model.decode, join)
+    steering = hidden, *floats(2, size.embedding), floats(1), *join
+    yield Step(graphs.style_gradient, model, model.style_gradient, steering, takes_gradient=True)
+    if graphs.retrieve and (baseline := model.manifest.autotransition):
+        yield Step(graphs.retrieve, model, model.retrieve, clips(baseline.max_clips))
 
 
-class _Module(nn.Module):
-    def __init__(self, function: Function) -> None:
-        super().__init__()
-        self._function = function
-
-    def forward(self, *tensors: Tensor) -> Sequence[Tensor]:
-        return self._function(*tensors)
-
-
-def _trace(name: str, function: Function, arrays: Sequence[Array]) -> onnx.ModelProto:
-    tensors = tuple(map(torch.from_numpy, arrays))
-    module: nn.Module = _Module(function)
-    shapes = [({1: torch.export.Dim.DYNAMIC},)] if name == "score" else None  # any number of frames
-    if not shapes:  # the exporter knows no backward operators, so they are broken down first
-        with sdpa_kernel(SDPBackend.MATH):
-            module = make_fx(module, dict(torch.export.default_decompositions()))(*tensors)
-    names = [f"in{number}" for number in range(len(arrays))]
-    program = torch.onnx.export(
-        module.eval(),
-        tensors,
-        input_names=names,
-        dynamic_shapes=shapes,
-        verbose=False,
-        optimize=False,
-    )
-    assert program
-    # OpenCV lacks what this folds away. Weights are not transposed, so that they can be shared.
-    optimizer.fold_constants(
-        program.model, should_fold=lambda node: False if node.op_type == "Transpose" else None
-    )
-    optimizer.remove_unused_nodes(program.model)
-    # OpenCV would read a constant list of integers as 32-bit.
-    LiftConstantsToInitializersPass(lift_all_constants=True, size_limit=0)(program.model)
-    traced: onnx.ModelProto = program.model_proto
-    for number in np.flatnonzero([not array.size for array in arrays])[::-1]:
-        del traced.graph.input[number]
-    return traced
+def shipped_steps(seed: int = 0) -> Iterator[Step]:
+    """Yield the steps of the starter, of the usual trained models, and of the other networks."""
+    yield from steps_in(STARTER, seed)
+    with tempfile.TemporaryDirectory() as scratch:
+        for senses in _TRAINED_SENSES:
+            manifest = replace(read_manifest(STARTER), senses=senses)
+            save_model(VTrans4Style(manifest), folder := Path(scratch, "-".join(senses)))
+            yield from steps_in(folder, seed)
+        save_scorer(ViViT(), Path(scratch), {})
+        yield from steps_in(Path(scratch), seed)
+    random = _RandomInputs(seed)
+    lstm = IntensiveTSLSTM(ARM_FEATURES, 1 + len(BUILT_IN)).eval().requires_grad_(False)
+    load_arrays(lstm, recogniser_graph().weights, RECOGNISER_WEIGHTS)
+    yield Step(recogniser_graph(), lstm, lstm, [random.floats(1, WINDOW, ARM_FEATURES)])
+    encoder, side = PhotoEncoder().eval().requires_grad_(False), PhotoScorer.side
+    load_arrays(encoder, photo_encoder().weights, Path(PHOTO_BACKBONE))
+    yield Step(photo_encoder(), encoder, encoder, [random.pixels(1, side, side, 3)])
 
 
-def _slim(traced: onnx.ModelProto) -> None:
-    """Drop the notes on where it was traced, and point at the weights that lie beside it."""
-    body, files = (
-        traced.graph,
-        {name: (STARTER / name).read_bytes() for name in (WEIGHTS, DETECTOR_WEIGHTS)},
-    )
-    del body.value_info[:]
-    parts: list[Any] = [traced, body, *body.node, *body.input, *body.output, *body.initializer]
-    for part in parts:
-        del part.metadata_props[:]
-    for tensor in (each for each in body.initializer if len(each.raw_data) > 1024):
-        for name, data in files.items():
-            if (offset := data.find(tensor.raw_data)) >= 0:
-                onnx.external_data_helper.set_external_data(
-                    tensor, name, offset, len(tensor.raw_data)
-                )
-                tensor.ClearField("raw_data")
-                break
-
-
-def main() -> None:
-    torch.backends.mha.set_fastpath_enabled(False)  # a fused operator, which ONNX lacks
-    for name, function, arrays in examples():
-        _slim(traced := _trace(name, function, arrays))
-        graph_path(name).write_bytes(traced.SerializeToString())
+def _replace_shipped(steps: Iterable[Step]) -> None:
+    distinct = {step.graph.file_name: step for step in steps}
+    traced = {name: trace(step) for name, step in distinct.items()}
+    shutil.rmtree(SHIPPED_GRAPHS, ignore_errors=True)
+    SHIPPED_GRAPHS.mkdir()
+    for name, graph in traced.items():
+        (SHIPPED_GRAPHS / name).write_bytes(graph)
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        if sys.argv[1:]:
+            save_graphs(*map(Path, sys.argv[1:]))
+        else:
+            _replace_shipped(shipped_steps())
+    except Error as error:
+        sys.exit(str(error))

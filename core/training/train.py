@@ -20,7 +20,8 @@ from core.networks.backbones import Published
 from core.networks.vtrans4style import VTrans4Style, load_networks, save_model
 from core.training.data.corpus import SPLITS, TRAIN, VALIDATION, Corpus, learned_from, write_record
 from core.training.data.examples import Windows, examples_of
-from core.training.data.feature_store import FeatureStore, feature_cache
+from core.training.data.feature_store import FeatureStore
+from core.training.data.frame_store import feature_cache
 from core.training.embedding import (
     LEAST_EXAMPLES,
     classifier_embeddings,
@@ -28,6 +29,7 @@ from core.training.embedding import (
     train_mln,
 )
 from core.training.evaluation.scores import class_counts, held_out_scores
+from core.training.graphs import save_graphs, trace_in_advance
 from core.training.loop import Run, work_folder
 from core.training.presets import PRESETS, Options
 from core.training.sequence import train_autotransition, train_recommender, train_reconstructor
@@ -53,10 +55,12 @@ def train_model(
     inputs = corpus, options, PRESETS[options.preset], start.manifest.weights_sha256
     run = Run(work := work_folder(inputs), options.seed, progress)
     model = initialise_model(corpus, start, options).to(run.accelerator.device)
-    readable = FeatureStore(model).decode(corpus.edits, run)
+    readable = FeatureStore(model).decode(corpus.edits, run.share)
     skipped, corpus = len(corpus.edits) - len(readable), replace(corpus, edits=tuple(readable))
     if skipped:  # a style may have lost its only examples
         model = initialise_model(corpus, start, options).to(run.accelerator.device)
+    if run.accelerator.is_main_process:  # a backbone that ONNX cannot hold is refused now
+        trace_in_advance(model)
     _train(model, start, corpus, options, run)
 
     baselines, seen = {"before": start}, set(inherited)
@@ -81,13 +85,14 @@ def train_model(
         "videos": {side: len(corpus.side(side)) for side in SPLITS},
         "left_out": {"flagged or excluded": corpus.withdrawn, "unreadable": skipped},
         "labelled": dict(Counter(edit.style for edit in corpus.side(TRAIN) if edit.style)),
-        "uses": dict(zip(NAMES, class_counts(corpus.side(TRAIN), model).tolist(), strict=True)),
+        "uses": dict(zip(NAMES, class_counts(corpus.side(TRAIN), NAMES).tolist(), strict=True)),
         "curves": run.curves,
         "held_out": scores,
     }
     model.manifest = replace(model.manifest, summary=_summary(training, options), training=training)
     with new_folder(output, "model") as scratch:
         save_model(model, scratch)
+        save_graphs(scratch)
         write_record(scratch, corpus.edits, inherited)
     shutil.rmtree(work)
     feature_cache().trim()
@@ -97,32 +102,32 @@ def train_model(
 def _train(
     model: VTrans4Style, start: VTrans4Style, corpus: Corpus, options: Options, run: Run
 ) -> None:
-    preset, manifest, library = PRESETS[options.preset], model.manifest, FeatureStore(model)
+    preset, manifest, store = PRESETS[options.preset], model.manifest, FeatureStore(model)
     epochs = options.epochs
     sides, afresh = (corpus.side(TRAIN), corpus.side(VALIDATION)), bool(preset.sizes)
 
     def windows(max_clips: int, tuned: bool = False) -> tuple[Windows, Windows]:
         shot_backbone = model.shot_backbone if tuned else None
         train, check = (
-            Windows(library, s, manifest.classes, max_clips, shot_backbone) for s in sides
+            Windows(store, s, manifest.classes, max_clips, shot_backbone) for s in sides
         )
         return train, check
 
     if not windows(manifest.dimensions.max_clips)[0]:
         raise ModelError("no training video has one of the 30 transitions between two shots")
     side = model.mln.backbone.side
-    examples = examples_of(library, sides[0], manifest, side, LEAST_EXAMPLES)
-    checks = examples_of(library, sides[1], manifest, side)
+    examples = examples_of(store, sides[0], manifest, side, LEAST_EXAMPLES)
+    checks = examples_of(store, sides[1], manifest, side)
     train_mln(model, examples, checks, preset.embedding.capped(epochs), run, anchored=not afresh)
     take_embeddings(model, examples)
     if not afresh:
         carry_styles(model, start, corpus)
-        library.describe(corpus.edits, run)
+        store.extract(corpus.edits, run.share)
     teacher = None if afresh else load_networks(STARTER).to(model.device)
     edits = windows(manifest.dimensions.max_clips, tuned=afresh)
     train_recommender(model, *edits, preset.recommender.capped(epochs), run, teacher=teacher)
     if afresh:
-        library.describe(corpus.edits, run)
+        store.extract(corpus.edits, run.share)
     edits = windows(manifest.dimensions.max_clips)
     train_reconstructor(model, *edits, preset.reconstructor.capped(epochs), run)
 

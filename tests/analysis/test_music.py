@@ -95,7 +95,7 @@ def test_a_model_with_ears_hears_the_track_at_each_join(clips, tmp_path, cache):
         Plan(list(map(Clip, clips[:2])), [Join("mix", 0.5)], music=Music(track)), cache
     )
     before, after = with_music_features(
-        extract_all_features(timeline.shots, open_model(STARTER).senses, cache), timeline
+        extract_all_features(timeline.shots, open_model(STARTER).extractor, cache), timeline
     )
     assert before.sound[1].mean(1).argmax() < 6 < 25 < after.sound[0].mean(1).argmax()
 

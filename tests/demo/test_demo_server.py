@@ -32,7 +32,7 @@ def server_home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(server_home, clips):
-    model = shutil.copytree(STARTER, server_home / "model")  # which runs in torch, as a team's does
+    model = shutil.copytree(STARTER, server_home / "model")
     _, *words = documented("vtrans4style demo --model my-model", {"my-model": model})
     words += "--examples", clips[0].parent
     with demo(server_home, *words, file_mb=1, clips=5, minutes=0.15) as server:

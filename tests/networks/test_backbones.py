@@ -17,7 +17,10 @@ def test_a_checkpoint_in_the_published_form_is_loaded_whole(name, make, tmp_path
     backbone = build_backbone(name).eval()
     backbone.load_published(tmp_path / "weights.pyth")
     assert all(torch.equal(published[k], v) for k, v in backbone.network.state_dict().items())
-    assert backbone.describe(np.zeros((1, 16, 64, 64, 3), np.uint8)).shape == (1, backbone.width)
+    assert backbone.embed_frames(np.zeros((1, 16, 64, 64, 3), np.uint8)).shape == (
+        1,
+        backbone.width,
+    )
     backbone.for_tuning()
     tuned = {name.split(".")[2] for name, p in backbone.named_parameters() if p.requires_grad}
     assert (min(tuned), backbone.train().training) == ("3", False)
@@ -42,5 +45,5 @@ def test_an_image_model_comes_from_the_hub():
     backbone.load_published(None)
     assert torch.equal(backbone.network.conv1.weight, load_file(file)["conv1.weight"])
     still = np.stack([scenery(0, (backbone.side,) * 2)] * 16)
-    shared, change, _ = np.split(backbone.eval().describe(still[None])[0], 3)
+    shared, change, _ = np.split(backbone.eval().embed_frames(still[None])[0], 3)
     assert shared.max() > 0.1 > np.abs(change).max()

@@ -36,7 +36,7 @@ def search(model, tmp_path_factory):
         settings = Settings(find_style(style, model.manifest), **options)
         clips = [Clip(path) for path in paths]
         shots = open_shots(clips, cache)
-        features = extract_all_features(shots, model.senses, cache)
+        features = extract_all_features(shots, model.extractor, cache)
         return recommend_for(clips, shots, features, model, settings, Output(), pins)
 
     return run

@@ -61,8 +61,8 @@ def learn(corpus, dataset, model, tmp_path_factory):
         random, run = np.random.default_rng(0), Run(tmp_path_factory.mktemp("run"))
         ruled = replace(corpus, edits=[relabelled(edit, rule, random) for edit in corpus.edits])
         fresh = initialise_model(ruled, model, Options(sound=sound))
-        (library := FeatureStore(fresh)).decode(ruled.edits, run)
-        *fitted, test = (Windows(library, ruled.side(s), model.manifest.classes, 8) for s in SPLITS)
+        (store := FeatureStore(fresh)).decode(ruled.edits, run.share)
+        *fitted, test = (Windows(store, ruled.side(s), model.manifest.classes, 8) for s in SPLITS)
         if rival:
             embeddings = model.autotransition.class_embeddings
             train_autotransition(fresh, embeddings, *fitted, PRESETS["default"].autotransition, run)

@@ -1,6 +1,5 @@
 """Finding the cuts and transitions of a finished video, and naming each."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from fractions import Fraction
@@ -13,20 +12,24 @@ from core.analysis.detection.frames import FrameObserver, ScoredFrame, read_fram
 from core.analysis.detection.spans import Span, find_spans, split_stream
 from core.common.arguments import public
 from core.common.cache import Cache, Producer
+from core.common.errors import ModelError
+from core.common.files import file_digest
 from core.common.parallel import Progress
 from core.edit.timeline import own_rate, whole_video
 from core.edit.transitions.catalog import CUT, NAMES
 from core.media.probe import probe
 from core.media.source import Shot, Source, to_seconds
 from core.model.features.edges import N_FRAMES, thumbnails
-from core.model.manifest import SMALL_SIDE, STARTER, read_manifest
-from core.model.runtime import Step, graph, has_graphs
+from core.model.inference import read_model
+from core.model.manifest import STARTER, read_manifest
+from core.model.runtime import Graph, require_graphs
+from core.model.weights import only, read_weights
 
 _JOINS = Producer("joins", 1)
 
 OTHER = "other"
 
-DETECTOR_WEIGHTS = "detector.safetensors"
+DETECTOR_WEIGHTS, DETECTOR_VERSION = "detector.safetensors", "1"
 
 _NEAR = 0.5  # probability
 
@@ -49,25 +52,43 @@ class Detection:
 
 
 class Detector(NamedTuple):
-    """`core.networks.detector.Detector` says what its two steps do."""
+    """A detector that is ready to run. `core.networks.detector` defines its steps."""
 
     identity: str  # of the weights
-    side: int  # of the frames that `name` takes
-    score: Step
-    name: Step
+    backbone: Graph  # from the frames of a transition to the features that `name` takes
+    score: Graph
+    name: Graph
 
 
 def open_detector(folder: Path) -> Detector:
-    """A model folder's own, in torch, if it has one. Otherwise the starter's, from its graphs."""
+    """Open the detector of the model in `folder`, or the starter's if it has none of its own.
+
+    Raises:
+        Error: if the model or its detector cannot be used.
+    """
     read_manifest(folder)
     folder = folder if (folder / DETECTOR_WEIGHTS).exists() else STARTER
-    identity = hashlib.sha256((folder / DETECTOR_WEIGHTS).read_bytes()).hexdigest()
-    if has_graphs(folder):
-        return Detector(identity, SMALL_SIDE, graph("score"), graph("name"))
+    detector, trained_on = read_detector(folder)
+    require_graphs((detector.backbone, detector.score, detector.name), folder)
+    if not trained_on.endswith(f":{detector.backbone.weights_sha256}"):
+        raise ModelError(
+            f"{folder / DETECTOR_WEIGHTS}: belongs to another model; remove it, or build it again"
+        )
+    return detector
 
-    from core.networks.detector import load_detector
 
-    return load_detector(folder).spotter(identity)
+def read_detector(folder: Path) -> tuple[Detector, str]:
+    """Read a detector whose graphs may not be traced yet, and name the backbone that it needs."""
+    weights, metadata = read_weights(
+        path := folder / DETECTOR_WEIGHTS, "detector", DETECTOR_VERSION
+    )
+    detector = Detector(
+        identity=file_digest(path),
+        backbone=read_model(folder).graphs.mln_backbone,
+        score=Graph("score_boundaries", only(weights, "scorer"), None, folder),
+        name=Graph("name_transition", only(weights, "namer"), None, folder),
+    )
+    return detector, metadata.get("backbone", "")
 
 
 @public
@@ -124,7 +145,7 @@ def _describe(
 def _name(frames: Sequence[ScoredFrame], detector: Detector) -> tuple[str, str]:
     """Its name, which may be OTHER, and the nearest of our kinds."""
     places = np.linspace(0, len(frames) - 1, N_FRAMES).round().astype(int)
-    pixels = thumbnails([frames[at].look.picture for at in places], detector.side)
-    (odds,) = detector.name(pixels[None])
+    pixels = thumbnails([frames[at].look.picture for at in places], detector.backbone.side)
+    (odds,) = detector.name(*detector.backbone(pixels[None]))
     nearest = int(odds[: len(NAMES)].argmax())
     return NAMES[nearest] if odds[nearest] >= _NEAR else OTHER, NAMES[nearest]

@@ -15,7 +15,7 @@ from core.media.picture import Picture, resize
 from core.media.reader import ShotReader
 from core.media.source import Shot
 from core.model.features.edges import edge_size
-from core.model.runtime import Step
+from core.model.runtime import Graph
 
 SIDE = 32
 CHANNELS = 6
@@ -101,7 +101,7 @@ def read_frames(
                 progress(number + 1, count)
 
 
-def score_frames(stream: Iterable[Frame], scorer: Step) -> Iterator[ScoredFrame]:
+def score_frames(stream: Iterable[Frame], scorer: Graph) -> Iterator[ScoredFrame]:
     """Holds only one chunk, whatever the video's length."""
     stream = iter(stream)
     held: list[Frame] = []

@@ -5,12 +5,10 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import safetensors.torch
-import torch
 from scipy.ndimage import find_objects, label, uniform_filter1d
+from scipy.special import softmax
 
 from core.analysis.gestures.features import (
-    ARM_FEATURES,
     WINDOW,
     active_span,
     arm_features,
@@ -19,7 +17,8 @@ from core.analysis.gestures.features import (
 )
 from core.analysis.gestures.skeleton import WRISTS, Skeleton
 from core.common.arrays import Array
-from core.networks.ts_lstm import IntensiveTSLSTM
+from core.model.runtime import Graph
+from core.model.weights import read_weights
 
 NONE = "none"
 BUILT_IN = "wave", "clap", "throw", "punch", "shoot"
@@ -42,10 +41,9 @@ class Gesture:
 
 
 @cache
-def _network() -> IntensiveTSLSTM:
-    network = IntensiveTSLSTM(ARM_FEATURES, 1 + len(BUILT_IN))
-    network.load_state_dict(safetensors.torch.load_file(RECOGNISER_WEIGHTS))
-    return network.eval().requires_grad_(False)
+def recogniser_graph() -> Graph:
+    """Return the iTS-LSTM, from one window of arm features to logits for none and BUILT_IN."""
+    return Graph("recognise_gesture", read_weights(RECOGNISER_WEIGHTS, "recogniser", None)[0])
 
 
 def recognise(skeleton: Skeleton) -> list[Gesture]:
@@ -70,6 +68,6 @@ def _odds(joints: Array) -> Array:
         windows = resampled(joints, part[:, None] + np.arange(WINDOW) - WINDOW // 2)
         moves = np.ptp(arms(windows[..., :2])[:, :, [2, 5]], axis=1).max(-1) > _LEAST_MOVE
         seen = windows[:, :, WRISTS, 2].mean(1) > 0.55
-        logits = _network()(torch.from_numpy(arm_features(windows[..., :2])))
-        odds.append(logits.softmax(1).numpy() * (moves & seen).any(1, keepdims=True))
+        logits = recogniser_graph().map(arm_features(windows[..., :2]))
+        odds.append(softmax(logits, 1) * (moves & seen).any(1, keepdims=True))
     return np.concatenate(odds)

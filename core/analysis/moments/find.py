@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
 from core.analysis.detection.detect import Detector, open_detector, scan_joins
+from core.analysis.moments.memorability import PhotoScorer, Scorer, VideoScorer
 from core.analysis.moments.quality import Meter, Reading, watchable
 from core.analysis.moments.scores import Moment, Scores
 from core.common.arguments import public
@@ -59,28 +59,13 @@ def score_shots(
     progress: Progress | None,
 ) -> list[Scores | None]:
     """None for a photo. `scorer` is the folder of one that was trained on videos."""
-    from core.analysis.moments.memorability import PhotoScorer
-    from core.networks.vivit import load_scorer
-
-    chosen: Scorer = load_scorer(Path(scorer)) if scorer else PhotoScorer()
+    chosen: Scorer = VideoScorer(Path(scorer)) if scorer else PhotoScorer()
     detector, cache = open_detector(Path(model or STARTER)), Cache.default()
     parts = in_parts(progress, [round(10 * shot.length) for shot in shots])
     return [
         None if shot.source.kind == "photo" else score_shot(shot, chosen, detector, cache, part)
         for shot, part in zip(shots, parts, strict=True)
     ]
-
-
-class Scorer(Protocol):
-    identity: str
-    side: int
-    n_frames: int  # in a segment, at EDGE_FPS
-
-    def prepare(self) -> None:
-        """Raises ModelError if it cannot work."""
-
-    def score(self, segments: Array) -> Array:
-        """From uint8 (segments, n_frames, side, side, RGB) to (segments,)."""
 
 
 class _FrameScorer:

@@ -1,85 +1,102 @@
-"""How memorable a picture is: a linear head, fitted to people's scores, on a model from the hub."""
+"""The scorers of memorability: one of photos, which is shipped, and one that users train."""
 
 import json
 import threading
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 import numpy as np
-import torch
+import safetensors.numpy
 
 from core.common.arrays import Array
 from core.common.errors import ModelError
-from core.training.detection import has_fast_bfloat16
+from core.common.files import file_digest
+from core.model.features.edges import N_FRAMES
+from core.model.runtime import Graph, require_graphs
+from core.model.weights import read_weights
 
 HEAD = Path(__file__).parent / "bundled" / "head.json"
-_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-_BATCH = 8
-_LOADING = threading.Lock()
+PHOTO_BACKBONE = "timm/efficientnet_b0.ra_in1k"
+SCORER_WEIGHTS, SCORER_VERSION = "scorer.safetensors", "1"
+
+_REVISION = "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a"  # the weights that the head was fitted on
+_DOWNLOADING = threading.Lock()
 
 
-class ImageEncoder:
-    """Maps uint8 (pictures, side, side, RGB) to float32 (pictures, width)."""
+class Scorer(Protocol):
+    """Predicts how memorable segments of video are."""
 
-    def __init__(self, name: str) -> None:
-        import transformers
+    identity: str  # of the weights
+    side: int
+    n_frames: int  # in a segment, at EDGE_FPS
 
-        transformers.logging.set_verbosity_error()  # it would list the text half that is not used
-        transformers.logging.disable_progress_bar()
-        is_siglip = "siglip" in name
-        kind: Any = transformers.SiglipVisionModel if is_siglip else transformers.AutoModel
-        dtype = torch.bfloat16 if has_fast_bfloat16() else torch.float32
-        options = {"dtype": dtype, "use_safetensors": True}
-        try:
-            self._network = _from_hub(kind, name, options).eval()
-        except Exception as error:  # each transport has errors of its own
-            raise ModelError(
-                f"scoring moments needs the model {name}, which could not be downloaded from "
-                "huggingface.co; connect once, or copy it into the Hugging Face cache"
-            ) from error
-        self._mean, self._deviation = torch.tensor(((0.5,) * 3,) * 2 if is_siglip else _IMAGENET)
-        self._options = {"interpolate_pos_encoding": True} if is_siglip else {}
+    def prepare(self) -> None:
+        """Get what scoring needs. Raises Error if it cannot be had."""
 
-    @torch.inference_mode()
-    def __call__(self, pictures: Array) -> Array:
-        features = []
-        for part in torch.split(torch.from_numpy(pictures), _BATCH):
-            pixels = ((part / 255 - self._mean) / self._deviation).permute(0, 3, 1, 2)
-            output = self._network(pixels.to(self._network.dtype), **self._options)
-            features.append(output.pooler_output.flatten(1).float().numpy())
-        return np.concatenate(features)
-
-
-def _from_hub(kind: Any, name: str, options: dict[str, Any]) -> Any:
-    try:
-        return kind.from_pretrained(name, local_files_only=True, **options)
-    except OSError:  # asking the hub first would make every use wait on the network
-        return kind.from_pretrained(name, **options)
-
-
-_loaded = cache(ImageEncoder)
+    def score(self, segments: Array) -> Array:
+        """Map uint8 (segments, n_frames, side, side, RGB) to (segments,)."""
 
 
 class PhotoScorer:
-    """Scores the middle frame of each segment, from about 0.3 to 1."""
+    """A linear head, fitted to people's scores of photos. It scores from about 0.3 to 1."""
 
-    n_frames = 1
+    side, n_frames = 224, 1
 
     def __init__(self) -> None:
-        head = json.loads(HEAD.read_bytes())
-        self.side: int = head["side"]
-        self.identity = f"{head['backbone']} {self.side} {head['bias']}"
-        self._head = head
+        self.identity = file_digest(HEAD)
+        self._head = json.loads(HEAD.read_bytes())
 
     def prepare(self) -> None:
-        _encoder(self._head["backbone"])
+        photo_encoder()
 
     def score(self, segments: Array) -> Array:
-        features = _encoder(self._head["backbone"])(segments[:, 0])
+        features = np.concatenate(encode_photos(segments[:, 0]), 1)
         return np.asarray(features @ self._head["weights"] + self._head["bias"]).clip(0, 1)
 
 
-def _encoder(name: str) -> ImageEncoder:
-    with _LOADING:  # two threads cannot import transformers at once
-        return _loaded(name)
+class VideoScorer:
+    """The ViViT that `train-scorer` saved in `folder`."""
+
+    side, n_frames = 64, N_FRAMES
+
+    def __init__(self, folder: Path) -> None:
+        if not (path := folder / SCORER_WEIGHTS).is_file():
+            raise ModelError(f"{folder}: holds no whole scorer; `train-scorer` makes one")
+        weights, _ = read_weights(path, "scorer", SCORER_VERSION)
+        self.identity = file_digest(path)
+        self.graph = Graph("score_segment", weights, None, folder)
+        self._folder = folder
+
+    def prepare(self) -> None:
+        require_graphs([self.graph], self._folder)
+
+    def score(self, segments: Array) -> Array:
+        return self.graph.map(segments)
+
+
+def encode_photos(photos: Array) -> list[Array]:
+    """Map uint8 (photos, side, side, RGB) to groups of features, each (photos, channels)."""
+    encoder = photo_encoder()
+    groups = zip(*(encoder(photo[None]) for photo in photos), strict=True)
+    return list(map(np.concatenate, groups))
+
+
+def photo_encoder() -> Graph:
+    """Return `core.networks.photo_encoder`, whose weights are downloaded at first use."""
+    with _DOWNLOADING:
+        return _photo_encoder()
+
+
+@cache
+def _photo_encoder() -> Graph:
+    from huggingface_hub import hf_hub_download
+
+    try:  # with a commit as its revision, a cached file is used without asking the hub
+        path = hf_hub_download(PHOTO_BACKBONE, "model.safetensors", revision=_REVISION)
+    except Exception as error:  # each transport has errors of its own
+        raise ModelError(
+            f"scoring moments needs the model {PHOTO_BACKBONE}, which could not be downloaded from "
+            "huggingface.co; connect once, or copy it into the Hugging Face cache"
+        ) from error
+    return Graph("encode_photo", safetensors.numpy.load_file(path))

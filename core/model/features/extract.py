@@ -15,7 +15,7 @@ from core.media.sound_filter import mel_power
 from core.media.source import Shot
 from core.model.features.appearance import appearance_features
 from core.model.features.edges import Edges, Measures, measure, read_edges, thumbnails
-from core.model.runtime import Step
+from core.model.runtime import Graph
 
 _FEATURES = Producer("features", 1)
 
@@ -29,12 +29,11 @@ _HERTZ = 40, 12_000
 
 
 class FeatureExtractor(NamedTuple):
-    """How a model reads a clip."""
+    """What a model reads a clip with."""
 
-    identity: str  # of the backbone's weights
-    side: int
+    identity: str  # of the model's weights
     hears: bool
-    describe: Step
+    backbone: Graph
 
 
 class Features(NamedTuple):
@@ -43,7 +42,7 @@ class Features(NamedTuple):
     measured: Array  # float32 (2, len(Measures))
     learned: Array  # float32 (2, backbone width)
     look: Array  # float32 (2, APPEARANCE_WIDTH)
-    sound: Array  # float32 (2, bands, steps), or UNHEARD
+    sound: Array  # float32 (2, bands, steps), or NO_SOUND
 
     @property
     def head(self) -> Measures:
@@ -63,23 +62,27 @@ def measure_edges(edges: Edges, side: int) -> tuple[Array, Array, Array]:
     )
 
 
-def extract_features(shot: Shot, senses: FeatureExtractor, cache: Cache) -> Features:
+def extract_features(shot: Shot, extractor: FeatureExtractor, cache: Cache) -> Features:
     shot = shot.without_holds()
 
     def read() -> dict[str, Array]:
-        measured, looks, frames = measure_edges(read_edges(shot, senses.side), senses.side)
-        sound = edge_spectrograms(shot) if senses.hears else NO_SOUND
-        return Features(measured, senses.describe(frames)[0], looks, sound)._asdict()
+        side = extractor.backbone.side
+        measured, looks, frames = measure_edges(read_edges(shot, side), side)
+        sound = edge_spectrograms(shot) if extractor.hears else NO_SOUND
+        return Features(measured, extractor.backbone.map(frames), looks, sound)._asdict()
 
-    key = _FEATURES, shot.key, shot.length, senses.identity, senses.hears
+    key = _FEATURES, shot.key, shot.length, extractor.identity, extractor.hears
     return Features(**cache.remember(key, read))
 
 
 def extract_all_features(
-    shots: Sequence[Shot], senses: FeatureExtractor, cache: Cache, progress: Progress | None = None
+    shots: Sequence[Shot],
+    extractor: FeatureExtractor,
+    cache: Cache,
+    progress: Progress | None = None,
 ) -> list[Features]:
     features = []
-    for each in in_threads(lambda shot: extract_features(shot, senses, cache), shots):
+    for each in in_threads(lambda shot: extract_features(shot, extractor, cache), shots):
         features.append(each)
         if progress:
             progress(len(features), len(shots))

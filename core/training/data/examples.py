@@ -40,7 +40,7 @@ class _OnDemand(Sequence[Array]):
 
 
 def examples_of(
-    library: FeatureStore,
+    store: FeatureStore,
     edits: Sequence[EditedVideo],
     manifest: Manifest,
     side: int,
@@ -56,13 +56,13 @@ def examples_of(
     for edit in edits:
         for number, mark in enumerate(edit.marks):
             if mark.name in manifest.classes:
-                makers.append(partial(library.mark_frames, edit, number))
+                makers.append(partial(store.mark_frames, edit, number))
                 style = styles.get(edit.style or "", NO_LABEL)
                 labels.append((manifest.classes.index(mark.name), style))
     counts = Counter(kind for kind, _ in labels)
     for kind, name in enumerate(manifest.classes):
         for _ in range(least - counts[kind]):
-            draw = partial(_draw, library, edits, name, side, len(makers))
+            draw = partial(_draw, store, edits, name, side, len(makers))
             makers.append(cache(draw) if side <= _KEPT_SIDE else draw)
             labels.append((kind, NO_LABEL))
     classes, style_labels = torch.tensor(labels, dtype=torch.long).reshape(-1, 2).T
@@ -70,7 +70,7 @@ def examples_of(
 
 
 def _draw(
-    library: FeatureStore, edits: Sequence[EditedVideo], name: str, side: int, seed: int
+    store: FeatureStore, edits: Sequence[EditedVideo], name: str, side: int, seed: int
 ) -> Array:
     random = np.random.default_rng(seed)
     shape = _SHAPES[random.integers(len(_SHAPES))]
@@ -79,7 +79,7 @@ def _draw(
     for end in (1, 0):
         edit = edits[int(random.integers(len(edits)))]
         shot = int(random.integers(len(edit.joins) + 1))
-        frames = library.edge_frames(edit, [shot])[0, end]
+        frames = store.edge_frames(edit, [shot])[0, end]
         sides.append([Picture.from_rgb(frame).resized((width, height)) for frame in frames])
     steps = (progress(index, N_FRAMES) for index in range(N_FRAMES))
     return thumbnails(list(map(TRANSITIONS[name].draw, *sides, steps)), side)
@@ -99,15 +99,15 @@ class Windows:
 
     def __init__(
         self,
-        library: FeatureStore,
+        store: FeatureStore,
         edits: Sequence[EditedVideo],
         classes: Sequence[str],
         max_clips: int,
         tuned: Backbone | None = None,
     ) -> None:
         self.edits = edits
-        self.classes = [_classes(edit, library, classes) for edit in edits]
-        self._library, self._max_clips, self._tuned = library, max_clips, tuned
+        self.classes = [_classes(edit, store, classes) for edit in edits]
+        self._store, self._max_clips, self._tuned = store, max_clips, tuned
         self.windows = []
         for video, joins in enumerate(self.classes):
             done = 0
@@ -136,20 +136,20 @@ class Windows:
         return Batch(inputs, padding.to(device), classes.to(device), scored.to(device))
 
     def _inputs(self, window: Window, device: torch.device) -> ClipFeatures:
-        edit, library = self.edits[window.video], self._library
-        features = library.plain_features(edit) if self._tuned else library.features(edit)
+        edit, store = self.edits[window.video], self._store
+        features = store.plain_features(edit) if self._tuned else store.features(edit)
         shots = slice(window.first, window.first + self._max_clips)
         inputs = ClipFeatures(*(torch.from_numpy(part[shots]) for part in features))
         if not self._tuned:
             return inputs
-        frames = np.concatenate(library.edge_frames(edit, range(len(features.look))[shots]))
+        frames = np.concatenate(store.edge_frames(edit, range(len(features.look))[shots]))
         learned = self._tuned(torch.from_numpy(frames).to(device))
         return inputs._replace(learned=learned.unflatten(0, (-1, 2)))
 
 
-def _classes(edit: EditedVideo, library: FeatureStore, names: Sequence[str]) -> list[int]:
+def _classes(edit: EditedVideo, store: FeatureStore, names: Sequence[str]) -> list[int]:
     """A join beside a shot with no frames is not predicted: its picture would show the answer."""
-    shown = library.shown(edit)
+    shown = store.shown(edit)
     return [
         names.index(join.name) if join.name in names and shown[at : at + 2].all() else NO_LABEL
         for at, join in enumerate(edit.joins)

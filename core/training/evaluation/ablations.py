@@ -23,7 +23,7 @@ from core.training.presets import PRESETS
 from core.training.sequence import LOSSES, train_autotransition, train_recommender
 
 
-def ablate(model: VTrans4Style, library: FeatureStore, corpus: Corpus, run: Run) -> dict[str, Any]:
+def ablate(model: VTrans4Style, store: FeatureStore, corpus: Corpus, run: Run) -> dict[str, Any]:
     """`corpus` must have been decoded and described."""
     manifest, used = model.manifest, model.manifest.training.get("options", {})
     preset, epochs = PRESETS[used.get("preset", "default")], used.get("epochs")
@@ -36,7 +36,7 @@ def ablate(model: VTrans4Style, library: FeatureStore, corpus: Corpus, run: Run)
         size, fresh = sizes[method], deepcopy(model)
         stage = replace(run, folder=run.folder / "-".join((name, *losses)), curves={})
         train, validation, test = (
-            Windows(library, corpus.side(side), manifest.classes, size.max_clips) for side in SPLITS
+            Windows(store, corpus.side(side), manifest.classes, size.max_clips) for side in SPLITS
         )
         torch.manual_seed(run.seed)
         if method == AUTOTRANSITION:
@@ -53,7 +53,7 @@ def ablate(model: VTrans4Style, library: FeatureStore, corpus: Corpus, run: Run)
         return ranks.figures(ranks.rank(scorer, test, model.device))
 
     side = model.mln.backbone.side
-    examples = examples_of(library, corpus.side(TRAIN), manifest, side, LEAST_EXAMPLES)
+    examples = examples_of(store, corpus.side(TRAIN), manifest, side, LEAST_EXAMPLES)
     chance = torch.Generator().manual_seed(run.seed)
     spaces = {
         "random": normalize(torch.randn(model.class_embeddings.shape, generator=chance), dim=1),

@@ -12,11 +12,13 @@ import torch
 from core.common.cache import Producer
 from core.common.errors import InputError
 from core.common.reports import Report
+from core.model.inference import open_model
 from core.networks.vtrans4style import VTrans4Style, load_networks
 from core.recommend.settings import AUTOTRANSITION, VTRANS4STYLE
 from core.training.data.corpus import HOW_TO_TEST, TEST, TRAIN, Corpus, EditedVideo, learned_from
 from core.training.data.examples import Windows, examples_of
-from core.training.data.feature_store import FeatureStore, feature_cache
+from core.training.data.feature_store import FeatureStore
+from core.training.data.frame_store import feature_cache
 from core.training.embedding import predict
 from core.training.evaluation import ranks
 from core.training.evaluation.ablations import ablate
@@ -35,20 +37,20 @@ def evaluate_model(
     model, seen = load_networks(folder), learned_from(folder)
     key = _ABLATIONS, model.manifest.weights_sha256, hashlib.sha256(repr(corpus).encode()).digest()
     run = Run(work_folder(key), progress=progress)
-    library, manifest = FeatureStore(model.to(run.accelerator.device)), model.manifest
-    usual = class_counts(corpus.side(TRAIN), model)
+    store, manifest = FeatureStore(model.to(run.accelerator.device)), model.manifest
+    usual = class_counts(corpus.side(TRAIN), manifest.classes)
     unseen = [edit for edit in corpus.side(TEST) if edit.digest not in seen]
-    edits = library.decode(unseen + ([] if quick else _others(corpus)), run)
+    edits = store.decode(unseen + ([] if quick else _others(corpus)), run.share)
     whole, corpus = corpus, replace(corpus, edits=tuple(edits))
-    windows = Windows(library, corpus.side(TEST), manifest.classes, manifest.dimensions.max_clips)
+    windows = Windows(store, corpus.side(TEST), manifest.classes, manifest.dimensions.max_clips)
     if not windows:
         raise InputError(
             f"no test video that is new to this model has one of the 30 transitions; {HOW_TO_TEST}"
         )
-    library.describe(edits, run)
+    store.extract(edits, run.share)
     methods = {VTRANS4STYLE: (ranks.vtrans4style(model), windows)}
     if size := manifest.autotransition:
-        own = Windows(library, windows.edits, manifest.classes, size.max_clips)
+        own = Windows(store, windows.edits, manifest.classes, size.max_clips)
         methods[AUTOTRANSITION] = ranks.autotransition(model), own
     methods["frequency"] = ranks.frequency(usual), windows
     methods["repeat last"] = ranks.frequency(usual, repeat_last=True), windows
@@ -68,17 +70,18 @@ def evaluate_model(
         "methods": {
             n: {w: ranks.figures(r) for w, r in ways.items()} for n, ways in ranked.items()
         },
-        **_by_class(model, library, windows, headline),
+        **_by_class(model, store, windows, headline),
     }
-    if not quick and any(class_counts(corpus.side(TRAIN), model)):
-        results |= feature_cache().remember_json(key, lambda: ablate(model, library, corpus, run))
+    if not quick and any(class_counts(corpus.side(TRAIN), manifest.classes)):
+        results |= feature_cache().remember_json(key, lambda: ablate(model, store, corpus, run))
     run.accelerator.end_training()
     if not run.accelerator.is_main_process:
         return results, None
     shutil.rmtree(run.folder, ignore_errors=True)
     labelled = replace(corpus, edits=(*windows.edits, *_others(whole)))
-    results |= {"styles": style_table(model, library, labelled), "published": PUBLISHED}
-    write_report(results, model, report)
+    opened = open_model(folder)
+    results |= {"styles": style_table(opened, store, labelled), "published": PUBLISHED}
+    write_report(results, opened, report)
     return results, report.path
 
 
@@ -87,10 +90,10 @@ def _others(corpus: Corpus) -> list[EditedVideo]:
 
 
 def _by_class(
-    model: VTrans4Style, library: FeatureStore, windows: Windows, ranked: ranks.Ranked
+    model: VTrans4Style, store: FeatureStore, windows: Windows, ranked: ranks.Ranked
 ) -> dict[str, Any]:
     """How often each transition is recommended where it was used, and named from its frames."""
-    examples = examples_of(library, windows.edits, model.manifest, model.mln.backbone.side)
+    examples = examples_of(store, windows.edits, model.manifest, model.mln.backbone.side)
     logits = predict(model, examples, torch.arange(len(examples)))[2]
     named, hits = (logits.argmax(1) == examples.classes).float(), ranks.by_join(ranked)[:, 0]
     classes = {
@@ -102,7 +105,7 @@ def _by_class(
         for kind, name in enumerate(model.manifest.classes)
         if kind in ranked.truth
     }
-    pairs = Counter(name_styles(model, library, windows.edits))
+    pairs = Counter(name_styles(model, store, windows.edits))
     totals = Counter(style for style, _ in pairs.elements())
     styles = {s: {"videos": n, "named": round(pairs[s, s] / n, 4)} for s, n in totals.items()}
     return {"classes": classes, "style_labels": styles}

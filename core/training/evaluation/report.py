@@ -7,14 +7,13 @@ import plotly.graph_objects as go
 from core.common.cache import Cache
 from core.common.charts import GREY, PALETTE, PINK, chart, plain, whiskers
 from core.common.reports import Report
-from core.networks.steps import runner_of
-from core.networks.vtrans4style import VTrans4Style
+from core.model.inference import Model
 from core.recommend.trajectory import fit_embedding_map
 
 _SHARE = {"tickformat": ".0%", "range": [0, 1.02]}
 
 
-def write_report(results: dict[str, Any], model: VTrans4Style, report: Report) -> None:
+def write_report(results: dict[str, Any], model: Model, report: Report) -> None:
     curves = model.manifest.training.get("curves", {})
     charts = {
         "methods": _methods(results["methods"]),
@@ -55,8 +54,8 @@ def _styles(styles: dict[str, Any]) -> go.Figure:
     return chart("Cosine to the style", bars, xaxis={"type": "category"})
 
 
-def _map(model: VTrans4Style) -> go.Figure:
-    atlas, manifest = fit_embedding_map(runner_of(model), Cache.default()), model.manifest
+def _map(model: Model) -> go.Figure:
+    atlas, manifest = fit_embedding_map(model, Cache.default()), model.manifest
 
     def points(places: Any, **options: Any) -> dict[str, Any]:
         x, y = places.round(2).T.tolist()

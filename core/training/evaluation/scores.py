@@ -12,7 +12,7 @@ from torch.nn.functional import normalize
 
 from core.common.arrays import Array
 from core.model.features.extract import Features
-from core.networks.steps import runner_of
+from core.model.inference import Model
 from core.networks.vtrans4style import VTrans4Style
 from core.recommend.search import Choices, Search, retrieve
 from core.recommend.settings import Settings
@@ -28,76 +28,59 @@ _VIDEOS, _CLIPS = 100, 8
 
 def held_out_scores(model: VTrans4Style, corpus: Corpus, run: Run) -> dict[str, Any]:
     """Empty if the corpus has no test video with a transition."""
-    library, manifest = FeatureStore(model), model.manifest
-    edits = library.decode(corpus.side(TEST), run)
-    windows = Windows(library, edits, manifest.classes, manifest.dimensions.max_clips)
+    store, manifest = FeatureStore(model), model.manifest
+    edits = store.decode(corpus.side(TEST), run.share)
+    windows = Windows(store, edits, manifest.classes, manifest.dimensions.max_clips)
     if not windows:
         return {}
-    library.describe(edits, run)
+    store.extract(edits, run.share)
     ranked = rank(vtrans4style(model), windows, model.device)
-    examples = examples_of(library, edits, manifest, model.mln.backbone.side)
+    examples = examples_of(store, edits, manifest, model.mln.backbone.side)
     scores = {"videos": len(edits), "joins": len(ranked.truth), **figures(ranked)}
     scores["transitions_named"] = score_embeddings(model, examples)["recall_at_1"]
-    if named := name_styles(model, library, edits):
+    if named := name_styles(model, store, edits):
         scores["styles_named"] = round(sum(a == b for a, b in named) / len(named), 4)
     return scores
 
 
 def name_styles(
-    model: VTrans4Style, library: FeatureStore, edits: Sequence[EditedVideo]
+    model: VTrans4Style, store: FeatureStore, edits: Sequence[EditedVideo]
 ) -> list[tuple[str, str]]:
     """The label of each video that has one, and the model's style that is nearest to it."""
     names = [style.name for style in model.manifest.styles]
-    cosines = ((e.style, style_cosines(model, library, e)) for e in edits if e.style and names)
+    cosines = ((e.style, style_cosines(model, store, e)) for e in edits if e.style and names)
     return [(style, names[int(each.argmax())]) for style, each in cosines if each is not None]
 
 
-def style_cosines(model: VTrans4Style, library: FeatureStore, edit: EditedVideo) -> Tensor | None:
-    """From the mean of a video's transitions, as they look, to each style. None if it has none."""
-    examples = examples_of(library, [edit], model.manifest, model.mln.backbone.side)
+def style_cosines(model: VTrans4Style, store: FeatureStore, edit: EditedVideo) -> Tensor | None:
+    """Return the cosine from the mean of a video's transitions to each style, if it has any."""
+    examples = examples_of(store, [edit], model.manifest, model.mln.backbone.side)
     if not examples:
         return None
     units = predict(model, examples, torch.arange(len(examples)))[1]
     return model.style_embeddings.cpu() @ normalize(units.sum(0), dim=0)
 
 
-def doubts(model: VTrans4Style, edits: Sequence[EditedVideo], run: Run) -> dict[str, float]:
-    """By digest: 1 less the gap between the two nearest styles.
-
-    A video with no transition gets 0, since its label would teach the model nothing.
-    """
-    library, found = FeatureStore(model), {}
-    for edit in library.decode(edits, run):
-        found[edit.digest] = 0.0
-        if (cosines := style_cosines(model, library, edit)) is not None:
-            *_, second, first = sorted([-1, -1, *cosines.tolist()])
-            found[edit.digest] = max(0, 1 - (first - second))
-    return found
-
-
-def style_table(
-    model: VTrans4Style, library: FeatureStore, corpus: Corpus
-) -> dict[str, dict[str, Any]]:
+def style_table(model: Model, store: FeatureStore, corpus: Corpus) -> dict[str, dict[str, Any]]:
     """By style and then by method, on the test videos with the most clips."""
     edits = sorted(corpus.side(TEST), key=lambda edit: -min(len(edit.joins) + 1, _CLIPS))[:_VIDEOS]
-    features = (library.features(edit) for edit in edits if edit.joins)
+    features = (store.features(edit) for edit in edits if edit.joins)
     videos = [list(map(Features._make, zip(*each, strict=True)))[:_CLIPS] for each in features]
-    runner = runner_of(model)
-    plain = {"unsteered": [_kinds(Search(runner, v, Settings()).decode()) for v in videos]}
-    if model.autotransition:
-        plain = {"autotransition": [_kinds(retrieve(runner, v)) for v in videos], **plain}
-    classes, table, random = runner.class_embeddings, {}, np.random.default_rng(0)
-    for style, vector in zip(model.manifest.styles, runner.style_embeddings, strict=True):
-        searches = [Search(runner, video, Settings(style)) for video in videos]
+    plain = {"unsteered": [_kinds(Search(model, v, Settings()).decode()) for v in videos]}
+    if model.manifest.autotransition:
+        plain = {"autotransition": [_kinds(retrieve(model, v)) for v in videos], **plain}
+    classes, table, random = model.class_embeddings, {}, np.random.default_rng(0)
+    for style, vector in zip(model.manifest.styles, model.style_embeddings, strict=True):
+        searches = [Search(model, video, Settings(style)) for video in videos]
         chosen = plain | {"steered": [_kinds(search.decode()) for search in searches]}
         chosen["refined"] = [_kinds(search.refine()) for search in searches]
         lengths = [len(video) - 1 for video in videos]
         chosen["best repeat"] = [[int((classes @ vector).argmax())] * n for n in lengths]
         train, test = ([e for e in corpus.side(s) if e.style == style.name] for s in (TRAIN, TEST))
-        if (usual := class_counts(train, model)).any():
+        if (usual := class_counts(train, model.manifest.classes)).any():
             shares = usual / usual.sum()
             chosen["sampled"] = [random.choice(len(shares), n, p=shares).tolist() for n in lengths]
-        if real := list(filter(None, (kinds_in(edit, model) for edit in test))):
+        if real := list(filter(None, (kinds_in(edit, model.manifest.classes) for edit in test))):
             chosen["real videos"] = real
         table[style.name] = {
             name: _measure(sequences, classes, vector, usual) for name, sequences in chosen.items()
@@ -105,14 +88,13 @@ def style_table(
     return table
 
 
-def kinds_in(edit: EditedVideo, model: VTrans4Style) -> list[int]:
-    names = model.manifest.classes
+def kinds_in(edit: EditedVideo, names: Sequence[str]) -> list[int]:
     return [names.index(join.name) for join in edit.joins if join.name in names]
 
 
-def class_counts(edits: Sequence[EditedVideo], model: VTrans4Style) -> Array:
-    kinds = np.array([kind for edit in edits for kind in kinds_in(edit, model)], int)
-    return np.bincount(kinds, minlength=len(model.manifest.classes))
+def class_counts(edits: Sequence[EditedVideo], names: Sequence[str]) -> Array:
+    kinds = np.array([kind for edit in edits for kind in kinds_in(edit, names)], int)
+    return np.bincount(kinds, minlength=len(names))
 
 
 def _kinds(choices: Choices) -> list[int]:

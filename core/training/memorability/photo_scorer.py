@@ -1,6 +1,5 @@
 """Fitting the photo scorer's head to Memoir's scores."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -30,20 +29,19 @@ def read_memoir(folder: Path, side: int) -> tuple[Array, Array]:
     return np.stack(photos), np.array(scores)
 
 
-def fit_head(features: Array, scores: Array) -> dict[str, Any]:
-    """With Spearman's correlation on held-out photos, in five folds that each pick a ridge."""
-    scale = float(features.std(0).mean())
+def fit_head(groups: list[Array], scores: Array) -> dict[str, Any]:
+    """Fit a ridge regression to groups of features, each scaled as a whole to unit deviation.
+
+    The result has Spearman's correlation on held-out photos, in five folds that each pick a ridge.
+    """
+    scales = np.concatenate([np.full(each.shape[1], each.std(0).mean()) for each in groups])
+    features = np.concatenate(groups, 1) / scales
     ridge, target = RidgeCV(np.logspace(0, 5, 16)), scores.mean(1)
-    folds = KFold(5, shuffle=True, random_state=0)
-    held_out = cross_val_predict(ridge, features / scale, target, cv=folds)
+    held_out = cross_val_predict(ridge, features, target, cv=KFold(5, shuffle=True, random_state=0))
     truths = {"adults": scores[:, 0], "adolescents": scores[:, 1], "both": target}
-    ridge.fit(features / scale, target)
+    ridge.fit(features, target)
     return {
         "spearman": {k: round(float(spearmanr(held_out, v)[0]), 3) for k, v in truths.items()},
         "bias": round(float(ridge.intercept_), 6),
-        "weights": [float(f"{weight:.4g}") for weight in ridge.coef_ / scale],
+        "weights": [float(f"{weight:.4g}") for weight in ridge.coef_ / scales],
     }
-
-
-def save_head(path: Path, backbone: str, side: int, head: dict[str, Any]) -> None:
-    path.write_text(json.dumps({"backbone": backbone, "side": side, **head}) + "\n")

@@ -16,7 +16,8 @@ from torch import Tensor
 from core.common.errors import InputError, MediaError
 from core.common.files import new_folder, note_folder
 from core.networks.vivit import ViViT, save_scorer
-from core.training.data.feature_store import feature_cache
+from core.training.data.frame_store import feature_cache
+from core.training.graphs import save_graphs
 from core.training.loop import Loss, Run, work_folder
 from core.training.memorability.datasets import TRAITS, ScoredVideo, read_segments
 from core.training.presets import Schedule
@@ -68,6 +69,7 @@ def train_setups(
         with new_folder(output, "scorer") as scratch:
             notes = {"kept": best, "spearman": table, "videos": len(train)}
             save_scorer(networks[best], scratch, notes | {"curves": trainer.run.curves})
+            save_graphs(scratch)
         note_folder("scorers", output)
         shutil.rmtree(trainer.run.folder)
     return table

@@ -27,6 +27,7 @@ from core.training.embedding import (
     take_embeddings,
     train_mln,
 )
+from core.training.graphs import save_graphs
 from core.training.loop import Run, work_folder
 from core.training.presets import Schedule
 from core.training.sequence import train_autotransition, train_recommender, train_reconstructor
@@ -103,6 +104,7 @@ def build_starter(
     model.manifest = replace(manifest, training=training)
     with new_folder(output, "model") as scratch:
         save_model(model, scratch)
+        save_graphs(scratch)
     note_folder("models", output)
     shutil.rmtree(run.folder)
     return model.manifest
@@ -157,7 +159,7 @@ class _Stages:
         )
         measured = np.concatenate([batch["measured"] for batch in batches])
         learned = np.stack(
-            [backbone.describe(shot) for batch in batches for shot in batch["frames"]]
+            [backbone.embed_frames(shot) for batch in batches for shot in batch["frames"]]
         )
         max_clips = model.manifest.dimensions.max_clips
         return make_edits(measured, learned, self.recipe.edits, max_clips, self.recipe.seed)
@@ -202,4 +204,5 @@ def build_detector(
         "loss_by_epoch": run.curves,
     }
     save_detector(detector, model, training)
+    save_graphs(model)
     shutil.rmtree(work)
