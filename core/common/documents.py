@@ -1,4 +1,4 @@
-"""Reading JSON that people also write by hand. A fault is named with its place in the file."""
+"""Read JSON and single values as people write them. A mistake is named with its place."""
 
 import json
 import math
@@ -7,22 +7,30 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from difflib import get_close_matches
+from fractions import Fraction
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from core.common.arguments import is_file_name
-from core.common.errors import InputError, unknown
+from core.common.errors import InputError
 from core.common.files import read_text
 from core.common.limits import MAX_DOCUMENT_BYTES
 
-T = TypeVar("T")
-Reader = Callable[[Any], T]
 _BACKSLASH = "a backslash starts an escape here, so write a Windows path with / and not \\"
 _ESCAPES = re.compile("[\b\t\n\f\r]")  # what the folders bin, temp, new, films and raw become
 
 
 def read_json(path: Path, kind: str, limit: int = MAX_DOCUMENT_BYTES) -> Any:
+    """Decode a JSON file in any usual encoding.
+
+    Args:
+        path: The file. Errors do not name it; see `at`.
+        kind: What messages call the document, such as "plan".
+        limit: The largest size that is read, in bytes.
+
+    Raises:
+        InputError: if it is unreadable, too large or not JSON, or gives a key twice.
+    """
     source = read_text(path, kind, limit)
     try:
         return json.loads(source, object_pairs_hook=_without_repeats)
@@ -35,27 +43,22 @@ def read_json(path: Path, kind: str, limit: int = MAX_DOCUMENT_BYTES) -> Any:
 
 
 def backslash_hint(source: str, line: int) -> str:
-    """Say how to write a Windows path, if this line of a document may hold one."""
+    """Return advice on Windows paths if a line holds a backslash, or else an empty string.
+
+    Args:
+        source: The text of the document.
+        line: The line with the syntax error, counted from 1.
+    """
     return f"; {_BACKSLASH}" if "\\" in "".join(source.split("\n")[line - 1 : line]) else ""
-
-
-def versioned(known: int, reader: Reader[T]) -> Reader[T]:
-    """The version comes first: a later one may have keys that this one does not know."""
-
-    def read(value: Any) -> T:
-        if isinstance(value, dict):
-            for key in get_close_matches("version", value.keys() - {"version"}, 1, 0.8):
-                raise InputError(unknown("key", key, ["version"]))
-            with at("version"):
-                if (version := value.pop("version", None)) is not None and whole(version) != known:
-                    raise InputError(f"this release reads version {known}, not {version}")
-        return reader(value)
-
-    return read
 
 
 @contextmanager
 def at(place: str) -> Iterator[None]:
+    """Prefix the message of any InputError that the block raises.
+
+    Args:
+        place: A file name, a key, or an index such as "[2]".
+    """
     try:
         yield
     except InputError as error:
@@ -70,85 +73,83 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _wrong(expected: str, value: Any) -> InputError:
+def expected(kind: str, value: Any) -> InputError:
+    """Build the error for a value of the wrong kind.
+
+    Args:
+        kind: What was wanted, such as "a whole number".
+        value: What the document holds instead.
+    """
     found = {"list": "a list", "dict": "an object"}.get(type(value).__name__)
     if isinstance(value, int) and abs(value) > 10**60:
         found = "such a long one"
     found = found or json.dumps(value, default=str)[:60]
-    return InputError(f"expected {expected}, not {found}")
-
-
-def record(build: Callable[..., T], required: list[str], **readers: Reader[Any]) -> Reader[T]:
-    def read(value: Any) -> T:
-        if not isinstance(value, dict):
-            raise _wrong(f'an object such as {{"{(required or list(readers))[0]}": ...}}', value)
-        fields = {}
-        for key, item in value.items():
-            if key not in readers:
-                raise InputError(unknown("key", key, readers))
-            if item is not None:
-                with at(key):
-                    fields[key] = readers[key](item)
-        for key in required:
-            if key not in fields:
-                raise InputError(f"the key {key!r} is missing")
-        return build(**fields)
-
-    return read
-
-
-def list_of(reader: Reader[T]) -> Reader[tuple[T, ...]]:
-    def read(value: Any) -> tuple[T, ...]:
-        if not isinstance(value, list):
-            raise _wrong("a list in [ ]", value)
-        items = []
-        for index, item in enumerate(value):
-            with at(f"[{index}]"):
-                items.append(reader(item))
-        return tuple(items)
-
-    return read
+    return InputError(f"expected {kind}, not {found}")
 
 
 def text(value: Any) -> str:
+    """Return a string unchanged, and raise InputError for anything else.
+
+    Args:
+        value: A value from a document.
+    """
     if not isinstance(value, str):
-        raise _wrong("text in quotes", value)
+        raise expected("text in quotes", value)
     return value
 
 
-def file_name(locate: Callable[[str], Path]) -> Reader[Path]:
-    def read(value: Any) -> Path:
-        name = text(value)
-        if not name.strip() or not is_file_name(name):
-            raise InputError(f"{name!r} is not a file name")
-        if name.startswith("/") or not _ESCAPES.search(name):
-            return locate(name)
-        with suppress(InputError):
-            if os.path.lexists(path := locate(name)):  # it really is called that
-                return path
-        raise InputError(f"{name!r} is not a file name: {_BACKSLASH}")
+def file_name(name: str, locate: Callable[[str], Path]) -> Path:
+    """Turn a file name from a document into a path.
 
-    return read
+    Args:
+        name: The name as it was decoded.
+        locate: Says where a name leads.
 
-
-def flag(value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise _wrong("true or false", value)
-    return value
+    Raises:
+        InputError: if it is no file name, or is a Windows path whose backslashes became escapes.
+    """
+    if not name.strip() or not is_file_name(name):
+        raise InputError(f"{name!r} is not a file name")
+    if name.startswith("/") or not _ESCAPES.search(name):
+        return locate(name)
+    with suppress(InputError):
+        if os.path.lexists(path := locate(name)):  # it really is called that
+            return path
+    raise InputError(f"{name!r} is not a file name: {_BACKSLASH}")
 
 
 def number(value: Any) -> float:
+    """Convert a value to a finite float, or raise InputError.
+
+    Args:
+        value: A number, or one written as text. True and false are refused.
+    """
     with suppress(TypeError, ValueError, OverflowError):
         if not isinstance(value, bool) and math.isfinite(result := float(value)):
             return result
-    raise _wrong("a number such as 2.5", value)
+    raise expected("a number such as 2.5", value)
 
 
 def whole(value: Any) -> int:
+    """Convert a value to an integer, or raise InputError.
+
+    Args:
+        value: A whole number, written as 2, 2.0 or "2".
+    """
     if not (result := number(value)).is_integer():
-        raise _wrong("a whole number", value)
+        raise expected("a whole number", value)
     return int(result)
 
 
-def word(value: Any) -> str:
-    return text(value).strip().lower()
+def fraction(value: Any) -> Fraction:
+    """Convert a value to an exact fraction, or raise InputError.
+
+    Args:
+        value: A number such as 30 or 29.97, or a ratio such as "30000/1001".
+    """
+    if isinstance(value, str) and "/" in value:
+        top, bottom = map(number, value.split("/", 1))
+        if not bottom:
+            raise InputError(f"{value!r} divides by zero")
+        return Fraction(top) / Fraction(bottom)
+    return Fraction(str(number(value)))

@@ -1,14 +1,19 @@
-"""A plan and its parts. Whatever is None is filled in from the clips when the plan is laid out."""
+"""Define a plan and its parts, which are also the keys of its file and of its JSON Schema.
+
+A new field is read, written and described with no other code; see `core.common.formats`.
+Whatever is None is filled in from the clips when the plan is laid out.
+"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from core.common.arguments import check_fields
 from core.common.errors import InputError, unknown
+from core.common.formats import ALWAYS_WRITTEN, Word
 from core.common.limits import MAX_CLIPS, MAX_FPS, MAX_SECONDS, MAX_SIDE, MIN_FPS, MIN_SIDE
 from core.edit.transitions.catalog import CUT, NAMES
 
@@ -18,15 +23,19 @@ _FARTHEST = 10  # pictures from this one
 
 @dataclass(frozen=True)
 class Effect:
-    """Times are those of the clip's file. Places are shares of its picture, from the top left."""
+    """Draw an animation over part of a clip. Times are in seconds of the clip's file."""
 
-    name: str
-    start_s: float
-    end_s: float
-    peak_s: float | None = None  # when it goes off, is let go, or stops; by default as suits it
-    size: float = 0.15  # in picture heights; about the length of an upper arm
-    gesture: str | None = None  # the one that it came from, which does not change the video
-    path: tuple[tuple[float, ...], ...] = ()  # of time, x and y; the middle if there is none
+    name: Annotated[Word, "The effect to draw.", {"enum": [*EFFECTS]}]
+    start_s: Annotated[float, "When it starts, in seconds of the clip's file."]
+    end_s: Annotated[float, "When it ends, in seconds of the clip's file."]
+    peak_s: Annotated[float | None, "When it goes off, is let go, or stops trailing."] = None
+    size: Annotated[float, "In picture heights; about an upper arm.", ALWAYS_WRITTEN] = 0.15
+    gesture: Annotated[str | None, "The gesture that it came from. Only a note."] = None
+    path: Annotated[
+        tuple[tuple[float, ...], ...],
+        "Points of [seconds, x, y], with x and y from 0 to 1 from the picture's top left. "
+        "With none, it stays in the middle.",
+    ] = ()
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -53,19 +62,26 @@ def _check_seconds(key: str, value: float | None) -> None:
 
 
 def check_clip_count(count: int) -> None:
+    """Raise InputError if an edit has too many clips.
+
+    Args:
+        count: The number of clips.
+    """
     if count > MAX_CLIPS:
         raise InputError(f"{count} clips are past the limit of {MAX_CLIPS}")
 
 
 @dataclass(frozen=True)
 class Clip:
-    path: Path
-    start_s: float = 0.0
-    end_s: float | None = None
-    # No picture outside these is shown. Those just inside are slowed to cover the time.
-    picture_start_s: float | None = None
-    picture_end_s: float | None = None
-    effects: tuple[Effect, ...] = ()
+    """Select a part of a video, or a photo. Times are in seconds of the file."""
+
+    path: Annotated[Path, "The video or photo: relative to the plan, absolute, or from ~/."]
+    start_s: Annotated[float, "Where it starts, in seconds of the file.", ALWAYS_WRITTEN] = 0.0
+    end_s: Annotated[float | None, "Where it ends; by default, at the file's end."] = None
+    # The pictures just inside these two are slowed to cover the time.
+    picture_start_s: Annotated[float | None, "No picture before this second is shown."] = None
+    picture_end_s: Annotated[float | None, "No picture after this second is shown."] = None
+    effects: Annotated[tuple[Effect, ...], "Animations that are drawn over the clip."] = ()
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -80,20 +96,22 @@ class Clip:
 
 
 class Alternative(NamedTuple):
-    name: str
-    score: float  # its share of the model's preference among those listed
+    """Record a transition that the model considered for a join."""
+
+    name: Annotated[Word, "The transition."]
+    score: Annotated[float, "Its share of the model's preference among those listed."]
 
 
 @dataclass(frozen=True)
 class Join:
-    """What happens between two clips. Only `name` and `duration_s` change the video."""
+    """Set the transition between two clips. Only `name` and `duration_s` change the video."""
 
-    name: str
-    duration_s: float | None = None
-    shortened_from_s: float | None = None
-    pinned: bool = False  # a new recommendation keeps it
-    measured: tuple[str, ...] = ()
-    alternatives: tuple[Alternative, ...] = ()  # best first
+    name: Annotated[Word, "The transition, or cut.", {"enum": [*NAMES, CUT]}]
+    duration_s: Annotated[float | None, "Its seconds; by default, its usual length."] = None
+    shortened_from_s: Annotated[float | None, "The seconds asked for, if they did not fit."] = None
+    pinned: Annotated[bool, "Whether the demo's next recommendation keeps it."] = False
+    measured: Annotated[tuple[str, ...], "What was measured in the footage there."] = ()
+    alternatives: Annotated[tuple[Alternative, ...], "The candidates, best first."] = ()
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -109,9 +127,11 @@ class Join:
 
 @dataclass(frozen=True)
 class Output:
-    width: int | None = None
-    height: int | None = None
-    fps: Fraction | None = None  # any number is taken, and made exact
+    """Set the video's size and frame rate. A rate may be any number, and is made exact."""
+
+    width: Annotated[int | None, "An even number of pixels; by default, as the clips."] = None
+    height: Annotated[int | None, "An even number of pixels; by default, as the clips."] = None
+    fps: Annotated[Fraction | None, 'Frames a second, such as 30, 29.97 or "30000/1001".'] = None
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -128,15 +148,17 @@ class Output:
 
 
 def _meant_rate(fps: Fraction) -> Fraction:
-    """29.97 and 23.98 are how people write 30000/1001 and 24000/1001."""
+    """Snap a rate such as 29.97 or 23.98 to the NTSC rate that it stands for."""
     ntsc = Fraction(1000 * math.ceil(fps), 1001)
     return ntsc if fps.denominator > 1 and abs(fps - ntsc) < 0.005 else fps.limit_denominator(1001)
 
 
 @dataclass(frozen=True)
 class Music:
-    path: Path
-    mute_clips: bool = False
+    """Lay a track under the edit."""
+
+    path: Annotated[Path, "The track: relative to the plan, absolute, or from ~/."]
+    mute_clips: Annotated[bool, "Whether the clips' own sound is left out."] = False
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -145,14 +167,17 @@ class Music:
 
 @dataclass(frozen=True)
 class Plan:
-    clips: tuple[Clip, ...]
-    transitions: tuple[Join, ...] = ()
-    style: str | None = None
-    output: Output = Output()
-    music: Music | None = None
+    """Describe a whole edit: its clips, the transitions between them, and the output."""
+
+    clips: Annotated[tuple[Clip, ...], "The clips, in the order in which they play."]
+    transitions: Annotated[tuple[Join, ...], "One between each two clips.", ALWAYS_WRITTEN] = ()
+    style: Annotated[str | None, "The style that the plan came from.", ALWAYS_WRITTEN] = None
+    output: Annotated[Output, "The video's size and frame rate.", ALWAYS_WRITTEN] = Output()
+    music: Annotated[Music | None, "A track to lay under the edit."] = None
 
     @property
     def files(self) -> list[Path]:
+        """List the paths of the clips and the music."""
         return [part.path for part in (*self.clips, self.music) if part]
 
     def __post_init__(self) -> None:
@@ -171,7 +196,12 @@ class Plan:
 
 
 def trim_to_pictures(clip: Clip) -> Clip:
-    """Only the part of a clip that has pictures."""
+    """Return the part of a clip that has pictures.
+
+    Args:
+        clip: The clip, whose `picture_start_s` and `picture_end_s` become its ends.
+    """
     start = max(clip.start_s, clip.picture_start_s or 0)
     ends = [end for end in (clip.end_s, clip.picture_end_s) if end is not None]
-    return Clip(clip.path, start, min(ends, default=None), effects=clip.effects)
+    end = min(ends, default=None)
+    return replace(clip, start_s=start, end_s=end, picture_start_s=None, picture_end_s=None)

@@ -1,4 +1,7 @@
-"""A plan as JSON, which people also write by hand."""
+"""Read and write plans as JSON, which people also write by hand.
+
+Run as a module, it prints the JSON Schema that is kept in docs/plan.schema.json.
+"""
 
 import json
 from collections.abc import Callable
@@ -9,28 +12,20 @@ from typing import Any
 
 from core.common.arguments import public
 from core.common.destinations import PLAN, Destination
-from core.common.documents import (
-    at,
-    file_name,
-    flag,
-    list_of,
-    number,
-    read_json,
-    record,
-    text,
-    versioned,
-    whole,
-    word,
-)
-from core.common.errors import InputError
-from core.edit.plan import Alternative, Clip, Effect, Join, Music, Output, Plan
+from core.common.documents import at, fraction, read_json
+from core.common.formats import Format
+from core.edit.plan import Plan
 
 VERSION = 1
+_FORMAT = Format(Plan, VERSION, inline=("alternatives",))
 
 
 @public
 def load_plan(path: str | Path) -> Plan:
     """Read a plan file. Its clips are not opened yet.
+
+    Args:
+        path: The JSON file. Relative names in it start from its folder.
 
     Raises:
         InputError: naming the file, the place in it and the cause.
@@ -42,13 +37,23 @@ def load_plan(path: str | Path) -> Plan:
 
 
 def beside(file: Path, name: str) -> Path:
-    """Where a name that is written in `file` leads."""
+    """Resolve a file name that is written in a document.
+
+    Args:
+        file: The document's own path.
+        name: Relative to the document's folder, or absolute, or from `~/`.
+    """
     return Path.home() / name[2:] if name.startswith("~/") else file.resolve().parent / name
 
 
 @public
 def save_plan(plan: Plan, path: str | Path, *, force: bool = False) -> None:
     """Write a plan. Clips in or under its folder get relative paths, so the folder can move.
+
+    Args:
+        plan: The plan to write.
+        path: The file, whose name ends in .json.
+        force: Replace the file whatever it holds, unless it is one of the plan's own files.
 
     Raises:
         Error: if `path` holds something else, or a plan that has been edited, without `force`.
@@ -58,7 +63,12 @@ def save_plan(plan: Plan, path: str | Path, *, force: bool = False) -> None:
 
 
 def portable_json(plan: Plan, file: Path) -> str:
-    """The text of a plan that is to be kept in `file`."""
+    """Return a plan's text, with relative paths for the files in or under its folder.
+
+    Args:
+        plan: The plan to write.
+        file: Where the text will be kept.
+    """
     folder = file.parent.resolve()
 
     def name(clip: Path) -> str:
@@ -73,86 +83,41 @@ def _absolute(path: Path) -> Path:
 
 
 def plan_json(plan: Plan, name: Callable[[Path], object] = _absolute) -> str:
-    """The plan's text, with a line for each clip and transition so that it is easy to edit."""
-    fps = plan.output.fps
-    rate = fps and (fps.numerator if fps.denominator == 1 else str(fps))
-    clips = [{**vars(clip), "path": str(name(clip.path))} for clip in plan.clips]
-    music = plan.music and {**vars(plan.music), "path": str(name(plan.music.path))}
-    joins = [
-        {**vars(join), "alternatives": tuple(each._asdict() for each in join.alternatives)}
-        for join in plan.transitions
-    ]
+    """Return a plan's text, with a line for each clip and transition so that it is easy to edit.
 
-    def line(entry: dict[str, Any]) -> str:
-        given = {k: v for k, v in entry.items() if v not in (None, ()) and v is not False}
-        effects = ",".join(f"\n      {line(vars(each))}" for each in given.pop("effects", ()))
-        own = json.dumps(given, ensure_ascii=False)
-        return f'{own[:-1]}, "effects": [{effects}\n    ]}}' if effects else own
-
-    def lines(entries: list[dict[str, Any]]) -> str:
-        return "[" + ",".join(f"\n    {line(entry)}" for entry in entries) + "\n  ]"
-
-    return (
-        f'{{\n  "version": {VERSION},\n'
-        f'  "style": {json.dumps(plan.style, ensure_ascii=False)},\n'
-        f'  "output": {line({**vars(plan.output), "fps": rate})},\n'
-        + (f'  "music": {line(music)},\n' if music else "")
-        + f'  "clips": {lines(clips)},\n'
-        f'  "transitions": {lines(joins)}\n}}\n'
-    )
+    Args:
+        plan: The plan to write.
+        name: Gives the file name that is written for each path; by default the absolute path.
+    """
+    return _FORMAT.to_json(plan, name)
 
 
 def read_rate(value: Any) -> Fraction:
-    """A frame rate given as 30, 29.97 or "30000/1001"."""
-    if isinstance(value, str) and "/" in value:
-        top, bottom = map(number, value.split("/", 1))
-        if not bottom:
-            raise InputError(f"{value!r} divides by zero")
-        return Fraction(top) / Fraction(bottom)
-    return Fraction(str(number(value)))
+    """Read a frame rate as a plan's `fps` is read, or raise InputError.
+
+    Args:
+        value: A rate such as 30, 29.97 or "30000/1001".
+    """
+    return fraction(value)
 
 
 def parse_plan(document: Any, locate: Callable[[str], Path]) -> Plan:
-    """A plan whose clips are found by `locate`, which may refuse a name with an InputError."""
+    """Validate a document and build its plan.
 
-    effect = record(
-        Effect,
-        ["name", "start_s", "end_s"],
-        name=word,
-        start_s=number,
-        end_s=number,
-        peak_s=number,
-        size=number,
-        gesture=text,
-        path=list_of(list_of(number)),
-    )
-    clip = record(
-        Clip,
-        ["path"],
-        path=file_name(locate),
-        start_s=number,
-        end_s=number,
-        picture_start_s=number,
-        picture_end_s=number,
-        effects=list_of(effect),
-    )
-    join = record(
-        Join,
-        ["name"],
-        name=word,
-        duration_s=number,
-        shortened_from_s=number,
-        pinned=flag,
-        measured=list_of(text),
-        alternatives=list_of(record(Alternative, ["name", "score"], name=word, score=number)),
-    )
-    plan = record(
-        Plan,
-        ["clips"],
-        style=text,
-        output=record(Output, [], width=whole, height=whole, fps=read_rate),
-        music=record(Music, ["path"], path=file_name(locate), mute_clips=flag),
-        clips=list_of(clip),
-        transitions=list_of(join),
-    )
-    return versioned(VERSION, plan)(document)
+    Args:
+        document: Decoded JSON.
+        locate: Turns each file name into a path. It may refuse one with an InputError.
+
+    Raises:
+        InputError: naming the place in the document and the cause.
+    """
+    return _FORMAT.parse(document, locate)
+
+
+def plan_schema() -> dict[str, Any]:
+    """Return the JSON Schema of a plan file."""
+    return _FORMAT.json_schema()
+
+
+if __name__ == "__main__":
+    print(json.dumps(plan_schema(), indent=2))

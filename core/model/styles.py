@@ -1,13 +1,13 @@
-"""Production styles: a model's own, those learned from reference videos, and their files."""
+"""Find production styles, which a model has or a user has learned, and read their files."""
 
-import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from core.common.documents import at, list_of, number, read_json, record, text, versioned, word
+from core.common.documents import at, read_json
 from core.common.errors import InputError, unknown
 from core.common.files import home
+from core.common.formats import Format, Word
 from core.common.names import clean_name, folded
 from core.edit.transitions.catalog import CUT, NAMES
 from core.model.manifest import Manifest, Style
@@ -17,13 +17,17 @@ _SHORTEST_S, _LONGEST_S = 0.05, 10
 
 
 class TransitionUsage(NamedTuple):
-    name: str
+    """Record how often a style uses a transition, and for how long."""
+
+    name: Word
     uses: float  # only its share of all the uses matters
     duration_s: float | None = None
 
 
 @dataclass(frozen=True)
 class LearnedStyle:
+    """Describe a style by its mix of transitions. The fields are the keys of its file."""
+
     name: str
     mix: tuple[TransitionUsage, ...]  # of transitions, and of "cut"
 
@@ -46,31 +50,43 @@ class LearnedStyle:
 
     @property
     def transitions(self) -> dict[str, TransitionUsage]:
+        """Return the mix by name, without the cuts."""
         return {habit.name: habit for habit in self.mix if habit.name != CUT}
 
     @property
     def cut_share(self) -> float:
+        """Return the share of joins that are cuts, from 0 to 1."""
         return sum(h.uses for h in self.mix if h.name == CUT) / sum(h.uses for h in self.mix)
 
     @property
     def description(self) -> str:
+        """Summarise the mix in one line."""
         total = sum(habit.uses for habit in self.mix)
         return "Learned: " + ", ".join(f"{h.name} {h.uses / total:.0%}" for h in self.mix)
 
     def to_json(self) -> str:
-        habits = ({k: v for k, v in h._asdict().items() if v is not None} for h in self.mix)
-        lines = ",".join(f"\n    {json.dumps(habit)}" for habit in habits)
-        name = json.dumps(self.name, ensure_ascii=False)
-        return f'{{\n  "version": {VERSION},\n  "name": {name},\n  "mix": [{lines}\n  ]\n}}\n'
+        """Return the text of the style's file, with a line for each transition."""
+        return _FORMAT.to_json(self)
+
+
+_FORMAT = Format(LearnedStyle, VERSION)
 
 
 def parse_style(document: Any) -> LearnedStyle:
-    habit = record(TransitionUsage, ["name", "uses"], name=word, uses=number, duration_s=number)
-    style = record(LearnedStyle, ["name", "mix"], name=text, mix=list_of(habit))
-    return versioned(VERSION, style)(document)
+    """Validate a document and build its style, or raise InputError.
+
+    Args:
+        document: Decoded JSON.
+    """
+    return _FORMAT.parse(document)
 
 
 def load_style(path: Path) -> LearnedStyle:
+    """Read a style file, or raise InputError with the file, the place and the cause.
+
+    Args:
+        path: The JSON file.
+    """
     with at(str(path)):
         return parse_style(read_json(path, "style"))
 
@@ -79,22 +95,39 @@ AnyStyle = Style | LearnedStyle
 
 
 def style_path(name: str) -> Path:
+    """Return the file in the home folder where a learned style is kept.
+
+    Args:
+        name: The style's name, in any case.
+    """
     return home() / "styles" / f"{clean_name(name)}.json"
 
 
 def learned_paths() -> dict[str, Path]:
-    """By name. There, a style goes by the name of its file."""
+    """List the style files in the home folder by name. There, a style has its file's name."""
     return {folded(path.stem): path for path in sorted(home().glob("styles/[!.]*.json"))}
 
 
 def style_file(name: str | Path) -> Path | None:
-    """The file that a style is read from, if it is not one of a model's own."""
+    """Return the file that a style is read from, or None if it has none.
+
+    Args:
+        name: A style's name, or a path that ends in .json.
+    """
     is_path = str(name).lower().endswith(".json")
     return Path(name) if is_path else learned_paths().get(folded(str(name)))
 
 
 def find_style(name: str | Path | None, manifest: Manifest) -> AnyStyle | None:
-    """Raises InputError, with the nearest name, if there is no such style."""
+    """Look a style up among the model's own, and then among the learned ones.
+
+    Args:
+        name: A style's name, a path that ends in .json, or None for no style.
+        manifest: The manifest of the model.
+
+    Raises:
+        InputError: with the nearest name, if there is no such style.
+    """
     if name is None:
         return None
     if str(name).lower().endswith(".json"):
@@ -110,7 +143,11 @@ def find_style(name: str | Path | None, manifest: Manifest) -> AnyStyle | None:
 
 
 def all_styles(manifest: Manifest) -> tuple[list[AnyStyle], list[InputError]]:
-    """Those that can be used, and what is wrong with each file that cannot."""
+    """List the styles that can be used, and the error of each file that cannot.
+
+    Args:
+        manifest: The manifest of the model, whose own styles come first.
+    """
     styles, faults = [], []
     for name in dict.fromkeys([*(style.name for style in manifest.styles), *learned_paths()]):
         try:

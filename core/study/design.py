@@ -1,31 +1,21 @@
-"""A study as its researcher writes it."""
+"""Define and read the TOML file in which a researcher designs a study."""
 
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
-from core.common.documents import (
-    at,
-    backslash_hint,
-    file_name,
-    list_of,
-    number,
-    record,
-    text,
-    versioned,
-    whole,
-    word,
-)
+from core.common.documents import at, backslash_hint
 from core.common.errors import InputError, unknown
 from core.common.files import read_text
+from core.common.formats import Format, Word
 from core.common.limits import MAX_DOCUMENT_BYTES
 from core.common.names import folded
 from core.edit.plan import Output, check_clip_count
-from core.edit.plan_file import beside, read_rate
+from core.edit.plan_file import beside
 from core.study.blinded import FAVOURITE, PAIRS
 
 VERSION = 1
@@ -42,6 +32,8 @@ CONSENT = (
 
 @dataclass(frozen=True)
 class ClipSet:
+    """Name the clips that every condition edits, or a person's plan of them."""
+
     clips: tuple[Path, ...] = ()
     name: str = ""
     plan: Path | None = None  # a person's
@@ -54,12 +46,14 @@ class ClipSet:
 
 @dataclass(frozen=True)
 class Design:
+    """Describe a study. The fields are the keys of its file."""
+
     sets: tuple[ClipSet, ...]
     seed: int = 0
     styles: tuple[str, ...] = ()
-    design: str = PAIRS
-    conditions: tuple[str, ...] = ()
-    references: Mapping[str, tuple[Path, ...]] = field(default_factory=dict)
+    design: Word = PAIRS
+    conditions: tuple[Word, ...] = ()
+    references: Mapping[Annotated[str, folded], tuple[Path, ...]] = field(default_factory=dict)
     reference_clips: tuple[Path, ...] = ()
     transition_s: float = 0.5
     output: Output = Output()
@@ -105,49 +99,39 @@ class Design:
 
     @property
     def names(self) -> list[str]:
+        """List the sets' names, numbering those that have none."""
         return [each.name or f"set {number}" for number, each in enumerate(self.sets, 1)]
 
     @property
     def wording(self) -> dict[str, str]:
-        """What the file gives of the words that can change without changing the study."""
+        """Return the given texts that can be changed without changing the study."""
         given = {key: getattr(self, key) for key in ("title", "consent", "completion_code")}
         return {key: words for key, words in given.items() if words}
 
     @property
     def is_styled(self) -> bool:
+        """Tell whether any condition needs a style."""
         return any(name in STYLED for name in self.conditions)
 
 
+_FORMAT = Format(Design, VERSION)
+
+
 def load_design(file: Path) -> Design:
-    """Its clips are not opened yet. Raises InputError, naming the file and the place in it."""
+    """Read a study's design. Its clips are not opened yet.
+
+    Args:
+        file: The TOML file. Relative names in it start from its folder.
+
+    Raises:
+        InputError: naming the file, the place in it and the cause.
+    """
     locate = partial(beside, file)
-    paths = list_of(file_name(locate))
 
-    def style(value: Any) -> str:
-        return str(locate(value)) if word(value).endswith(".json") else word(value)
+    def style(given: str) -> str:
+        name = given.strip().lower()
+        return str(locate(given)) if name.endswith(".json") else name
 
-    def references(value: Any) -> dict[str, tuple[Path, ...]]:
-        readers = dict.fromkeys(value if isinstance(value, dict) else ["style"], paths)
-        given: dict[str, tuple[Path, ...]] = record(dict, [], **readers)(value)
-        return {folded(name): files for name, files in given.items()}
-
-    read = record(
-        Design,
-        ["sets"],
-        sets=list_of(record(ClipSet, [], clips=paths, name=text, plan=file_name(locate))),
-        seed=whole,
-        styles=list_of(style),
-        design=word,
-        conditions=list_of(word),
-        references=references,
-        reference_clips=paths,
-        transition_s=number,
-        output=record(Output, [], width=whole, height=whole, fps=read_rate),
-        trials_per_rater=whole,
-        title=text,
-        consent=text,
-        completion_code=text,
-    )
     with at(str(file)):
         source = re.sub(r"\r+\n?", "\n", read_text(file, "study", MAX_DOCUMENT_BYTES))
         try:
@@ -158,4 +142,5 @@ def load_design(file: Path) -> Design:
             raise InputError(f"is not valid TOML: {error}{hint}") from error
         except ValueError as error:  # Python's own limit
             raise InputError("holds a number with thousands of digits") from error
-        return versioned(VERSION, read)(document)
+        design = _FORMAT.parse(document, locate)
+        return replace(design, styles=tuple(map(style, design.styles)))

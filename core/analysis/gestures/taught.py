@@ -1,9 +1,8 @@
-"""Gestures that a user has taught. Each keeps its examples' arm movements, and no picture."""
+"""Store and match the gestures that a user has taught. Only arm movements are kept."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -11,9 +10,10 @@ from core.analysis.gestures.features import MIRRORED, active_span, arms, resampl
 from core.analysis.gestures.recogniser import Gesture
 from core.analysis.gestures.skeleton import FPS, Skeleton
 from core.common.arrays import Array
-from core.common.documents import at, list_of, number, read_json, record, versioned
+from core.common.documents import at, read_json
 from core.common.errors import InputError
 from core.common.files import home
+from core.common.formats import Format
 
 VERSION = 1
 MAX_EXAMPLE_S = 10
@@ -25,12 +25,34 @@ _ALIKE = 0.62  # the most that a match differs by, as a share of how much the ex
 
 
 class Example(NamedTuple):
+    """Hold one performance of a gesture."""
+
     seconds: float
     arms: tuple[float, ...]  # `_STEPS` frames of elbows and wrists
 
 
+def _check_example(example: Example) -> Example:
+    if len(example.arms) != 8 * _STEPS or not 0 < example.seconds <= MAX_EXAMPLE_S:
+        raise InputError("is damaged")
+    return example
+
+
+class _GestureFile(NamedTuple):
+    examples: tuple[Annotated[Example, _check_example], ...]
+
+
+_FORMAT = Format(_GestureFile, VERSION)
+
+
 def example_of(skeleton: Skeleton) -> Example:
-    """Raises InputError if it shows no move."""
+    """Extract the move from the longest stretch of a clip in which a person is seen.
+
+    Args:
+        skeleton: The joints tracked in the example clip.
+
+    Raises:
+        InputError: if it shows no person, or no clear move of the arms.
+    """
     if not (stretches := skeleton.stretches()):
         raise InputError("shows no person")
     joints = skeleton.joints[max(stretches, key=lambda each: each.stop - each.start), :, :2]
@@ -42,7 +64,13 @@ def example_of(skeleton: Skeleton) -> Example:
 
 
 def match(skeleton: Skeleton, name: str, examples: Sequence[Example]) -> list[Gesture]:
-    """With either hand, and somewhat faster or slower. The findings may overlap."""
+    """Find a taught gesture, in either hand and somewhat faster or slower. Matches may overlap.
+
+    Args:
+        skeleton: The joints tracked in the clip to search.
+        name: The name that each match is given.
+        examples: The performances to compare with.
+    """
     found, along = [], np.linspace(0, 1, _STEPS)
     for stretch in skeleton.stretches():
         joints = skeleton.joints[stretch, :, :2]
@@ -71,34 +99,34 @@ def _spread(frames: Array) -> float:
 
 
 def _gap(windows: Array, wanted: Array) -> Array:
-    """Where a body holds its arms counts for less than how it moves them."""
+    """Measure each window's distance from an example, weighting movement above position."""
     errors = windows - wanted
     errors -= 0.5 * errors.mean(1, keepdims=True)
     return np.asarray(np.sqrt((errors**2).mean((1, 2))) / _spread(wanted))
 
 
 def gesture_path(name: str) -> Path:
+    """Return the file in the home folder where a taught gesture is kept.
+
+    Args:
+        name: The gesture's name, as `clean_name` returns it.
+    """
     return home() / "gestures" / f"{name}.json"
 
 
 def to_json(examples: Sequence[Example]) -> str:
-    return (
-        json.dumps({"version": VERSION, "examples": [each._asdict() for each in examples]}) + "\n"
-    )
+    """Return the text of a gesture's file.
+
+    Args:
+        examples: The performances that it was taught with.
+    """
+    return _FORMAT.to_json(_GestureFile(tuple(examples)))
 
 
 def taught_gestures() -> dict[str, tuple[Example, ...]]:
-    """By the names of their files."""
-
-    def checked(seconds: float, arms: tuple[float, ...]) -> Example:
-        if len(arms) != 8 * _STEPS or not 0 < seconds <= MAX_EXAMPLE_S:
-            raise InputError("is damaged")
-        return Example(seconds, arms)
-
-    example = record(checked, ["seconds", "arms"], seconds=number, arms=list_of(number))
-    read = record(lambda examples: examples, ["examples"], examples=list_of(example))
+    """Read the examples of every taught gesture, by the name of its file."""
     taught = {}
     for path in sorted(home().glob("gestures/[!.]*.json")):
         with at(str(path)):
-            taught[path.stem] = versioned(VERSION, read)(read_json(path, "gesture"))
+            taught[path.stem] = _FORMAT.parse(read_json(path, "gesture")).examples
     return taught
