@@ -8,10 +8,33 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.edit.plan import Alternative
+from core.edit.plan_file import plan_json, plan_schema
 from core.edit.transitions.catalog import NAMES
-from vtrans4style import Clip, Error, Join, Output, Plan, load_plan, save_plan
+from vtrans4style import (
+    Clip,
+    Effect,
+    Error,
+    Join,
+    Music,
+    Output,
+    Plan,
+    load_plan,
+    recommend,
+    save_plan,
+)
 
 MINIMAL = {"clips": [{"path": "a.mp4"}, {"path": "é/b.jpg"}], "transitions": [{"name": "mix"}]}
+SCHEMA = Path(__file__).parents[2] / "docs/plan.schema.json"
+FULL = Plan(
+    [
+        Clip("/a.mp4", 0, 2, 0.5, 1.5, [Effect("burst", 0, 1, 0.5, 0.2, "clap", [(0, 0.5, 1)])]),
+        Clip("/é.jpg"),
+    ],
+    [Join("mix", 0.5, 1, True, ("dark",), (Alternative("mix", 0.75), Alternative("cube", 0.25)))],
+    None,
+    Output(64, 36, 29.97),
+    Music("/song.mp3", True),
+)
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +77,14 @@ def test_broadcast_rates_are_exact(path, written):
         ({"output": {"width": 641}}, "even number"),
         ({"output": {"fps": "30/0"}}, "divides by zero"),
         ({"version": 2, "music": "x"}, "reads version 1, not 2"),
+        ({"Version": 1}, "nearest is 'version'"),
+        ({"clips": {"path": "a"}}, r"clips: expected a list in \[ \], not an object"),
+        ({"clips": [{"path": None}]}, "the key 'path' is missing"),
+        ({"clips": [{"path": 1}]}, r"clips\[0\]: path: expected text in quotes, not 1"),
+        ({"clips": [{"path": "a", "end_s": True}]}, "end_s: expected a number .* not true"),
+        ({"music": {"path": "a", "mute_clips": 1}}, "music: mute_clips: expected true or false"),
+        ({"output": {"width": 64.5}}, "output: width: expected a whole number"),
+        ({"\ud800": 1}, "unknown key"),
     ],
 )
 def test_a_mistake_is_named_with_its_place(path, change, message):
@@ -134,3 +165,71 @@ def test_a_file_that_really_has_a_tab_in_its_name_is_found(tmp_path):
     (clip := tmp_path / "a\tb.mp4").touch()
     save_plan(Plan([Clip(clip)]), tmp_path / "plan.json")
     assert load_plan(tmp_path / "plan.json").clips[0].path == clip
+
+
+def test_a_plan_reads_alike_as_people_type_it(path):
+    typed = {
+        "$schema": "plan.schema.json",
+        "version": "1",
+        "clips": [{"path": "a.mp4", "start_s": None}, {"path": "é/b.jpg", "start_s": " 0 "}],
+        "transitions": [{"name": " Mix "}],
+        "output": None,
+    }
+    assert load(path, typed) == load(path, MINIMAL)
+
+
+def test_a_file_name_that_is_not_unicode_survives_saving(path):
+    save_plan(plan := Plan([Clip("/caf\udce9.mp4")]), path, force=True)
+    assert load_plan(path) == plan
+
+
+def test_each_clip_effect_and_transition_is_saved_on_its_own_line():
+    assert plan_json(FULL, lambda path: path.name).splitlines() == [
+        "{",
+        '  "version": 1,',
+        '  "style": null,',
+        '  "output": {"width": 64, "height": 36, "fps": "30000/1001"},',
+        '  "music": {"path": "song.mp3", "mute_clips": true},',
+        '  "clips": [',
+        '    {"path": "a.mp4", "start_s": 0, "end_s": 2, "picture_start_s": 0.5, '
+        '"picture_end_s": 1.5, "effects": [',
+        '        {"name": "burst", "start_s": 0, "end_s": 1, "peak_s": 0.5, "size": 0.2, '
+        '"gesture": "clap", "path": [[0, 0.5, 1]]}',
+        "      ]},",
+        '    {"path": "é.jpg", "start_s": 0.0}',
+        "  ],",
+        '  "transitions": [',
+        '    {"name": "mix", "duration_s": 0.5, "shortened_from_s": 1, "pinned": true, '
+        '"measured": ["dark"], '
+        '"alternatives": [{"name": "mix", "score": 0.75}, {"name": "cube", "score": 0.25}]}',
+        "  ]",
+        "}",
+    ]
+
+
+def test_the_published_schema_is_current():
+    remedy = "run: python -m core.edit.plan_file > docs/plan.schema.json"
+    assert json.loads(SCHEMA.read_text(encoding="utf-8")) == plan_schema(), remedy
+
+
+def test_the_schema_describes_every_key():
+    keys = []
+
+    def collect(part):
+        keys.extend(part.get("properties", {}).items())
+        return part
+
+    json.loads(json.dumps(plan_schema()), object_hook=collect)
+    assert {"clips", "peak_s", "score", "mute_clips"} <= dict(keys).keys()
+    assert [name for name, key in keys if not key.get("description")] == []
+
+
+def test_saved_plans_fit_the_schema_and_mistakes_do_not(path, request):
+    checker = pytest.importorskip("jsonschema").Draft202012Validator
+    checker.check_schema(schema := json.loads(SCHEMA.read_text(encoding="utf-8")))
+    for plan in (FULL, Plan([Clip("a.mp4")]), recommend(request.getfixturevalue("clips"), "vlog")):
+        save_plan(plan, path, force=True)
+        checker(schema).validate(json.loads(path.read_text(encoding="utf-8")))
+    checker(schema).validate(MINIMAL)
+    for change in ({"clip": []}, {"clips": [{}]}, {"transitions": [{"name": "pullin"}]}):
+        assert not checker(schema).is_valid(MINIMAL | change)
