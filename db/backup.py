@@ -8,13 +8,13 @@ from typing import get_args
 
 from sqlalchemy import delete, insert, select, update
 
-from core.common.destinations import RECEIPTS
+from core.common.destinations import CHECKSUMS_FOLDER
 from core.common.files import PARTIAL, Group, new_folder, noted_folders
 from db.schema import metadata, models, tokens, videos
 from db.store import Store
 
 _ROWS = 10_000  # copied at a time
-_IN_HOME = "styles", "gestures", RECEIPTS, *get_args(Group)
+_IN_HOME = "styles", "gestures", CHECKSUMS_FOLDER, *get_args(Group)
 
 
 def back_up(store: Store, folder: Path) -> list[str]:

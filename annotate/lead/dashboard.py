@@ -13,7 +13,7 @@ import plotly.graph_objects as go
 from annotate.lead import agreement
 from annotate.lead.console import Console
 from annotate.pages import html
-from core.common.charts import ACCENT, AMBER, GREY, PINK, TEAL, chart, plain, share_map
+from core.common.charts import ACCENT, AMBER, GREY, PINK, TEAL, chart, heat_map, plain
 from core.edit.transitions.catalog import NAMES
 from db import overview
 from db.consensus import LABELLED, STANDINGS
@@ -84,13 +84,13 @@ def build(store: Store) -> Dashboard:
         _progress(videos),
         _pace(timed["at"]),
         _people(people, scores, timed),
-        share_map(
+        heat_map(
             "Where one voted for the row's style, what the others voted",
             agreement.confusion(counts),
             names,
             names,
         ),
-        share_map("Transitions in each style's videos", shares, NAMES, names),
+        heat_map("Transitions in each style's videos", shares, NAMES, names),
     )
 
 

@@ -1,4 +1,4 @@
-"""Checking what a program passes to the public functions and classes, by their annotations."""
+"""Run-time type checks on the arguments of the public functions and classes."""
 
 import math
 import numbers
@@ -19,7 +19,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
-_WORDS = {
+_TYPE_NAMES = {
     float: "a number",
     Fraction: "a number",
     int: "a whole number",
@@ -30,7 +30,11 @@ _WORDS = {
 
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
-    """Make a function raise only `Error`, for a wrong kind of argument or a fault of the disk."""
+    """Decorate a public function to check its arguments against their annotations.
+
+    An argument of the wrong type raises InputError, and an OSError is re-raised as Error, so
+    callers need to catch only `Error`.
+    """
     parameters = signature(function)
 
     @wraps(function)
@@ -48,41 +52,48 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def check_fields(record: Any) -> None:
-    """Raise InputError if a frozen dataclass has been given a wrong kind of value."""
+    """Check a frozen dataclass's fields against their annotations, or raise InputError.
+
+    Iterators and NumPy values are replaced in place with plain Python values.
+    """
     for name, hint in _hints(type(record)).items():
         object.__setattr__(record, name, _checked(name, getattr(record, name), hint))
 
 
 def is_file_name(name: str | os.PathLike[str]) -> bool:
-    with suppress(UnicodeError):  # JSON can hold half a character
+    """Return whether a name can be encoded for the file system and contains no NUL."""
+    with suppress(UnicodeError):  # JSON can contain a lone surrogate
         return b"\0" not in os.fsencode(name)
     return False
 
 
 def _checked(name: str, value: Any, hint: Any) -> Any:
-    value = tuple(value) if isinstance(value, Iterator) else value  # checking would use it up
-    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's, as Python's own
-    if not _fits(value, hint):
+    value = tuple(value) if isinstance(value, Iterator) else value  # checking would exhaust it
+    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy to built-in types
+    if not _matches_type(value, hint):
         shown = (
             "that number" if isinstance(value, int) and abs(value) > 10**60 else reprlib.repr(value)
         )
-        raise InputError(f"{name} must be {_describe(hint)}, not {shown}")
+        raise InputError(f"{name} must be {_describe_type(hint)}, not {shown}")
     return value
 
 
-def _fits(value: Any, hint: Any) -> bool:
-    """As loosely as the code behind allows: any sequence is a tuple, and any text is a path."""
+def _matches_type(value: Any, hint: Any) -> bool:
+    """Return whether a value matches a type hint, as loosely as the callers allow.
+
+    Any iterable counts as a tuple, and any string as a path.
+    """
     origin, parts = get_origin(hint) or hint, get_args(hint)
     if origin is UnionType:
-        return any(_fits(value, part) for part in parts)
+        return any(_matches_type(value, part) for part in parts)
     if origin in (tuple, Iterable):
-        if isinstance(value, str | os.PathLike):  # one file stands for a list of one
-            return origin is Iterable and _fits(value, parts[0])
+        if isinstance(value, str | os.PathLike):  # a single path counts as a list of one
+            return origin is Iterable and _matches_type(value, parts[0])
         if not isinstance(value, Iterable):
             return False
         if origin is tuple and parts[-1] is not ...:
-            return len(items := list(value)) == len(parts) and all(map(_fits, items, parts))
-        return all(_fits(item, parts[0]) for item in value)
+            return len(items := list(value)) == len(parts) and all(map(_matches_type, items, parts))
+        return all(_matches_type(item, parts[0]) for item in value)
     if origin in (float, Fraction, int):
         with suppress(OverflowError):
             is_number = isinstance(value, numbers.Real) and math.isfinite(value)
@@ -94,12 +105,12 @@ def _fits(value: Any, hint: Any) -> bool:
     return origin is bool or isinstance(value, origin)
 
 
-def _describe(hint: Any) -> str:
+def _describe_type(hint: Any) -> str:
     origin, parts = get_origin(hint) or hint, get_args(hint)
     if origin is UnionType:
-        return " or ".join(dict.fromkeys(map(_describe, parts)))
+        return " or ".join(dict.fromkeys(map(_describe_type, parts)))
     if origin is tuple and parts[-1] is not ...:
-        return f"({', '.join(map(_describe, parts))})"
+        return f"({', '.join(map(_describe_type, parts))})"
     if origin in (tuple, Iterable):
-        return f"a list, in which each is {_describe(parts[0])}"
-    return _WORDS.get(origin) or f"a {origin.__name__}"
+        return f"a list, in which each is {_describe_type(parts[0])}"
+    return _TYPE_NAMES.get(origin) or f"a {origin.__name__}"

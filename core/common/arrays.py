@@ -1,4 +1,4 @@
-"""The types of arrays and sizes that every package passes around."""
+"""Type aliases for arrays and frame sizes."""
 
 from __future__ import annotations
 

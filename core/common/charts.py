@@ -1,4 +1,4 @@
-"""The look that every chart shares. It suits a light or a dark page."""
+"""The Plotly theme and helpers that all charts share. The colours suit light and dark pages."""
 
 from collections.abc import Sequence
 from html import escape
@@ -16,15 +16,15 @@ LAYOUT = {
     "font": {"family": "system-ui, sans-serif", "color": GREY},
     "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0},
     "hoverlabel": {"bgcolor": "#22242e", "font": {"color": "white"}},
-    "dragmode": False,  # so that a finger can scroll the page
+    "dragmode": False,  # so that dragging scrolls the page on a touch screen
 }
 _AXIS = {"automargin": True, "gridcolor": "rgba(138,143,163,0.2)", "zeroline": False}
 
 
 def chart(title: str, traces: Sequence[dict[str, Any]], **layout: Any) -> go.Figure:
-    """With no traces, it says so in place of empty axes."""
+    """Return a figure in the shared theme. With no traces, it shows a placeholder and no axes."""
     axes = {name: _AXIS | layout.pop(name, {}) for name in ("xaxis", "yaxis")}
-    usual = {
+    defaults = {
         "title": {"text": title, "x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 14}},
         "title_font_size": 15,
         "height": 340,
@@ -33,19 +33,19 @@ def chart(title: str, traces: Sequence[dict[str, Any]], **layout: Any) -> go.Fig
     }
     if not traces:
         axes = {name: {"visible": False} for name in axes}
-        usual["annotations"] = [{"text": "Nothing yet" * bool(title), "showarrow": False}]
-    return go.Figure(list(traces), LAYOUT | usual | axes | layout)
+        defaults["annotations"] = [{"text": "Nothing yet" * bool(title), "showarrow": False}]
+    return go.Figure(list(traces), LAYOUT | defaults | axes | layout)
 
 
 def plain(names: Sequence[str]) -> list[str]:
-    """Plotly reads labels as HTML."""
+    """Escape labels, because Plotly interprets them as HTML."""
     return [escape(name, quote=False) for name in names]
 
 
-def share_map(
+def heat_map(
     title: str, shares: Any, columns: Sequence[str], rows: Sequence[str], **layout: Any
 ) -> go.Figure:
-    """A heat map of (rows, columns) of shares from 0 to 1."""
+    """Return a heat map of `shares`, a (rows, columns) array of proportions from 0 to 1."""
     cells = {
         "type": "heatmap",
         "z": shares,
@@ -67,6 +67,7 @@ def share_map(
 
 
 def whiskers(values: Sequence[float], intervals: Sequence[Sequence[float]]) -> dict[str, Any]:
+    """Return Plotly error bars for values and their (low, high) intervals."""
     pairs = list(zip(values, intervals, strict=True))
     return {
         "array": [high - value for value, (_, high) in pairs],

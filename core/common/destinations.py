@@ -1,7 +1,7 @@
-"""The one rule for every file that a user asks to have written.
+"""Overwrite protection for every output file that a user names.
 
-An existing file is replaced only if it is empty, or if this product wrote it as the same kind of
-result and it is unchanged, or by force. An input is never replaced.
+An existing file is replaced only if it is empty, if vtrans4style wrote it as the same kind of
+output and it is unchanged since, or with `force`. An input file is never replaced.
 """
 
 import hashlib
@@ -15,10 +15,12 @@ from typing import NamedTuple
 from core.common.errors import OutputError
 from core.common.files import as_bytes, clear_abandoned, file_digest, home, naming_faults, replacing
 
-RECEIPTS = "written"  # in the home folder: the checksums of what has been written
+CHECKSUMS_FOLDER = "written"  # the subfolder of home with the checksums of written outputs
 
 
 class Kind(NamedTuple):
+    """A kind of output file: its name in messages, and the suffixes that it may have."""
+
     name: str
     suffixes: tuple[str, ...]
 
@@ -28,7 +30,11 @@ PLAN = Kind("plan", (".json",))
 
 
 class Destination:
-    """A place for a result. Make it before any long work, since that raises OutputError."""
+    """A checked output path.
+
+    The constructor raises OutputError if the path may not be written, so create it before any long
+    work.
+    """
 
     def __init__(
         self, path: Path, kind: Kind, inputs: Iterable[Path] = (), *, force: bool = False
@@ -37,29 +43,30 @@ class Destination:
         self._kind = kind
         self._force = force
         with naming_faults(path):
-            self._check_place(inputs)
+            self._check_path(inputs)
             self._check_replaceable()
 
     @contextmanager
     def writing(self) -> Iterator[Path]:
-        """Yield a scratch path that becomes the result if the block succeeds."""
+        """Yield a temporary path that replaces the output if the block succeeds."""
         clear_abandoned(self.path.parent)
         with replacing(self.path) as scratch:
             yield scratch
             self._check_replaceable()  # it may have been edited during the work
             with suppress(FileNotFoundError):
-                shutil.copymode(self.path, scratch)  # a private result stays private
-            receipt, digest = self._receipt(scratch), file_digest(scratch)
-            with suppress(OSError):  # without its receipt, the result is only safer
-                receipt.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with receipt.open("ab") as file:
+                shutil.copymode(self.path, scratch)  # keep the old file's permissions
+            checksums, digest = self._checksum_file(scratch), file_digest(scratch)
+            with suppress(OSError):  # an unrecorded output is just protected from overwriting
+                checksums.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with checksums.open("ab") as file:
                     file.write(f"{digest}\n".encode())
 
     def write(self, content: str | bytes) -> None:
+        """Write the output atomically."""
         with self.writing() as scratch:
             scratch.write_bytes(as_bytes(content))
 
-    def _check_place(self, inputs: Iterable[Path]) -> None:
+    def _check_path(self, inputs: Iterable[Path]) -> None:
         path, suffixes = self.path, self._kind.suffixes
         if path.is_dir():
             raise OutputError(f"{path}: is a folder; name a file in it")
@@ -81,20 +88,21 @@ class Destination:
             )
 
     def _is_ours(self) -> bool:
+        """Return whether vtrans4style wrote the existing file, and it is unchanged."""
         try:
-            digests = self._receipt(self.path).read_bytes().split()
+            digests = self._checksum_file(self.path).read_bytes().split()
             return file_digest(self.path).encode() in digests
         except OSError:
             return False
 
-    def _receipt(self, content: Path) -> Path:
-        """Name the list of checksums of results like this one.
+    def _checksum_file(self, content: Path) -> Path:
+        """Return the file that lists the checksums of outputs of this kind, name and size.
 
-        The folder is left out, so that a project can be moved. The size is in, so that someone's
-        long video is refused without being read.
+        The folder is not part of the key, so that a project can be moved. The size is, so that a
+        user's own long video is refused without being read.
         """
-        about = self._kind.name, self.path.name, content.stat().st_size
-        return home() / RECEIPTS / hashlib.sha256(repr(about).encode()).hexdigest()[:32]
+        key = self._kind.name, self.path.name, content.stat().st_size
+        return home() / CHECKSUMS_FOLDER / hashlib.sha256(repr(key).encode()).hexdigest()[:32]
 
 
 def _is_same_file(path: Path, other: Path) -> bool:

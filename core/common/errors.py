@@ -1,4 +1,4 @@
-"""The errors that bad input raises. Their messages are meant to be shown as they are."""
+"""The project's exceptions. Their messages are written to be shown to users unchanged."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,11 +6,19 @@ from pathlib import Path
 
 
 class Error(Exception):
-    """Base class of every refusal."""
+    """Base class of every error that vtrans4style raises for bad input or a failed operation.
+
+    `str(error)` is a message that can be shown to a user unchanged.
+    """
 
 
 class MediaError(Error):
-    """A clip cannot be used."""
+    """A video, photo or music file cannot be used.
+
+    Attributes:
+        path: The file.
+        cause: What is wrong with it.
+    """
 
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(path, cause)
@@ -38,7 +46,7 @@ class StoreError(Error):
 
 
 def unknown(kind: str, word: str, valid: Iterable[str]) -> str:
-    """Say that `word` is not known, and name the nearest valid one."""
+    """Return a message that `word` is not a known `kind`, suggesting the closest valid one."""
     nearest = get_close_matches(word.lower(), list(valid), n=1, cutoff=0)
     hint = f"; the nearest is {nearest[0]!r}" if nearest else ""
     return f"unknown {kind} {word!r}{hint}"

@@ -1,4 +1,4 @@
-"""Where the product keeps things, and how it writes a file without ever leaving half of one."""
+"""File handling: the home folder, fingerprints, atomic writes and the folders to back up."""
 
 import hashlib
 import json
@@ -18,14 +18,15 @@ from core.common.errors import InputError, OutputError
 PARTIAL = ".partial"
 _SCRATCH = re.compile(r"\.[0-9a-f]{16}(?:-(?P<machine>\w+)-(?P<process>\d+))?\.partial")
 _MACHINE = hashlib.sha256(os.fsencode(platform.node())).hexdigest()[:8]
-_ABANDONED_S = 86400  # for a scratch file whose process cannot be looked up
-_SAMPLE = 2**16  # bytes
+_ABANDONED_S = 86400  # the age at which another machine's temporary file is deleted
+_SAMPLE_BYTES = 2**16  # bytes in each sample that `file_stamp` hashes
+_RECORDED_FOLDERS = "folders"  # the subfolder of home that `note_folder` writes to
 
-Group = Literal["models", "scorers", "studies"]  # each is also a folder of a backup
-_NOTES = "folders"
+Group = Literal["models", "scorers", "studies"]  # each is also a subfolder of a backup
 
 
 def home() -> Path:
+    """Return the data folder: VTRANS4STYLE_HOME, or else the platform's user data folder."""
     if named := os.environ.get("VTRANS4STYLE_HOME"):
         return Path(named).expanduser()
     from platformdirs import user_data_path
@@ -34,20 +35,21 @@ def home() -> Path:
 
 
 def file_stamp(path: Path) -> str:
-    """Return text that changes when the file does, without reading all of it.
+    """Return a fingerprint that changes when the file does, without reading all of it.
 
     Size and modification time are not enough, since tools that rewrite a file often restore both.
-    Windows and memory cards keep no time of change, so three parts of the file are hashed too.
+    Windows and memory cards record no change time, so three samples of the file are hashed too.
     """
     status, digest = path.stat(), hashlib.sha256()
     with path.open("rb") as file:
-        for start in (0, status.st_size // 2, max(0, status.st_size - _SAMPLE)):
+        for start in (0, status.st_size // 2, max(0, status.st_size - _SAMPLE_BYTES)):
             file.seek(start)
-            digest.update(file.read(_SAMPLE))
+            digest.update(file.read(_SAMPLE_BYTES))
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {digest.hexdigest()[:16]}"
 
 
 def file_digest(path: Path) -> str:
+    """Return the SHA-256 of a file, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -65,8 +67,8 @@ def naming_faults(path: Path, remedy: str = "") -> Iterator[None]:
 
 @contextmanager
 def scratch_file(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` if the block succeeds, and vanishes if not."""
-    scratch = _scratch(path)
+    """Yield a temporary path that replaces `path` if the block succeeds, and is deleted if not."""
+    scratch = _scratch_path(path)
     try:
         yield scratch
         scratch.replace(path)
@@ -77,26 +79,31 @@ def scratch_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Like `scratch_file`, but a failure to write is an OutputError.
+    """Write a file atomically, as `scratch_file` does, but raise OutputError on failure.
 
-    It is for the product's own files. One that a user names is a `Destination`.
+    Use it for the program's own files. For a file that a user names, use `Destination`.
     """
     with naming_faults(path), scratch_file(path) as scratch:
         yield scratch
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
+    """Write text or bytes to a file atomically. Raises OutputError on failure."""
     with replacing(path) as scratch:
         scratch.write_bytes(as_bytes(content))
 
 
 def as_bytes(content: str | bytes) -> bytes:
-    """Encode text as UTF-8. A file name in it that is not valid Unicode becomes its escape."""
+    """Encode text as UTF-8, with backslash escapes for file names that are not valid Unicode."""
     return content.encode(errors="backslashreplace") if isinstance(content, str) else content
 
 
 def read_text(path: Path, kind: str, limit: int) -> str:
-    """Read a user's file, in any form of Unicode or as Windows saves it in the West."""
+    """Read a user's text file, in any Unicode encoding or in Windows-1252.
+
+    Raises InputError if it is unreadable, empty, an office document or over `limit` bytes. `kind`
+    names the expected content in the message.
+    """
     from bs4 import UnicodeDammit
 
     try:
@@ -115,7 +122,7 @@ def read_text(path: Path, kind: str, limit: int) -> str:
 
 
 def check_new_folder(path: Path, kind: str) -> None:
-    """Refuse, before the work is done, a folder that holds something or cannot be made."""
+    """Raise OutputError unless `path` is an empty folder or can be created. Call it up front."""
     with naming_faults(path):
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise OutputError(f"{path}: already exists; a {kind} is never overwritten")
@@ -126,59 +133,66 @@ def check_new_folder(path: Path, kind: str) -> None:
 
 @contextmanager
 def new_folder(path: Path, kind: str) -> Iterator[Path]:
-    """Like `replacing`, for a folder that must be new or empty."""
+    """Yield a temporary folder whose contents move to `path` if the block succeeds.
+
+    `path` must be empty or not exist. Raises OutputError on failure.
+    """
     check_new_folder(path, kind)
-    place = path.resolve()
-    scratch = _scratch(place)
-    clear_abandoned(place.parent)
+    target = path.resolve()
+    scratch = _scratch_path(target)
+    clear_abandoned(target.parent)
     try:
         with naming_faults(path):
             scratch.mkdir(parents=True)
             yield scratch
-            if place.exists():  # it may be a mount, or someone's working folder
+            if target.exists():  # it may be a mount point, or a working directory
                 check_new_folder(path, kind)
                 for each in sorted(scratch.iterdir()):
-                    shutil.move(each, place)
+                    shutil.move(each, target)
             else:
-                scratch.rename(place)
+                scratch.rename(target)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
 def clear_abandoned(folder: Path) -> None:
-    """Delete the scratch files and folders that killed processes left in `folder`."""
+    """Delete the temporary files and folders that killed processes left in `folder`."""
     for path in folder.glob(f".*{PARTIAL}"):
         with suppress(OSError):  # another process may be doing the same
             if (name := _SCRATCH.fullmatch(path.name)) and (
-                _has_ended(int(name["process"]), path.stat().st_mtime)
+                _has_exited(int(name["process"]), path.stat().st_mtime)
                 if name["machine"] == _MACHINE
                 else path.stat().st_mtime < time.time() - _ABANDONED_S
             ):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-def _has_ended(number: int, last_write: float) -> bool:
+def _has_exited(pid: int, last_write: float) -> bool:
+    """Return whether the process that wrote a temporary file has exited."""
     import psutil
 
     try:
-        process = psutil.Process(number)
-        is_another = process.create_time() > last_write + _ABANDONED_S  # numbers are used again
-        return is_another or process.status() == psutil.STATUS_ZOMBIE
+        process = psutil.Process(pid)
+        is_reused = process.create_time() > last_write + _ABANDONED_S  # PIDs are reused
+        return is_reused or process.status() == psutil.STATUS_ZOMBIE
     except psutil.Error as error:
         return isinstance(error, psutil.NoSuchProcess)
 
 
-def _scratch(path: Path) -> Path:
+def _scratch_path(path: Path) -> Path:
     return path.with_name(f".{secrets.token_hex(8)}-{_MACHINE}-{os.getpid()}{PARTIAL}")
 
 
 def note_folder(group: Group, folder: Path) -> None:
+    """Record a folder's path in the home folder, so that backups include it."""
     path = os.fsencode(folder.resolve())
-    note = home() / _NOTES / group / hashlib.sha256(path).hexdigest()[:32]
-    note.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(note, path)
+    record = home() / _RECORDED_FOLDERS / group / hashlib.sha256(path).hexdigest()[:32]
+    record.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(record, path)
 
 
 def noted_folders(group: Group, home: Path) -> list[Path]:
-    """Every folder that was noted, whether or not it is still there."""
-    return sorted(Path(os.fsdecode(n.read_bytes())) for n in home.glob(f"{_NOTES}/{group}/[!.]*"))
+    """Return every folder recorded by `note_folder`, including any that no longer exist."""
+    return sorted(
+        Path(os.fsdecode(n.read_bytes())) for n in home.glob(f"{_RECORDED_FOLDERS}/{group}/[!.]*")
+    )

@@ -1,4 +1,4 @@
-"""How much one edit may hold. Input past these is refused before any long work starts."""
+"""Limits on input and output sizes. They are checked before any long work starts."""
 
 MAX_CLIPS = 1000
 MAX_SECONDS = 6 * 3600  # of one file, and of the whole edit

@@ -1,4 +1,4 @@
-"""Using every core. FFmpeg, OpenCV and torch release the GIL, so threads are enough."""
+"""Thread pools and progress reporting. FFmpeg, OpenCV and torch release the GIL."""
 
 import os
 from collections import deque
@@ -11,19 +11,19 @@ import cv2
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Told often of the work done and the work in all. It may raise to stop the work.
+# Called often with (done, total). It may raise an exception to cancel the work.
 Progress = Callable[[int, int], None]
 
 MAX_WORKERS = 4  # each holds decoded frames, so more would cost more memory than they save time
 
 
 def cores() -> int:
-    """How many this process may use. OpenCV's count heeds a container's CPU quota."""
+    """Return how many cores this process may use. OpenCV's count respects container quotas."""
     return max(1, min(cv2.getNumberOfCPUs(), os.cpu_count() or 1))
 
 
 def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Like `map`. After an error or an interruption, no further item is started."""
+    """Map over items in a thread pool, in order. An error or interrupt cancels the rest."""
     pool = ThreadPoolExecutor(min(cores(), MAX_WORKERS))
     try:
         yield from pool.map(function, items)
@@ -32,14 +32,14 @@ def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 
 
 def in_parts(progress: Progress | None, sizes: Sequence[int]) -> list[Progress]:
-    """One for each part of some work, which together tell `progress` of the whole."""
+    """Split a progress callback into one for each subtask, weighted by `sizes`."""
 
     def part(before: int, size: int) -> Progress:
-        def tell(done: int, total: int) -> None:
+        def report(done: int, total: int) -> None:
             if progress:
                 progress(before + (size * done // total if total else size), sum(sizes))
 
-        return tell
+        return report
 
     return [part(sum(sizes[:number]), size) for number, size in enumerate(sizes)]
 
@@ -47,12 +47,12 @@ def in_parts(progress: Progress | None, sizes: Sequence[int]) -> list[Progress]:
 def ahead(
     function: Callable[[T], R], items: Iterable[T], depth: int = 4
 ) -> Generator[R, None, None]:
-    """Like `map`, in order on one other thread, which stays a few items ahead."""
+    """Map over items in order on one background thread, prefetching `depth` results."""
     with ThreadPoolExecutor(1) as pool:
-        waiting: deque[Future[R]] = deque()
+        pending: deque[Future[R]] = deque()
         for item in items:
-            waiting.append(pool.submit(function, item))
-            if len(waiting) > depth:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+            pending.append(pool.submit(function, item))
+            if len(pending) > depth:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -1,4 +1,4 @@
-"""A report as one HTML file, which needs no network, with its figures as JSON beside it."""
+"""Writing a report as one self-contained HTML file, with its results as JSON beside it."""
 
 import json
 from collections.abc import Sequence
@@ -14,18 +14,23 @@ from core.common.templates import renderer
 
 
 class Report:
-    """Make it before any long work, since that raises OutputError if a file may not be written."""
+    """The HTML and JSON output files of a report.
+
+    The constructor raises OutputError if either may not be written, so create it before any long
+    work.
+    """
 
     def __init__(self, path: Path, inputs: Sequence[Path] = (), *, force: bool = False) -> None:
         self.path = path
         self._page = Destination(path, Kind("report", (".html",)), inputs, force=force)
-        beside = path.with_suffix(".json")
-        self._figures = Destination(beside, Kind("report", (".json",)), inputs, force=force)
+        json_path = path.with_suffix(".json")
+        self._results = Destination(json_path, Kind("report", (".json",)), inputs, force=force)
 
     def save(self, template: str, results: dict[str, Any], **values: Any) -> None:
+        """Write `results` as JSON, and render the template with them and `values` as HTML."""
         html = renderer("core.common", {"plot": _plot, "percent": "{:.1%}".format})
         page = html(template, **results | values, plotly=Markup(get_plotlyjs()))
-        self._figures.write(json.dumps(results, indent=2))
+        self._results.write(json.dumps(results, indent=2))
         self._page.write(page)
 
 

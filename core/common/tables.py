@@ -1,4 +1,4 @@
-"""CSV files as spreadsheets save them, and as they must be written to be safe in one."""
+"""Reading CSV files saved by spreadsheets, and writing CSV safe from formula injection."""
 
 import csv
 import io
@@ -16,24 +16,25 @@ from core.common.limits import MAX_TABLE_BYTES
 
 TABLE = Kind("table", (".csv",))
 _DELIMITERS = ",;\t|"
-_MOST_TITLE_ROWS = 30
-# A spreadsheet would run these. An apostrophe makes them text, so one that is there needs another.
+_MAX_TITLE_ROWS = 30
+# Cells that a spreadsheet would run as formulas. A leading apostrophe escapes them, so a cell that
+# already has one needs another.
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 
 
 def read_table(
     path: Path, required: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's number, as a spreadsheet shows it, and its cells in the named columns.
+    """Yield each row's number, as a spreadsheet shows it, and its cells in the named columns.
 
-    Titles above the header, empty rows, repeated headers and other columns are passed over.
+    Title rows above the header, empty rows, repeated headers and other columns are skipped.
     """
     header, rows = _find_header(read_text(path, "CSV file", MAX_TABLE_BYTES), required)
     for name in (*required, *optional):
         if header.count(name) > 1:
             raise InputError(f"has two columns called {name}")
     width = max(index for index, name in enumerate(header, 1) if name)
-    places = {name: header.index(name) for name in (*required, *optional) if name in header}
+    columns = {name: header.index(name) for name in (*required, *optional) if name in header}
     for number, cells in rows:
         if any(cells[len(header) :]):
             raise InputError(
@@ -42,11 +43,11 @@ def read_table(
             )
         cells += [""] * (len(header) - len(cells))
         if any(cells) and [cell.lower() for cell in cells[:width]] != header[:width]:
-            yield number, {name: _unescaped(cells[index]) for name, index in places.items()}
+            yield number, {name: _unescaped(cells[index]) for name, index in columns.items()}
 
 
 def table_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """A CSV file's text, with a byte-order mark, without which Excel misreads all but ASCII."""
+    """Return CSV text with a byte-order mark, which Excel needs to read non-ASCII text."""
     writer = csv.writer(text := io.StringIO())
     writer.writerow(header)
     writer.writerows(map(_escaped, row) for row in rows)
@@ -56,10 +57,11 @@ def table_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def _find_header(
     text: str, required: Sequence[str]
 ) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+    """Detect the delimiter, and return the header and an iterator over the remaining rows."""
     for delimiter in _DELIMITERS:
         rows = _rows(text, delimiter)
         with suppress(InputError):  # quotes look misplaced under the wrong delimiter
-            for _, cells in islice(rows, _MOST_TITLE_ROWS):
+            for _, cells in islice(rows, _MAX_TITLE_ROWS):
                 if set(required) <= set(header := [cell.lower() for cell in cells]):
                     return header, rows
     raise InputError(f"needs a first row that names the columns {', '.join(required)}")

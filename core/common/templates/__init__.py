@@ -1,4 +1,4 @@
-"""HTML from templates, which escape everything: a name or a note is only ever text."""
+"""Jinja HTML templates with autoescaping, so that names and notes are never read as markup."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 def renderer(
     package: str, filters: Mapping[str, Callable[..., Any]], **constants: Any
 ) -> Callable[..., str]:
-    """A function from the name of one of a package's templates, and its values, to HTML."""
+    """Return a function that renders one of a package's templates, given its name and values."""
     environment = Environment(
         loader=PackageLoader(package),
         autoescape=True,
