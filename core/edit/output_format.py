@@ -1,4 +1,4 @@
-"""The size and rate of a video whose plan leaves them to the clips."""
+"""Choosing the output's size and frame rate when the plan does not give them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,24 +15,30 @@ SHAPES = {"16:9": (16, 9), "9:16": (9, 16), "1:1": (1, 1)}
 
 _PHOTO_AREA = 1920 * 1080  # photos have far more pixels than a video of them needs
 _VIDEO_AREA = 4096 * 2304
-_USUAL_FPS = Fraction(30)
-_SLOWEST, _FASTEST = 10, 60  # transitions stutter below; few screens show more
+_DEFAULT_FPS = Fraction(30)
+_MIN_AUTO_FPS, _MAX_AUTO_FPS = 10, 60  # fps; transitions stutter below, and few screens show more
 
 
 def choose_size(shots: Sequence[Shot], output: Output, shape: Size | None = None) -> Size:
-    """The shape that is on screen longest, at the middle size of the clips that have it."""
+    """Return the output size, filling in any side that `output` does not give.
+
+    The aspect ratio is `shape`, or else the one that is on screen longest. The resolution is the
+    median, weighted by duration, of the clips with the longest-shown aspect ratio.
+    """
     if output.width and output.height:
         return output.width, output.height
     seconds: dict[Size, float] = {}
     for shot in shots:
-        size = _useful_size(shot)
+        size = _capped_size(shot)
         seconds[size] = seconds.get(size, 0) + float(shot.length)
-    alike = max(
+    same_aspect = max(
         ([other for other in seconds if same_shape(size, other)] for size in seconds),
         key=lambda sizes: round(sum(seconds[size] for size in sizes), 1),
     )
-    remaining = sum(seconds[size] for size in alike) / 2 - 0.05  # a near tie goes to the larger
-    for size in sorted(alike, reverse=True):
+    remaining = (
+        sum(seconds[size] for size in same_aspect) / 2 - 0.05
+    )  # a near tie goes to the larger
+    for size in sorted(same_aspect, reverse=True):
         if (remaining := remaining - seconds[size]) <= 0:
             break
     width, height = shape or size
@@ -50,16 +56,18 @@ def choose_size(shots: Sequence[Shot], output: Output, shape: Size | None = None
 
 
 def scaled(size: Size, scale: float) -> Size:
-    """The nearest size that an output may have, in the same shape if that is possible."""
+    """Scale a size to the nearest valid output size, keeping its aspect ratio if possible."""
     scale = min(max(scale, MIN_SIDE / min(size)), MAX_SIDE / max(size))
     return even(*(min(MAX_SIDE, max(MIN_SIDE, side * scale)) for side in size))
 
 
 def within(size: Size, short_side: int) -> Size:
+    """Return a valid output size, shrunk if needed so its short side is at most `short_side`."""
     return scaled(size, min(1, short_side / min(size)))
 
 
-def _useful_size(shot: Shot) -> Size:
+def _capped_size(shot: Shot) -> Size:
+    """Return a shot's size, capped at the largest that is worth rendering."""
     size = shot.source.size
     if shot.source.kind == "photo":
         # A panorama is kept to twice the usual area.
@@ -68,11 +76,14 @@ def _useful_size(shot: Shot) -> Size:
 
 
 def choose_rate(shots: Sequence[Shot], output: Output) -> Fraction:
-    """The rate that is on screen longest. Photos and animated images have no say."""
+    """Return the frame rate given by `output`, or else the one that is on screen longest.
+
+    Photos and animated images are ignored. Rates above 60 are divided by a whole number.
+    """
     if output.fps:
         return output.fps
     tenths: Counter[Fraction] = Counter()
     for shot in shots:
-        if (fps := shot.source.fps) >= _SLOWEST:
-            tenths[fps / -(-fps // _FASTEST)] += round(10 * shot.length)
-    return tenths.most_common(1)[0][0] if tenths else _USUAL_FPS
+        if (fps := shot.source.fps) >= _MIN_AUTO_FPS:
+            tenths[fps / -(-fps // _MAX_AUTO_FPS)] += round(10 * shot.length)
+    return tenths.most_common(1)[0][0] if tenths else _DEFAULT_FPS

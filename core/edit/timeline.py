@@ -1,4 +1,4 @@
-"""A plan laid out in whole frames."""
+"""The timeline: a plan resolved against its media files and laid out in whole frames."""
 
 import math
 from bisect import bisect_right
@@ -22,13 +22,17 @@ from core.media.probe import probe
 from core.media.source import Shot, Source, to_seconds
 
 PHOTO_S = 3
-MOST_SHARED = Fraction(2, 5)  # of a clip, by a transition that we time, so it is also seen alone
-_OVERSHOOT_S = Fraction(1, 10)  # people round a clip's length up; its last frame is held
+# The largest fraction of a clip that an automatically timed transition covers, so that the clip is
+# also seen alone.
+MOST_SHARED = Fraction(2, 5)
+_OVERSHOOT_S = Fraction(1, 10)  # users round a clip's length up; its last frame is held
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """Shot i lasts `lengths[i]` frames, of which the last `overlaps[i]` are shared with the next.
+    """A plan laid out in whole frames.
+
+    Shot i lasts `lengths[i]` frames, of which the last `overlaps[i]` are shared with the next.
 
         shot 0   ############
         shot 1           ##############
@@ -38,7 +42,7 @@ class Timeline:
     No frame shows more than two shots.
     """
 
-    plan: Plan  # with nothing left out, and every length a whole number of frames
+    plan: Plan  # with all defaults filled in, and all lengths in whole frames
     size: Size
     fps: Fraction
     shots: tuple[Shot, ...]
@@ -48,6 +52,7 @@ class Timeline:
 
     @cached_property
     def starts(self) -> tuple[int, ...]:
+        """Return the output frame at which each shot starts."""
         steps = (length - overlap for length, overlap in zip(self.lengths, self.overlaps))  # noqa: B905
         return (0, *accumulate(steps))
 
@@ -61,7 +66,10 @@ class Timeline:
 
     @property
     def content(self) -> tuple[object, ...]:
-        """Equal for timelines that give the same video, whatever their plans note beside it."""
+        """Return a key that is equal for timelines that render the same video.
+
+        Fields of the plan that do not affect the video are ignored.
+        """
         shots = tuple((shot.key, shot.start) for shot in self.shots)
         effects = tuple(clip.effects for clip in self.plan.clips)
         names = tuple(join.name for join in self.plan.transitions)
@@ -69,29 +77,29 @@ class Timeline:
 
     @property
     def music(self) -> tuple[str, bool] | None:
-        """The track's digest, and whether it plays alone."""
+        """Return the music's digest and whether it mutes the clips, or None with no music."""
         chosen = self.plan.music
         return (self.track.source.digest, chosen.mute_clips) if self.track and chosen else None
 
     def edges(self, shot: int) -> tuple[int, int]:
-        """How many frames of a shot are shared with the one before, and with the one after."""
+        """Return how many frames a shot shares with the previous shot, and with the next."""
         padded = (0, *self.overlaps, 0)
         return padded[shot], padded[shot + 1]
 
     def time_in(self, shot: int, frame: int) -> float:
-        """The time in a shot's file that a frame of the video shows."""
-        own = self.shots[shot]
-        return float(own.picture_time(own.start + (frame - self.starts[shot]) / self.fps))
+        """Return the time in a shot's file, in seconds, that an output frame shows."""
+        part = self.shots[shot]
+        return float(part.picture_time(part.start + (frame - self.starts[shot]) / self.fps))
 
     def effects(self, shot: int, frames: range) -> tuple[Effect, ...]:
-        """Those of a shot that show in any of these frames of the video."""
+        """Return a shot's effects that are visible in any of these output frames."""
         if not (effects := self.plan.clips[shot].effects):
             return ()
         first, last = (self.time_in(shot, frames[end]) for end in (0, -1))
         return tuple(each for each in effects if each.start_s <= last and first < each.end_s)
 
     def runs_on(self, shot: int) -> bool:
-        """Whether a shot keeps to the same file and the same clock as the one before it."""
+        """Return whether a shot continues the previous one's file with no jump in time."""
         if not 0 < shot < len(self.shots):
             return False
         before, after = self.shots[shot - 1 : shot + 1]
@@ -99,14 +107,32 @@ class Timeline:
         return before.source.digest == after.source.digest and abs(drift) < 1e-4
 
     def showing(self, frame: int) -> range:
-        """The one or two shots in a frame of the video."""
+        """Return the indices of the one or two shots that an output frame shows."""
         last = bisect_right(self.starts, frame) - 1
         blended = last > 0 and frame - self.starts[last] < self.overlaps[last - 1]
         return range(last - blended, last + 1)
 
 
+class TrimRange(NamedTuple):
+    """The range of its file that a clip may use, and the time to centre it on, in seconds."""
+
+    first: float
+    last: float
+    centre: float = -math.inf  # by default, the clip keeps its start
+
+    @classmethod
+    def of(cls, shot: Shot) -> "TrimRange":
+        """Return the range that a shot covers. A photo's has no practical end."""
+        endless = shot.source.kind == "photo"
+        return cls(float(shot.start), MAX_SECONDS if endless else float(shot.start + shot.length))
+
+    def start(self, seconds: float) -> float:
+        """Return the start of a trim of this length, as near to centred as the range allows."""
+        return max(self.first, min(self.centre - seconds / 2, self.last - seconds))
+
+
 def open_shots(clips: Sequence[Clip], cache: Cache) -> list[Shot]:
-    """Check every clip's file. Raises MediaError for the first that cannot be used."""
+    """Probe the clips' files and return their shots. Raises MediaError for the first bad one."""
     paths = list(dict.fromkeys(clip.path for clip in clips))
     sources = dict(zip(paths, in_threads(lambda path: probe(path, cache), paths), strict=True))
     shots = [shot_of(clip, sources[clip.path]) for clip in clips]
@@ -116,6 +142,7 @@ def open_shots(clips: Sequence[Clip], cache: Cache) -> list[Shot]:
 
 
 def shot_of(clip: Clip, source: Source) -> Shot:
+    """Return the part of a source that a clip selects. Raises MediaError if it is empty."""
     start = Fraction(str(clip.start_s))
     whole = source.duration or start + PHOTO_S
     if start >= whole:
@@ -133,36 +160,41 @@ def shot_of(clip: Clip, source: Source) -> Shot:
 
 
 def whole_video(source: Source) -> Shot:
+    """Return a shot that spans a whole video. Raises MediaError for a photo."""
     if source.kind == "photo":
         raise MediaError(source.path, "is a photo, not a finished video")
     return Shot(source, Fraction(0), source.duration)
 
 
 def own_rate(source: Source) -> Fraction:
-    """The rate at which a finished video is read, split and restyled. All three must agree."""
+    """Return the frame rate at which a finished video is read, split and restyled.
+
+    All three steps must use the same rate.
+    """
     return choose_rate([whole_video(source)], Output())
 
 
 def lay_out(plan: Plan, cache: Cache) -> Timeline:
+    """Open a plan's clips and music, and return its timeline."""
     track = open_track(plan.music.path, cache) if plan.music else None
     return arrange(plan, open_shots(plan.clips, cache), track)
 
 
 def arrange(plan: Plan, shots: Sequence[Shot], track: Track | None = None) -> Timeline:
-    """Fill in what the plan leaves out, and shorten any transition that does not fit."""
+    """Build a timeline from opened shots, filling in defaults and shortening long transitions."""
     size, fps = choose_size(shots, plan.output), choose_rate(shots, plan.output)
     for shot in shots:
         whole, end = shot.source.duration, shot.start + shot.length
         if whole and end > whole + _OVERSHOOT_S + 1 / fps:
             cause = f"lasts {float(whole):g} s, so cannot end at {float(end):g}"
             raise MediaError(shot.source.path, cause)
-    lengths = _whole_frames(shot.length * fps for shot in shots)
-    asked = [asked_seconds(join) for join in plan.transitions]
-    wanted = _whole_frames(Fraction(seconds) * fps for seconds in asked)
-    overlaps = _fit(wanted, lengths)
+    lengths = _round_to_frames(shot.length * fps for shot in shots)
+    requested = [requested_seconds(join) for join in plan.transitions]
+    wanted = _round_to_frames(Fraction(seconds) * fps for seconds in requested)
+    overlaps = _fit_overlaps(wanted, lengths)
 
-    def settled(join: Join, asked_s: float, frames: int, overlap: int) -> Join:
-        before = asked_s if overlap < frames else join.shortened_from_s
+    def resolved(join: Join, requested_s: float, frames: int, overlap: int) -> Join:
+        before = requested_s if overlap < frames else join.shortened_from_s
         name = join.name if overlap else CUT
         return replace(
             join, name=name, duration_s=to_seconds(overlap, fps), shortened_from_s=before
@@ -173,7 +205,7 @@ def arrange(plan: Plan, shots: Sequence[Shot], track: Track | None = None) -> Ti
             replace(clip, end_s=to_seconds(length, fps, clip.start_s))
             for clip, length in zip(plan.clips, lengths, strict=True)
         ),
-        tuple(map(settled, plan.transitions, asked, wanted, overlaps)),
+        tuple(map(resolved, plan.transitions, requested, wanted, overlaps)),
         plan.style,
         Output(*size, fps),
         plan.music,
@@ -182,24 +214,25 @@ def arrange(plan: Plan, shots: Sequence[Shot], track: Track | None = None) -> Ti
     return Timeline(complete, size, fps, exact, tuple(lengths), tuple(overlaps), track)
 
 
-def asked_seconds(join: Join) -> float:
+def requested_seconds(join: Join) -> float:
+    """Return a transition's requested or default duration, before it is fitted to the clips."""
     return 0 if join.name == CUT else join.duration_s or TRANSITIONS[join.name].duration_s
 
 
-def _whole_frames(exact: Iterable[Fraction]) -> list[int]:
-    """Round each, carrying what is left over to the next, so that errors never add up."""
-    counts, owed = [], Fraction(0)
+def _round_to_frames(exact: Iterable[Fraction]) -> list[int]:
+    """Round lengths to whole frames, carrying each remainder so that errors never add up."""
+    counts, carry = [], Fraction(0)
     for frames in exact:
         if abs(frames - round(frames)) < 0.01 and round(frames) >= (frames > 0):
             counts.append(round(frames))  # a whole number, written with a few decimals
         else:
-            counts.append(max(1, round(frames + owed)))
-            owed = max(owed + frames - counts[-1], Fraction(-1, 2))
+            counts.append(max(1, round(frames + carry)))
+            carry = max(carry + frames - counts[-1], Fraction(-1, 2))
     return counts
 
 
-def _fit(wanted: list[int], lengths: list[int]) -> list[int]:
-    """Each transition gets up to half of each neighbour, and then whatever the others left."""
+def _fit_overlaps(wanted: list[int], lengths: list[int]) -> list[int]:
+    """Shorten transitions to fit: each gets up to half of each shot, then any unused frames."""
     overlaps = [
         0,
         *(min(n, *(m // 2 for m in lengths[i : i + 2])) for i, n in enumerate(wanted)),
@@ -208,19 +241,3 @@ def _fit(wanted: list[int], lengths: list[int]) -> list[int]:
     for i, frames in enumerate(wanted):
         overlaps[i + 1] = min(frames, lengths[i] - overlaps[i], lengths[i + 1] - overlaps[i + 2])
     return overlaps[1:-1]
-
-
-class TrimRange(NamedTuple):
-    """The seconds of its file that a clip may use, and the time that it is to be centred on."""
-
-    first: float
-    last: float
-    centre: float = -math.inf  # which keeps its start
-
-    @classmethod
-    def of(cls, shot: Shot) -> "TrimRange":
-        endless = shot.source.kind == "photo"
-        return cls(float(shot.start), MAX_SECONDS if endless else float(shot.start + shot.length))
-
-    def start(self, seconds: float) -> float:
-        return max(self.first, min(self.centre - seconds / 2, self.last - seconds))

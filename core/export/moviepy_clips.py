@@ -14,7 +14,7 @@ from core.common.arrays import Array, Size
 from core.common.cache import Cache
 from core.common.errors import InputError
 from core.edit.plan import Join, Plan
-from core.edit.timeline import Timeline, asked_seconds, lay_out
+from core.edit.timeline import Timeline, lay_out, requested_seconds
 from core.edit.transitions.catalog import TRANSITIONS
 from core.media.picture import Picture, fill, fitted_size
 from core.media.sound import SAMPLE_RATE
@@ -75,7 +75,7 @@ def join_moviepy(
     Raises:
         InputError: if the name is unknown, or a clip is shorter than the transition.
     """
-    overlap = asked_seconds(Join(name, duration_s))
+    overlap = requested_seconds(Join(name, duration_s))
     for clip in (first, second):
         if clip.duration is None or clip.duration < overlap:
             raise InputError(f"each clip needs a duration of at least the {overlap:g} s of {name}")

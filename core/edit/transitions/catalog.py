@@ -1,4 +1,4 @@
-"""The transitions by name, in the order of AutoTransition's classes."""
+"""The registry of transitions by name, in the order of AutoTransition's classes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ CUT = "cut"
 
 @dataclass(frozen=True)
 class Transition:
+    """A transition's name, drawing function, default duration and description."""
+
     name: str
     draw: Callable[[Picture, Picture, float], Picture]  # outgoing, incoming, progress in 0..1
     duration_s: float
@@ -58,5 +60,8 @@ POPULARITY = 1 / (np.arange(len(NAMES)) + 8)
 
 
 def progress(index: int, n_frames: int) -> float:
-    """Progress at a frame of a transition. 0 and 1 belong to the plain frames on either side."""
+    """Return the progress at a frame of a transition, strictly between 0 and 1.
+
+    0 and 1 correspond to the unblended frames on either side.
+    """
     return (index + 1) / (n_frames + 1)

@@ -1,4 +1,4 @@
-"""What a lens and a shutter do: defocus, streaks, zoom and distortion."""
+"""Lens and shutter effects: defocus, motion blur, zoom and distortion."""
 
 import math
 
@@ -10,7 +10,7 @@ from core.media.picture import Picture, even, resize
 
 
 def defocus(picture: Picture, radius: float) -> Picture:
-    """Gaussian blur; `radius` is a share of the diagonal."""
+    """Apply a Gaussian blur whose sigma is `radius`, as a fraction of the diagonal."""
 
     def blur(plane: Array) -> Array:
         height, width = plane.shape
@@ -24,8 +24,8 @@ def defocus(picture: Picture, radius: float) -> Picture:
     return picture.map(blur)
 
 
-def streak(picture: Picture, length: float, *, axis: int) -> Picture:
-    """Motion blur down (axis 0) or across (axis 1); `length` is a share of that side."""
+def motion_blur(picture: Picture, length: float, *, axis: int) -> Picture:
+    """Apply vertical (axis 0) or horizontal (axis 1) blur over `length` of that side (0 to 1)."""
 
     def blur(plane: Array) -> Array:
         taps = 2 * round(length * plane.shape[axis] / 2) + 1
@@ -51,37 +51,37 @@ def zoom(picture: Picture, scale: float) -> Picture:
     return picture.map(magnify)
 
 
-def zoom_streak(picture: Picture, length: float) -> Picture:
-    """Radial motion blur over a magnification of 1 to 1 + `length`.
+def zoom_blur(picture: Picture, length: float) -> Picture:
+    """Apply radial motion blur over magnifications from 1 to 1 + `length`.
 
     Each pass averages the picture with a zoomed copy, which doubles the number of taps.
     """
-    reach = math.hypot(*picture.size) / 2
+    half_diagonal = math.hypot(*picture.size) / 2
     step = math.log1p(length) / 2
-    while step * reach > 1:
+    while step * half_diagonal > 1:
         pairs = zip(picture, zoom(picture, math.exp(step)), strict=True)
         picture = Picture(*(cv2.addWeighted(p, 0.5, q, 0.5, 0) for p, q in pairs))
         step /= 2
     return picture
 
 
-def reduced(picture: Picture, factor: float) -> Picture:
-    """A smaller copy, for work whose result is soft anyway."""
+def downscale(picture: Picture, factor: float) -> Picture:
+    """Downscale a picture by `factor`, to speed up work whose result is blurred anyway."""
     return picture.resized(even(picture.size[0] / factor, picture.size[1] / factor))
 
 
 def distort(picture: Picture, x: Array, y: Array) -> Picture:
-    """Fetch each pixel from (x, y): float fields of any size, in the units of `paint.grid`."""
+    """Sample each pixel from (x, y): float fields of any size, in the units of `paint.grid`."""
     fields = [np.ascontiguousarray(f, np.float32) for f in np.broadcast_arrays(x, y)]
 
-    def fetch(*planes: Array) -> list[Array]:
+    def remap(*planes: Array) -> list[Array]:
         height, width = planes[0].shape
-        reach = math.hypot(width, height) / 2
+        half_diagonal = math.hypot(width, height) / 2
         columns, rows = (
-            resize(field * reach + (side - 1) / 2, (width, height))
+            resize(field * half_diagonal + (side - 1) / 2, (width, height))
             for field, side in zip(fields, (width, height), strict=True)
         )
         border = cv2.BORDER_REFLECT
         return [cv2.remap(p, columns, rows, cv2.INTER_LINEAR, borderMode=border) for p in planes]
 
-    return Picture(*fetch(picture.y), *fetch(picture.u, picture.v))
+    return Picture(*remap(picture.y), *remap(picture.u, picture.v))

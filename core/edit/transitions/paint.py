@@ -1,4 +1,7 @@
-"""Blending, masking and colour. Masks are uint8 planes of any size, where 255 is full cover."""
+"""Blending, masking, colour adjustment and easing functions for transitions.
+
+Masks are uint8 planes of any size, where 255 is opaque.
+"""
 
 import math
 
@@ -13,30 +16,30 @@ _FIELD_SIDE = 360  # pixels; shapes are drawn as smooth fields, which scale up w
 
 
 def grid(size: Size, side: int = _FIELD_SIDE) -> tuple[Array, Array]:
-    """Coordinates for drawing: x as (1, columns) and y as (rows, 1), float32.
+    """Return float32 drawing coordinates: x as (1, columns) and y as (rows, 1).
 
-    The centre is 0 and the corners are 1 away, whatever the shape and resolution.
+    The centre is 0 and the corners are 1 away, whatever the aspect ratio and resolution.
     """
     shrink = min(1.0, side / min(size))
-    reach = math.hypot(*size) / 2
-    x, y = (centres(round(each * shrink)) * (each / reach) for each in size)
+    half_diagonal = math.hypot(*size) / 2
+    x, y = (centres(round(each * shrink)) * (each / half_diagonal) for each in size)
     return x[None, :], y[:, None]
 
 
 def centres(count: int) -> Array:
-    """The centres of `count` pixels that span -0.5 to 0.5."""
+    """Return the centres of `count` pixels that span -0.5 to 0.5."""
     return (np.arange(count, dtype=np.float32) + 0.5) / count - 0.5
 
 
-def cover(amount: Array) -> Array:
-    """Make a mask from floats, clipped to 0..1."""
+def to_mask(amount: Array) -> Array:
+    """Convert float opacities, clipped to 0..1, to a mask."""
     return cv2.addWeighted(amount, 255, amount, 0, 0, dtype=cv2.CV_8U)
 
 
-def inside(depth: Array, size: Size, feather: float) -> Array:
-    """A full-size mask of where `depth` is positive, with an edge at least a pixel wide.
+def distance_mask(depth: Array, size: Size, feather: float) -> Array:
+    """Return a full-size mask of where `depth` is positive, feathered by at least a pixel.
 
-    `depth` and `feather` are in the units of `grid`.
+    `depth` is a signed distance field. It and `feather` are in the units of `grid`.
     """
     feather = max(feather, 2.5 / math.hypot(*size))
     depth = resize(depth.astype(np.float32, copy=False), size)
@@ -44,12 +47,13 @@ def inside(depth: Array, size: Size, feather: float) -> Array:
 
 
 def falloff(distance: Array, reach: float) -> Array:
-    """1 at no distance, easing to 0 at `reach`: the profile of a shadow or a glow."""
+    """Return a shadow or glow profile: 1 at distance 0, easing to 0 at `reach`."""
     near: Array = np.maximum(1 - np.abs(distance) / reach, 0)
     return near * near
 
 
 def blend(a: Picture, b: Picture, amount: float) -> Picture:
+    """Cross-dissolve from `a` (at `amount` 0) to `b` (at 1)."""
     if amount <= 0 or amount >= 1:
         return b if amount >= 1 else a
     pairs = zip(a, b, strict=True)
@@ -57,7 +61,7 @@ def blend(a: Picture, b: Picture, amount: float) -> Picture:
 
 
 def matte(under: Picture, over: Picture, mask: Array) -> Picture:
-    """Show `over` through the mask."""
+    """Composite `over` on `under` through a mask."""
     planes = []
     for below, above, alpha in zip(under, over, _per_plane(mask, under.size), strict=True):
         shown, kept = cv2.multiply(above, alpha, scale=1 / 255), cv2.bitwise_not(alpha)
@@ -67,6 +71,8 @@ def matte(under: Picture, over: Picture, mask: Array) -> Picture:
 
 
 def _per_plane(mask: Array, size: Size) -> tuple[Array, Array, Array]:
+    """Resize a mask for the Y, U and V planes of a picture."""
+
     def fitted(width: int, height: int) -> Array:
         if 1 not in mask.shape:
             return resize(mask, (width, height))
@@ -78,7 +84,7 @@ def _per_plane(mask: Array, size: Size) -> tuple[Array, Array, Array]:
 
 
 def tint(picture: Picture, colour: Colour, amount: float | Array) -> Picture:
-    """Move towards a colour, evenly or by a float field of any size."""
+    """Blend towards a colour by `amount`: a number, or a float field of any size."""
     pairs = zip(picture, colour, strict=True)
     if not isinstance(amount, np.ndarray):
         return Picture(
@@ -86,7 +92,7 @@ def tint(picture: Picture, colour: Colour, amount: float | Array) -> Picture:
         )
     planes = []
     for (plane, level), kept in zip(
-        pairs, _per_plane(cover(1 - amount), picture.size), strict=True
+        pairs, _per_plane(to_mask(1 - amount), picture.size), strict=True
     ):
         dimmed = cv2.multiply(plane, kept, scale=1 / 255)
         planes.append(cv2.addWeighted(dimmed, 1, kept, -level / 255, level, dst=dimmed))
@@ -102,7 +108,7 @@ def expose(picture: Picture, stops: float) -> Picture:
 
 
 def saturate(picture: Picture, gain: float, shift: tuple[float, float] = (0, 0)) -> Picture:
-    """Scale the colour, then add `shift` to U and V."""
+    """Multiply the saturation by `gain`, then add `shift` to U and V."""
     u, v = (
         cv2.addWeighted(plane, gain, plane, 0, 128 * (1 - gain) + offset)
         for plane, offset in zip(picture[1:], shift, strict=True)
@@ -111,7 +117,7 @@ def saturate(picture: Picture, gain: float, shift: tuple[float, float] = (0, 0))
 
 
 def add_light(picture: Picture, light: Picture, gain: float) -> Picture:
-    """Project `light` onto the picture (a screen blend), so that nothing clips hard."""
+    """Screen-blend `light` onto the picture, which avoids hard clipping."""
     headroom = cv2.addWeighted(picture.y, -1, picture.y, 0, 235)
     energy = cv2.addWeighted(light.y, gain, light.y, 0, -16 * gain)
     u, v = (
@@ -122,26 +128,26 @@ def add_light(picture: Picture, light: Picture, gain: float) -> Picture:
 
 
 def span(t: float, start: float, end: float) -> float:
-    """Progress through the part of a transition from `start` to `end`."""
+    """Return linear progress, from 0 to 1, between `start` and `end`."""
     return min(1.0, max(0.0, (t - start) / (end - start)))
 
 
 def smooth(t: float, start: float = 0.0, end: float = 1.0) -> float:
-    """Ease in and out, between `start` and `end`."""
+    """Ease in and out (smoothstep) between `start` and `end`."""
     t = span(t, start, end)
     return t * t * (3 - 2 * t)
 
 
 def snap(t: float) -> float:
-    """Ease in and out hard: most of the way is covered in the middle third."""
+    """Ease in and out sharply: most of the change happens in the middle third."""
     return t**3 / (t**3 + (1 - t) ** 3)
 
 
 def snap_speed(t: float) -> float:
-    """The slope of `snap`, scaled to peak at 1."""
+    """Return the derivative of `snap`, scaled to peak at 1."""
     return (t * (1 - t) / (t**3 + (1 - t) ** 3)) ** 2
 
 
-def swell(t: float) -> float:
-    """Rise from rest to 1 at the middle, and fall back to rest."""
+def bell(t: float) -> float:
+    """Return a bell curve that is 0 at both ends and 1 in the middle."""
     return math.sin(math.pi * t) ** 2

@@ -1,4 +1,4 @@
-"""Transitions that move the pictures as objects in depth."""
+"""3D transitions, which move the pictures as objects in perspective."""
 
 import math
 from collections.abc import Callable
@@ -8,46 +8,46 @@ import cv2
 import numpy as np
 
 from core.common.arrays import Array, Size
-from core.edit.transitions.optics import defocus, distort, reduced, streak
+from core.edit.transitions.optics import defocus, distort, downscale, motion_blur
 from core.edit.transitions.paint import (
+    bell,
     blend,
     centres,
-    cover,
+    distance_mask,
     falloff,
     grid,
-    inside,
     matte,
     smooth,
-    swell,
     tint,
+    to_mask,
 )
 from core.media.picture import BLACK, WHITE, Colour, Picture, even
 
-_EYE = 1.7  # the viewer's distance from the screen, in screen widths
+_CAMERA_DISTANCE = 1.7  # the viewer's distance from the screen, in screen widths
 _PAPER: Colour = (228, 125, 130)
 
-Edge = tuple[float, float]  # an upright edge of a panel: across from the centre, and depth
+Edge = tuple[float, float]  # a panel's vertical edge: offset from the centre, and depth
 
 
 def cube(a: Picture, b: Picture, t: float) -> Picture:
-    return _streaked(_cube, a, b, t, 0.014 * swell(t))
+    return _with_motion_blur(_cube, a, b, t, 0.014 * bell(t))
 
 
 def switch(a: Picture, b: Picture, t: float) -> Picture:
-    return _streaked(_switch, a, b, t, 0.012 * math.sin(2 * math.pi * t) ** 2)
+    return _with_motion_blur(_switch, a, b, t, 0.012 * math.sin(2 * math.pi * t) ** 2)
 
 
-def _streaked(
+def _with_motion_blur(
     draw: Callable[[Picture, Picture, float], Picture],
     a: Picture,
     b: Picture,
     t: float,
     blur: float,
 ) -> Picture:
-    """A long streak across hides fine detail, so the scene is then drawn at half its width."""
+    """Draw a scene with horizontal motion blur, at half width if the blur hides the detail."""
     width, height = a.size
     size = even(width / 2, height) if blur * width > 5 else a.size
-    return streak(draw(a.resized(size), b.resized(size), t), blur, axis=1).resized(a.size)
+    return motion_blur(draw(a.resized(size), b.resized(size), t), blur, axis=1).resized(a.size)
 
 
 def _cube(a: Picture, b: Picture, t: float) -> Picture:
@@ -105,17 +105,21 @@ def pane(a: Picture, b: Picture, t: float) -> Picture:
 
 
 def _backdrop(a: Picture, b: Picture, t: float) -> Picture:
-    """A dim, defocused wall in the pictures' own colours."""
-    colours = defocus(blend(reduced(a, 8), reduced(b, 8), smooth(t)), 0.05)
+    """Return a dim, blurred background in the pictures' own colours."""
+    colours = defocus(blend(downscale(a, 8), downscale(b, 8), smooth(t)), 0.05)
     return tint(colours, BLACK, 0.35).resized(a.size)
 
 
 def _draw_panel(
     scene: Picture, face: Picture, start: Edge, end: Edge, *, reflected: bool = False
 ) -> None:
-    """Paint into `scene` a picture of its size that stands between two edges, in perspective."""
+    """Draw `face`, which has the scene's size, in perspective between two vertical edges."""
     (x0, s0), (x1, s1) = (
-        (x * _EYE / (_EYE + depth), _EYE / (_EYE + depth)) for x, depth in (start, end)
+        (
+            x * _CAMERA_DISTANCE / (_CAMERA_DISTANCE + depth),
+            _CAMERA_DISTANCE / (_CAMERA_DISTANCE + depth),
+        )
+        for x, depth in (start, end)
     )
     width, height = scene.size
     if (x1 - x0) * width < 1:  # edge-on, or facing away
@@ -135,17 +139,21 @@ def _draw_panel(
             mask = alpha(y[top:bottom], half[:, left:right], sides[:, left:right])
             part.paste(matte(part, _project(source, places - (left, top), part.size), mask))
 
-    def shine(y: Array, half: Array, sides: Array) -> Array:
+    def reflection_mask(y: Array, half: Array, sides: Array) -> Array:
         under = y[::4] - half[:, ::4]
-        return cover(0.55 * falloff(under, 0.3) * np.clip(under * 150, 0, 1) * sides[:, ::4])
+        return to_mask(0.55 * falloff(under, 0.3) * np.clip(under * 150, 0, 1) * sides[:, ::4])
 
-    def solid(y: Array, half: Array, sides: Array) -> Array:
-        upright = cover(half * height + 0.5 - np.abs(y) * height)
-        return np.asarray(np.minimum(upright, cover(sides), out=upright))
+    def panel_mask(y: Array, half: Array, sides: Array) -> Array:
+        upright = to_mask(half * height + 0.5 - np.abs(y) * height)
+        return np.asarray(np.minimum(upright, to_mask(sides), out=upright))
 
     if reflected:
-        paint(face, np.array([(x0, 1.5 * s0), (x1, 1.5 * s1), (x1, s1 / 2), (x0, s0 / 2)]), shine)
-    paint(face, np.array([(x0, -s0 / 2), (x1, -s1 / 2), (x1, s1 / 2), (x0, s0 / 2)]), solid)
+        paint(
+            face,
+            np.array([(x0, 1.5 * s0), (x1, 1.5 * s1), (x1, s1 / 2), (x0, s0 / 2)]),
+            reflection_mask,
+        )
+    paint(face, np.array([(x0, -s0 / 2), (x1, -s1 / 2), (x1, s1 / 2), (x0, s0 / 2)]), panel_mask)
 
 
 def _project(face: Picture, places: Array, size: Size) -> Picture:
@@ -172,7 +180,7 @@ def turn_page(a: Picture, b: Picture, t: float) -> Picture:
     small = a.resized(even(x.size, y.size))
 
     def sheet(arc: Array) -> tuple[Picture, Array]:
-        """The part of the page that lies `arc` along it from the axis, and depth into it."""
+        """Return the part of the page at arc length `arc` from the axis, and its depth field."""
         page_x, page_y = x + (arc - past) * cos, y + (arc - past) * sin
         margin = np.minimum(half_width - np.abs(page_x), half_height - np.abs(page_y))
         page_x = np.clip(page_x, -0.99 * half_width, 0.99 * half_width)
@@ -182,14 +190,14 @@ def turn_page(a: Picture, b: Picture, t: float) -> Picture:
     front, front_depth = sheet(radius * climb + np.minimum(past, 0))
     back, back_depth = sheet(radius * (math.pi - climb) - np.minimum(past, 0))
     presence = smooth(t, 0, 0.15) * smooth(1 - t, 0, 0.15)
-    cast = 0.45 * presence * falloff(np.minimum(back_depth, 0), 0.09)  # by the part turned over
+    cast = 0.45 * presence * falloff(np.minimum(back_depth, 0), 0.09)  # the curl's shadow
     beneath = 0.65 * presence * falloff(np.maximum(past - radius, 0), 0.3) * (past > 0)
     shade = 0.5 * (1 - np.cos(climb)) + 0.14 * np.clip(-past / 0.5, 0, 1)
     curl = matte(
         tint(front, BLACK, 1 - (1 - 0.3 * climb) * (1 - cast)),
         tint(tint(back, _PAPER, 0.74), BLACK, shade),
-        inside(back_depth, small.size, 0.004),
+        distance_mask(back_depth, small.size, 0.004),
     )
-    flat = tint(matte(b, a, cover(0.5 - past / 0.004)), BLACK, 1 - (1 - beneath) * (1 - cast))
+    flat = tint(matte(b, a, to_mask(0.5 - past / 0.004)), BLACK, 1 - (1 - beneath) * (1 - cast))
     depth = np.maximum(np.minimum(front_depth, past + 0.012), back_depth)
-    return matte(flat, curl.resized(a.size), inside(depth, a.size, 0.004))
+    return matte(flat, curl.resized(a.size), distance_mask(depth, a.size, 0.004))

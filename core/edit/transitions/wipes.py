@@ -1,21 +1,21 @@
-"""Transitions that reveal the next picture through a moving shape."""
+"""Wipe transitions, which reveal the next picture through a moving shape."""
 
 import math
 
 import numpy as np
 
 from core.common.arrays import Array
-from core.edit.transitions.optics import defocus, reduced
+from core.edit.transitions.optics import defocus, downscale
 from core.edit.transitions.paint import (
+    bell,
     centres,
-    cover,
+    distance_mask,
     falloff,
     grid,
-    inside,
     matte,
     smooth,
-    swell,
     tint,
+    to_mask,
 )
 from core.media.picture import BLACK, WHITE, Colour, Picture, resize
 
@@ -33,11 +33,11 @@ def _reveal(
     feather: float = 0.012,
     halo: tuple[Colour, float, float] = (BLACK, 0.45, 0.12),
 ) -> Picture:
-    """Show `over` where `depth` is positive, inside a halo of some colour, opacity and reach."""
+    """Show `over` where `depth` is positive, edged by a `halo` of (colour, opacity, width)."""
     colour, opacity, reach = halo
     presence = smooth(t, 0, 0.2) * smooth(1 - t, 0, 0.2)
     under = tint(under, colour, opacity * presence * falloff(np.minimum(depth, 0), reach))
-    return matte(under, over, inside(depth, under.size, feather))
+    return matte(under, over, distance_mask(depth, under.size, feather))
 
 
 def _sweep(t: float, end: float, margin: float = 0.03) -> float:
@@ -77,7 +77,10 @@ def star_1(a: Picture, b: Picture, t: float) -> Picture:
 
 
 def _sector_depth(x: Array, y: Array, phase: Array, share: float, period: float) -> Array:
-    """Distance into sectors that fill `share` of each `period` radians; `phase` counts periods."""
+    """Return the signed distance into sectors that fill `share` of each `period` radians.
+
+    `phase` is each pixel's angle, in periods.
+    """
     offset = phase - share / 2
     angle = (share / 2 - np.abs(offset - np.round(offset))) * period
     depth: Array = np.clip(angle, -1.2, 1.2) * np.hypot(x, y)
@@ -101,7 +104,7 @@ def windmill(a: Picture, b: Picture, t: float) -> Picture:
 
 
 def _staggered(t: float, delay: Array, spread: float) -> Array:
-    """Eased progress of parts that each start `delay` (0 to 1) of the way through `spread`."""
+    """Return the eased progress of parts that each start at `delay` (0 to 1) times `spread`."""
     own: Array = np.clip((t - spread * delay) / (1 - spread), 0, 1)
     return np.asarray(own * own * (3 - 2 * own))
 
@@ -121,7 +124,7 @@ def gradient_wipe(a: Picture, b: Picture, t: float) -> Picture:
     x, y = grid(a.size)
     shape = x.size, y.size
     # The front crosses from the left and runs ahead through the brighter parts.
-    shade = 1 - defocus(reduced(a, 4), 0.012).y / np.float32(255)
+    shade = 1 - defocus(downscale(a, 4), 0.012).y / np.float32(255)
     order = 0.75 * (centres(x.size)[None, :] + 0.5) + 0.25 * resize(shade, shape)
     amount = _staggered(t, order, 0.68)
-    return tint(matte(a, b, cover(amount)), WHITE, 0.1 * swell(t) * 4 * amount * (1 - amount))
+    return tint(matte(a, b, to_mask(amount)), WHITE, 0.1 * bell(t) * 4 * amount * (1 - amount))
