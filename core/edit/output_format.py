@@ -8,7 +8,7 @@ from core.common.arrays import Size
 from core.common.errors import InputError
 from core.common.limits import MAX_SIDE, MIN_SIDE
 from core.edit.plan import Output
-from core.media.picture import even, same_shape
+from core.media.picture import even, same_aspect_ratio
 from core.media.source import Shot
 
 SHAPES = {"16:9": (16, 9), "9:16": (9, 16), "1:1": (1, 1)}
@@ -32,7 +32,7 @@ def choose_size(shots: Sequence[Shot], output: Output, shape: Size | None = None
         size = _capped_size(shot)
         seconds[size] = seconds.get(size, 0) + float(shot.length)
     same_aspect = max(
-        ([other for other in seconds if same_shape(size, other)] for size in seconds),
+        ([other for other in seconds if same_aspect_ratio(size, other)] for size in seconds),
         key=lambda sizes: round(sum(seconds[size] for size in sizes), 1),
     )
     remaining = (

@@ -1,1 +1,1 @@
-"""One reader for videos and photos."""
+"""Probing and decoding videos, photos and sound."""

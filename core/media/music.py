@@ -1,4 +1,4 @@
-"""A file of music, checked and measured once."""
+"""Opening a music file and measuring its loudness. The results are cached."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -12,8 +12,8 @@ from core.common.arrays import Array
 from core.common.cache import Cache, Producer
 from core.common.errors import MediaError
 from core.media.container import open_container
-from core.media.probe import examined
-from core.media.sound import SAMPLE_RATE, SoundReader, frames_of
+from core.media.probe import probe_with
+from core.media.sound import SAMPLE_RATE, SoundReader, decode_audio
 from core.media.sound_filter import filtered
 from core.media.sound_tracks import readable_tracks, with_sound
 from core.media.source import Shot, Source
@@ -27,8 +27,10 @@ _BLOCK = 10 * SAMPLE_RATE
 
 
 class Track(NamedTuple):
+    """A music file, with the gain that normalises its loudness."""
+
     source: Source
-    gain: float  # brings it to the loudness that every track has
+    gain: float  # linear; brings it to the target loudness
 
     @property
     def n_samples(self) -> int:
@@ -38,15 +40,15 @@ class Track(NamedTuple):
         return SoundReader(Shot(self.source, Fraction(0), self.source.duration))
 
     def blocks(self) -> Iterator[Array]:
-        """All of it, at its own level, as float32 (2, samples)."""
+        """Yield the whole track as float32 (2, samples) blocks, without applying `gain`."""
         reader = self.reader()
         for start in range(0, self.n_samples, _BLOCK):
             yield np.nan_to_num(reader.read(min(_BLOCK, self.n_samples - start)))
 
 
 def open_track(path: Path, cache: Cache, longest_s: float = _LONGEST_S) -> Track:
-    """Any file with sound. Raises MediaError if it cannot be used."""
-    source = examined(path, cache, _survey_sound)
+    """Open any file with sound as music. Raises MediaError if it cannot be used."""
+    source = probe_with(path, cache, _probe_sound)
     if source.duration > longest_s:
         raise MediaError(path, f"is past the limit of {longest_s / 60:g} minutes for music")
     lufs = cache.remember_json(
@@ -57,14 +59,18 @@ def open_track(path: Path, cache: Cache, longest_s: float = _LONGEST_S) -> Track
     return Track(source, 10 ** ((_TARGET_LUFS - lufs) / 20))
 
 
-def _survey_sound(path: Path) -> Source:
-    """Its length is counted, since a header's is often a guess and a loop must be exact."""
+def _probe_sound(path: Path) -> Source:
+    """Describe a music file.
+
+    The samples are counted, since a header's duration is often an estimate and a loop must be
+    exact.
+    """
     try:
         with open_container(path) as container:
             if not (tracks := readable_tracks(container)):
                 raise MediaError(path, "has no sound that can be read")
             seconds, origin = Fraction(0), None
-            for frame in frames_of(container, tracks[0]):
+            for frame in decode_audio(container, tracks[0]):
                 if origin is None:
                     origin = (frame.pts or 0) * (frame.time_base or Fraction(0))
                 if (seconds := seconds + Fraction(frame.samples, frame.sample_rate)) > _LONGEST_S:
@@ -77,7 +83,7 @@ def _survey_sound(path: Path) -> Source:
 
 
 def _loudness(track: Track) -> float:
-    """Integrated, by EBU R 128."""
+    """Return the integrated loudness in LUFS (EBU R 128)."""
     lufs = -70.0
     for frame in filtered(track.blocks(), "ebur128", "metadata=1"):
         lufs = float(frame.metadata.get("lavfi.r128.I", lufs))

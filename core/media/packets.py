@@ -1,4 +1,4 @@
-"""A pass over a file's packets, which tells their times without decoding them."""
+"""Scanning a file's packets for their timestamps and for damage, without decoding them."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,30 +9,33 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-_LENGTH_SIZE_AT = {"h264": 4, "hevc": 21}  # in the codec's set-up (ISO/IEC 14496-15)
+_LENGTH_SIZE_AT = {"h264": 4, "hevc": 21}  # the offset in the codec's extradata (ISO/IEC 14496-15)
 
 
 @dataclass
-class Packets:
-    """One stream's packets. Times are in its own time base, unless they end in `_s`."""
+class PacketSummary:
+    """A summary of one stream's packets. Times are in its time base, unless named `*_s`."""
 
-    shown: list[int] = field(default_factory=list)  # presentation times, of video only
-    stored: list[int] = field(default_factory=list)  # decoding times, of video only
+    pts: list[int] = field(default_factory=list)  # presentation times, of video only
+    dts: list[int] = field(default_factory=list)  # decoding times, of video only
     keyframes: list[int] = field(default_factory=list)
-    lost: dict[int, int] = field(default_factory=dict)  # an unreadable one's place, to its time
+    # Each unreadable packet's offset to its time.
+    lost: dict[int, int] = field(default_factory=dict)
     count: int = 0
     last: tuple[int, int] = (-(2**63), 0)  # the last frame's time and duration
     start_s: float = np.inf
     end_s: float = -np.inf
     total_s: float = 0.0
-    cut: int | None = None  # the place of the last packet, if the file stops inside it
+    truncated_at: int | None = None  # the last packet's offset, if the file ends inside it
 
     @property
     def longest_gap(self) -> int:
-        gaps = np.diff(sorted(self.shown or self.stored))
+        """Return the longest interval between frames, in the stream's time base."""
+        gaps = np.diff(sorted(self.pts or self.dts))
         return int(gaps.max(initial=max(1, self.last[1])))
 
     def add(self, packet: "av.Packet[Any]") -> None:
+        """Count a packet of any stream, and extend the stream's time range."""
         if packet.is_discard:  # hidden by an edit list
             return
         self.count += 1
@@ -43,60 +46,63 @@ class Packets:
             self.end_s = max(self.end_s, (packet.pts + duration) * tick)
 
     def add_frame(self, packet: "av.Packet[Any]", size: int) -> None:
-        if size and not _is_framed(memoryview(packet), size):
+        """Record a video packet's timestamps and damage. `size` is from `nal_length_size`."""
+        if size and not _has_valid_lengths(memoryview(packet), size):
             self.lost[packet.pos or 0] = packet.pts or 0
         elif packet.is_keyframe and packet.pts is not None:
             self.keyframes.append(packet.pts)
         if packet.is_discard:
             return
         if packet.dts is not None:
-            self.stored.append(packet.dts)
+            self.dts.append(packet.dts)
         if packet.pts is not None:
-            self.shown.append(packet.pts)
+            self.pts.append(packet.pts)
             self.last = max(self.last, (packet.pts, packet.duration or 0))
 
 
-def read_packets(container: InputContainer) -> dict[int, Packets]:
-    """By the index of their stream."""
-    found: dict[int, Packets] = defaultdict(Packets)
-    length_sizes = {stream.index: length_size(stream) for stream in container.streams.video}
+def read_packets(container: InputContainer) -> dict[int, PacketSummary]:
+    """Scan a container, and return each stream's summary by stream index."""
+    found: dict[int, PacketSummary] = defaultdict(PacketSummary)
+    length_sizes = {stream.index: nal_length_size(stream) for stream in container.streams.video}
     for packet in container.demux():
         if not packet.size:
             continue
-        own = found[index := packet.stream_index]
+        summary = found[index := packet.stream_index]
         # A broadcast's lost packets are also marked as corrupt, but most of each can be decoded.
-        own.cut = packet.pos if packet.is_corrupt and container.format.name != "mpegts" else None
-        if own.cut is None:
-            own.add(packet)
+        summary.truncated_at = (
+            packet.pos if packet.is_corrupt and container.format.name != "mpegts" else None
+        )
+        if summary.truncated_at is None:
+            summary.add(packet)
             if index in length_sizes:
-                own.add_frame(packet, length_sizes[index])
+                summary.add_frame(packet, length_sizes[index])
     return found
 
 
-def is_beyond_repair(n_lost: int, n_frames: float) -> bool:
-    """Whether so many frames are unreadable that holding the others would hide a broken file."""
+def is_too_damaged(n_lost: int, n_frames: float) -> bool:
+    """Return whether too many frames are unreadable to conceal by holding their neighbours."""
     return n_lost > max(2, n_frames / 10)
 
 
-def length_size(stream: av.VideoStream) -> int:
-    """How many bytes give the length of each unit in a packet, or 0 if it has no such units."""
+def nal_length_size(stream: av.VideoStream) -> int:
+    """Return the size in bytes of each NAL unit's length prefix, or 0 if there are none."""
     codec = stream.codec_context
-    if codec is None or not (place := _LENGTH_SIZE_AT.get(codec.name)):
+    if codec is None or not (offset := _LENGTH_SIZE_AT.get(codec.name)):
         return 0
-    setup = codec.extradata or b""
-    return setup[place] % 4 + 1 if len(setup) > place and setup[0] == 1 else 0
+    extradata = codec.extradata or b""
+    return extradata[offset] % 4 + 1 if len(extradata) > offset and extradata[0] == 1 else 0
 
 
-def units(data: memoryview, size: int) -> Iterator[slice]:
-    """Where each unit of a packet lies, with the `size` bytes of its length. Zeros end them."""
-    place = 0
-    while place + size < len(data) and (length := int.from_bytes(data[place : place + size])):
-        yield slice(place, place := place + size + length)
+def nal_units(data: memoryview, size: int) -> Iterator[slice]:
+    """Yield a slice for each NAL unit, with its `size`-byte prefix. A zero length ends them."""
+    offset = 0
+    while offset + size < len(data) and (length := int.from_bytes(data[offset : offset + size])):
+        yield slice(offset, offset := offset + size + length)
 
 
-def _is_framed(data: memoryview, size: int) -> bool:
-    """Whether the units' lengths fit their packet, which few that were overwritten do."""
+def _has_valid_lengths(data: memoryview, size: int) -> bool:
+    """Return whether the NAL unit lengths fit the packet, which is rare after corruption."""
     if bytes(data[:4]).startswith((b"\0\0\0\1", b"\0\0\1")):  # decoders accept start codes too
         return True
-    ends = [unit.stop for unit in units(data, size)]
+    ends = [unit.stop for unit in nal_units(data, size)]
     return ends[-1] <= len(data) if ends else len(data) <= size

@@ -1,4 +1,4 @@
-"""From a photo, however it states its colours, to standard-range BT.709."""
+"""Colour conversion from a photo's ICC profile or CICP tags to SDR, limited-range BT.709."""
 
 import io
 import re
@@ -11,18 +11,18 @@ from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageCms
 
-from core.media.colour import HDR, is_wide, to_picture
+from core.media.colour import HDR, is_hdr_or_wide_gamut, to_picture
 from core.media.container import open_container
 from core.media.picture import Picture
 
-_PNG_HEAD = 2**20  # bytes, in which the chunks before the pixels lie
+_PNG_HEAD = 2**20  # bytes searched for the chunks that precede the pixel data
 
 
 def code_points(image: Image.Image, path: Path) -> tuple[int, ...]:
-    """A photo's primaries and transfer function (ITU-T H.273), or nothing if it gives none."""
+    """Return a photo's primaries and transfer function (ITU-T H.273), or () if it has none."""
     if nclx := image.info.get("nclx_profile"):
         return nclx["color_primaries"], nclx["transfer_characteristics"]
-    if image.format == "AVIF":  # Pillow does not pass them on
+    if image.format == "AVIF":  # Pillow does not expose them
         with suppress(av.FFmpegError, ValueError), open_container(path) as file:
             main = max(file.streams.video, key=lambda each: Disposition.default in each.disposition)
             return main.codec_context.color_primaries, main.codec_context.color_trc
@@ -37,11 +37,11 @@ def code_points(image: Image.Image, path: Path) -> tuple[int, ...]:
 
 
 def photo_picture(image: Image.Image, profile: bytes | None, codes: tuple[int, ...]) -> Picture:
-    """Convert by the ICC `profile` or else by the `codes`. Only the codes can describe HDR."""
+    """Convert a photo by its ICC `profile`, or else by its `codes`. Only codes describe HDR."""
     if codes and (codes[1] in HDR or not profile):
         frame = av.VideoFrame.from_ndarray(np.asarray(image.convert("RGB")), "rgb24")
         frame.color_primaries, frame.color_trc = codes
-        if is_wide(frame):
+        if is_hdr_or_wide_gamut(frame):
             return to_picture(frame, image.size, VideoReformatter())
     if profile:
         with suppress(ImageCms.PyCMSError):  # viewers ignore a profile that is broken, too

@@ -1,4 +1,4 @@
-"""The one in-memory form of a frame."""
+"""The in-memory format of a video frame, and functions to scale and fit it."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ Colour = tuple[float, float, float]  # Y, U, V
 BLACK: Colour = (16, 128, 128)
 WHITE: Colour = (235, 128, 128)
 
-_SAME_SHAPE = 1.03  # a sliver of fill looks worse than a sliver cropped
+_ASPECT_TOLERANCE = 1.03  # a sliver of fill looks worse than a sliver cropped
 _FILL_SIDE = 48  # pixels; the fill is blurred at this size, so it looks alike at any resolution
 
 
 def yuv_matrix(red: float, blue: float) -> Array:
-    """RGB in 0..1 to Y in 0..1 and U, V in -0.5..0.5, given the luma weights of red and blue."""
+    """Return the RGB (0..1) to Y (0..1), UV (-0.5..0.5) matrix for these luma weights."""
     luma = np.array([red, 1 - red - blue, blue])
     return np.stack([luma, ([0, 0, 1] - luma) / (2 - 2 * blue), ([1, 0, 0] - luma) / (2 - 2 * red)])
 
@@ -32,10 +32,10 @@ YUV_TO_RGB = np.linalg.inv(np.vstack([RGB_TO_YUV, [0, 0, 0, 1]]))[:3]
 
 
 class Picture(NamedTuple):
-    """Three uint8 planes of limited-range BT.709, with chroma at half the width and height.
+    """A frame as three uint8 planes of limited-range BT.709, with 4:2:0 chroma.
 
-    This is what H.264 stores, so most frames go from decoder to encoder unconverted.
-    Nothing writes to the planes of a picture that it was given.
+    This is what H.264 stores, so most frames go from decoder to encoder unconverted. Functions must
+    not modify a picture that they are given.
     """
 
     y: Array
@@ -58,6 +58,7 @@ class Picture(NamedTuple):
         return cv2.transform(cv2.merge([resize(plane, self.size) for plane in self]), YUV_TO_RGB)
 
     def map(self, function: Callable[[Array], Array]) -> Picture:
+        """Apply a function to each plane."""
         return Picture(*map(function, self))
 
     def resized(self, size: Size) -> Picture:
@@ -65,22 +66,23 @@ class Picture(NamedTuple):
         return Picture(resize(self.y, size), resize(self.u, half), resize(self.v, half))
 
     def part(self, left: int, top: int, right: int, bottom: int) -> Picture:
-        """A rectangle with even bounds, sharing the picture's memory."""
+        """Return a view of a rectangle, sharing the picture's memory. Bounds must be even."""
         chroma = np.s_[top // 2 : bottom // 2, left // 2 : right // 2]
         return Picture(self.y[top:bottom, left:right], self.u[chroma], self.v[chroma])
 
     def paste(self, other: Picture) -> None:
-        """Overwrite these pixels. Only for a picture that the caller made."""
+        """Overwrite the pixels in place. Use it only on a picture that the caller created."""
         for plane, pixels in zip(self, other, strict=True):
             plane[:] = pixels
 
     def middle(self, size: Size) -> Picture:
+        """Return a view of the central rectangle of this size."""
         left, top = (2 * ((whole - side) // 4) for whole, side in zip(self.size, size, strict=True))
         return self.part(left, top, left + size[0], top + size[1])
 
 
 def even(width: float, height: float) -> Size:
-    """The nearest size that a picture can have."""
+    """Round a size to the nearest even width and height, at least 2."""
     return max(2, 2 * int(width / 2 + 0.5)), max(2, 2 * int(height / 2 + 0.5))
 
 
@@ -92,13 +94,17 @@ def resize(plane: Array, size: Size) -> Array:
     return plane if (plane.shape[1], plane.shape[0]) == size else cv2.resize(plane, size)
 
 
-def same_shape(a: Size, b: Size) -> bool:
-    return 1 / _SAME_SHAPE <= (a[0] * b[1]) / (a[1] * b[0]) <= _SAME_SHAPE
+def same_aspect_ratio(a: Size, b: Size) -> bool:
+    """Return whether two sizes have the same aspect ratio, within 3%."""
+    return 1 / _ASPECT_TOLERANCE <= (a[0] * b[1]) / (a[1] * b[0]) <= _ASPECT_TOLERANCE
 
 
 def fitted_size(shape: tuple[float, float], frame: Size) -> Size:
-    """The size to scale a picture to before `fill`."""
-    choose = max if same_shape(even(*shape), frame) else min
+    """Return the size to scale a picture to before `fill`.
+
+    It fits inside the frame, or covers the frame if their aspect ratios almost match.
+    """
+    choose = max if same_aspect_ratio(even(*shape), frame) else min
     scale = choose(frame[0] / shape[0], frame[1] / shape[1])
     return even(shape[0] * scale, shape[1] * scale)
 

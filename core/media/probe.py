@@ -1,4 +1,4 @@
-"""Check a file once, and remember what was found."""
+"""Probing media files, with the results cached."""
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -10,53 +10,57 @@ from core.common.cache import Cache, Producer
 from core.common.errors import MediaError
 from core.common.files import file_digest, file_stamp
 from core.common.limits import MAX_SECONDS
-from core.media.source import Source, note
-from core.media.survey import survey_video
+from core.media.source import Source, warn_once
+from core.media.survey import probe_video
 
 _SURVEY = Producer("survey", 1)
 
 
 def probe(path: Path, cache: Cache) -> Source:
-    """Describe a video or photo, by its content and not its name.
+    """Describe a video or photo, identifying its format by content and not by name.
 
     Raises:
         MediaError: if the file cannot be used.
     """
-    return examined(path, cache, _survey)
+    return probe_with(path, cache, _probe_image_or_video)
 
 
-def _survey(path: Path) -> Source:
-    from core.media.images import survey_image  # a cached answer needs no Pillow
+def _probe_image_or_video(path: Path) -> Source:
+    from core.media.images import probe_image  # a cached answer needs no Pillow
 
-    return survey_image(path) or survey_video(path)
+    return probe_image(path) or probe_video(path)
 
 
-def examined(path: Path, cache: Cache, survey: Callable[[Path], Source]) -> Source:
+def probe_with(path: Path, cache: Cache, describe: Callable[[Path], Source]) -> Source:
+    """Check a file, describe it with `describe` or from the cache, and log its warnings."""
     try:
         status = path.stat()
         if not path.is_file():
             raise MediaError(path, "is a folder" if path.is_dir() else "is not an ordinary file")
         if not status.st_size:
             raise MediaError(path, "the file is empty")
-        key = _SURVEY, survey.__name__, str(path.resolve()), file_stamp(path)
-        source = _restore(path, cache.remember_json(key, lambda: asdict(_examine(path, survey))))
+        key = _SURVEY, describe.__name__, str(path.resolve()), file_stamp(path)
+        source = _restore(
+            path, cache.remember_json(key, lambda: asdict(_probe_uncached(path, describe)))
+        )
     except FileNotFoundError:
         raise MediaError(path, "no such file") from None
     except OSError as error:
         raise MediaError(path, f"cannot be read: {error.strerror}") from error
     for text in source.notes:
-        note(path, text)
+        warn_once(path, text)
     return source
 
 
-def _examine(path: Path, survey: Callable[[Path], Source]) -> Source:
-    source = survey(path)
+def _probe_uncached(path: Path, describe: Callable[[Path], Source]) -> Source:
+    source = describe(path)
     if source.duration > MAX_SECONDS:
         raise MediaError(path, f"is longer than the limit of {MAX_SECONDS // 3600} hours")
     return replace(source, digest=file_digest(path))
 
 
 def _restore(path: Path, saved: dict[str, Any]) -> Source:
+    """Rebuild a Source from its cached JSON."""
     fractions = ("duration", "fps", "origin", "time_base", "pixel_aspect")
     saved |= {name: Fraction(saved[name]) for name in fractions}
     saved |= {name: tuple(value) for name, value in saved.items() if isinstance(value, list)}

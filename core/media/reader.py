@@ -1,4 +1,4 @@
-"""The reader that every feature uses: a shot's pictures, at any size and rate."""
+"""Reading a shot's frames at any size and frame rate, whatever its kind of source."""
 
 from fractions import Fraction
 from typing import Protocol
@@ -9,15 +9,15 @@ from core.media.source import Shot
 from core.media.video import VideoReader
 
 
-class _Pictures(Protocol):
+class _SourceReader(Protocol):
     def at(self, time: Fraction) -> Picture: ...
     def close(self) -> None: ...
 
 
 class ShotReader:
-    """Upright, progressive, standard-range pictures of one size, at a constant rate.
+    """A reader of upright, progressive, SDR pictures at one size and a constant frame rate.
 
-    `rough` shrinks them by halving, which is a little softer than bicubic and far quicker.
+    `rough` downscales by repeated halving, which is slightly softer than bicubic and much faster.
     """
 
     def __init__(
@@ -28,18 +28,18 @@ class ShotReader:
         self._fps = fps
         # Looking just under half a frame ahead picks the nearest frame despite a jittery clock.
         self._first = shot.start + Fraction(49, 100) / max(fps, source.fps)
-        self._pictures: _Pictures
+        self._reader: _SourceReader
         if source.kind == "video":
-            self._pictures = VideoReader(source, size, threads, rough)
+            self._reader = VideoReader(source, size, threads, rough)
         else:
             from core.media.images import AnimationReader, PhotoReader
 
             still = source.kind == "photo"
-            self._pictures = PhotoReader(shot, size) if still else AnimationReader(source, size)
+            self._reader = PhotoReader(shot, size) if still else AnimationReader(source, size)
 
     def frame(self, index: int) -> Picture:
-        """Raises MediaError if the file turns out to be damaged there."""
-        return self._pictures.at(self._shot.picture_time(self._first + index / self._fps))
+        """Return a frame, counted from the shot's start. Raises MediaError if it is damaged."""
+        return self._reader.at(self._shot.picture_time(self._first + index / self._fps))
 
     def close(self) -> None:
-        self._pictures.close()
+        self._reader.close()

@@ -15,7 +15,7 @@ from core.media.sound import SAMPLE_RATE
 
 
 def sound_frames(blocks: Iterable[Array]) -> Iterator[av.AudioFrame]:
-    """Make frames of float32 (2, samples) blocks, stamped end to end."""
+    """Convert float32 (2, samples) blocks to audio frames with consecutive timestamps."""
     position = 0
     for block in blocks:
         frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block, "f4"), "fltp", "stereo")
@@ -25,6 +25,7 @@ def sound_frames(blocks: Iterable[Array]) -> Iterator[av.AudioFrame]:
 
 
 def filtered(blocks: Iterable[Array], name: str, options: str) -> Iterator[av.AudioFrame]:
+    """Run float32 (2, samples) blocks through the named FFmpeg audio filter."""
     graph = av.filter.Graph()
     form = f"sample_fmt=fltp:channel_layout=stereo:sample_rate={SAMPLE_RATE}"
     graph.link_nodes(
@@ -43,14 +44,17 @@ def filtered(blocks: Iterable[Array], name: str, options: str) -> Iterator[av.Au
 def mel_power(
     samples: Array, rate: int, window: int, hop: int, bands: int, hertz: tuple[int, int]
 ) -> Array:
-    """Power as (bands, steps), in which a full-scale tone is about 1."""
+    """Return a mel power spectrogram as (bands, steps), where a full-scale tone is about 1.
+
+    `window` and `hop` are in samples, and `hertz` is the frequency range.
+    """
     frames = np.lib.stride_tricks.sliding_window_view(samples, window)[::hop]
     power = np.abs(np.fft.rfft(frames * np.hanning(window)) * 4 / window) ** 2
-    return np.asarray(_filters(rate, window, bands, hertz) @ power.T)
+    return np.asarray(_mel_filterbank(rate, window, bands, hertz) @ power.T)
 
 
 @cache
-def _filters(rate: int, window: int, bands: int, hertz: tuple[int, int]) -> Array:
+def _mel_filterbank(rate: int, window: int, bands: int, hertz: tuple[int, int]) -> Array:
     ends = np.log1p(np.array(hertz) / 700)
     corners = 700 * np.expm1(np.linspace(ends[0], ends[1], bands + 2))
     bins = np.fft.rfftfreq(window, 1 / rate)

@@ -1,4 +1,4 @@
-"""Copying a video's pictures and sound, and nothing that tells where or whose they are."""
+"""Copying a video without re-encoding, minus metadata that could reveal its place or owner."""
 
 from pathlib import Path
 from typing import Any
@@ -8,14 +8,14 @@ import av
 from core.common.errors import MediaError
 from core.common.files import replacing
 from core.media.container import open_container
-from core.media.packets import length_size, units
+from core.media.packets import nal_length_size, nal_units
 
-_USER_DATA = b"\x06\x05"  # starts an H.264 unit in which cameras keep their position and settings
+_USER_DATA = b"\x06\x05"  # starts the H.264 SEI unit where cameras store location and settings
 _OPTIONS = {"movflags": "+faststart", "movie_timescale": "48000"}
 
 
 def write_stripped(video: Path, path: Path) -> None:
-    """Copy an H.264 MP4's packets, less its tags, chapters, cover and tracks of data.
+    """Copy an H.264 MP4's packets, without its tags, chapters, cover art and data tracks.
 
     `path` may be the video itself.
     """
@@ -30,7 +30,7 @@ def write_stripped(video: Path, path: Path) -> None:
 
 def _copy(video: Path, path: Path) -> None:
     with open_container(video) as old, av.open(f"file:{path}", "w", "mp4", _OPTIONS) as new:
-        picture, size = old.streams.video[0], length_size(old.streams.video[0])
+        picture, size = old.streams.video[0], nal_length_size(old.streams.video[0])
         kept: list[Any] = [picture, *old.streams.audio]
         copies = {stream.index: new.add_stream_from_template(stream) for stream in kept}
         if aspect := picture.sample_aspect_ratio:  # the container's, which may overrule the codec's
@@ -44,7 +44,7 @@ def _copy(video: Path, path: Path) -> None:
 
 def _without_user_data(packet: "av.Packet[Any]", size: int) -> "av.Packet[Any]":
     data = memoryview(packet)
-    parts = [data[unit] for unit in units(data, size)]
+    parts = [data[unit] for unit in nal_units(data, size)]
     kept = [part for part in parts if bytes(part[size : size + 2]) != _USER_DATA]
     if len(kept) in (0, len(parts)):
         return packet

@@ -1,4 +1,4 @@
-"""Find out what a video really holds. Headers are often absent or wrong, so packets are read."""
+"""Probing a video by scanning its packets, since headers are often missing or wrong."""
 
 import struct
 from collections.abc import Iterator
@@ -16,17 +16,18 @@ from av.stream import Disposition
 from core.common.errors import MediaError
 from core.common.limits import MAX_VIDEO_PIXELS
 from core.media.container import container_crop, ends_in_mid_part, is_fragmented, open_container
-from core.media.packets import Packets, is_beyond_repair, read_packets
+from core.media.packets import PacketSummary, is_too_damaged, read_packets
 from core.media.sound_tracks import with_sound
 from core.media.source import Source, nearest_rate
 
 _CLOCK_JUMP_S = 10  # FFmpeg's own threshold for a break in a broadcast stream's clock
 _DECLARES_LENGTH = ("matroska,webm", "flv", "asf", "mxf")
 _STILLS_RATIO = 10  # a track with this many times fewer frames than another is not the video
-_NARRATION_S = 1.95  # 2 s, less the rounding of packets; less is only a recorder running on
+_NARRATION_S = 1.95  # 2 s less packet rounding; a shorter overhang is only a recorder stopping late
 
 
-def survey_video(path: Path) -> Source:
+def probe_video(path: Path) -> Source:
+    """Describe a video file. Raises MediaError if it is damaged or unsupported."""
     try:
         container = open_container(path)
     except av.FFmpegError as error:
@@ -37,18 +38,21 @@ def survey_video(path: Path) -> Source:
         raise MediaError(path, "is not a video or image in a known format") from error
     try:
         with container:
-            return _survey(path, container)
+            return _probe(path, container)
     except av.FFmpegError as error:
         raise MediaError(path, f"is truncated or damaged ({error.strerror})") from error
 
 
-def _survey(path: Path, container: InputContainer) -> Source:
-    candidates = _videos(path, container)
-    every = read_packets(container)
-    _check_size(path, stream := _main_video(candidates, every))
-    packets, stopped = every[stream.index], _stops_suddenly(path, container, stream, every)
-    lost = (*packets.lost, *([] if packets.cut is None else [packets.cut]))
-    if is_beyond_repair(len(packets.lost), packets.count):
+def _probe(path: Path, container: InputContainer) -> Source:
+    candidates = _video_streams(path, container)
+    summaries = read_packets(container)
+    _check_size(path, stream := _main_video(candidates, summaries))
+    packets, interrupted = (
+        summaries[stream.index],
+        _was_interrupted(path, container, stream, summaries),
+    )
+    lost = (*packets.lost, *([] if packets.truncated_at is None else [packets.truncated_at]))
+    if is_too_damaged(len(packets.lost), packets.count):
         count = f"{len(packets.lost)} of its {packets.count} frames"
         raise MediaError(path, f"is damaged: {count} cannot be read")
     frames, starts_damaged = _first_frames(path, stream.index, lost)
@@ -56,11 +60,11 @@ def _survey(path: Path, container: InputContainer) -> Source:
         raise MediaError(path, "is truncated or damaged: no frame can be decoded")
 
     first, time_base = frames[0], stream.time_base or Fraction(1)
-    timed = first.pts is not None and _has_usable_clock(container, stream, packets)
-    fps = _usual_rate(stream, packets.shown if timed else packets.stored)
-    # A broadcast starts wherever it was joined. Anything else keeps the time of its lost pictures.
+    timed = first.pts is not None and _has_usable_timestamps(container, stream, packets)
+    fps = _typical_rate(stream, packets.pts if timed else packets.dts)
+    # A broadcast starts at its first decodable frame. Other files keep the time of lost frames.
     keeps_start = timed and starts_damaged and Flags.ts_discont not in Flags(container.format.flags)
-    origin = (min(packets.shown) if keeps_start else first.pts or 0) * time_base
+    origin = (min(packets.pts) if keeps_start else first.pts or 0) * time_base
     if timed:
         end, held = packets.last
         duration = end * time_base + (held * time_base or 1 / fps) - origin
@@ -93,12 +97,12 @@ def _survey(path: Path, container: InputContainer) -> Source:
         lost=lost,
     )
     source = with_sound(source, container)
-    source = _as_long_as_its_sound(source, [every[index] for index in source.audio_streams])
-    faults = _faults(source, stream, packets, stopped=stopped)
+    source = _extend_to_sound(source, [summaries[index] for index in source.audio_streams])
+    faults = _damage_warnings(source, stream, packets, interrupted=interrupted)
     return replace(source, notes=(*source.notes, *faults))
 
 
-def _videos(path: Path, container: InputContainer) -> list[av.VideoStream]:
+def _video_streams(path: Path, container: InputContainer) -> list[av.VideoStream]:
     streams = [s for s in container.streams.video if Disposition.attached_pic not in s.disposition]
     if not streams:
         raise MediaError(path, "has no video" + (", only sound" if container.streams.audio else ""))
@@ -114,46 +118,55 @@ def _check_size(path: Path, stream: av.VideoStream) -> None:
         raise MediaError(path, f"is {stream.width}x{stream.height}, past the limit of 8K")
 
 
-def _main_video(streams: list[av.VideoStream], packets: dict[int, Packets]) -> av.VideoStream:
-    """Pass over a track of a few stills, such as a motion photo holds beside its video."""
+def _main_video(streams: list[av.VideoStream], packets: dict[int, PacketSummary]) -> av.VideoStream:
+    """Choose the video stream, skipping tracks of a few stills such as motion photos have."""
     most = max(packets[stream.index].count for stream in streams)
     moving = [s for s in streams if packets[s.index].count * _STILLS_RATIO >= most]
     return max(moving, key=lambda s: (Disposition.default in s.disposition, s.width * s.height))
 
 
-def _stops_suddenly(
-    path: Path, container: InputContainer, stream: av.VideoStream, every: dict[int, Packets]
+def _was_interrupted(
+    path: Path,
+    container: InputContainer,
+    stream: av.VideoStream,
+    summaries: dict[int, PacketSummary],
 ) -> bool:
-    """Whether it is a recording that was never finished.
+    """Return whether the file is a recording that was interrupted before it was finalised.
 
     Raises:
-        MediaError: if it was finished, and this copy lacks part of it.
+        MediaError: if it was finalised, but this copy is truncated.
     """
     name = container.format.name
     is_mp4 = name.startswith("mov")
     if is_mp4 and is_fragmented(path):
         return ends_in_mid_part(path, name) or _index_overruns(path, stream)
-    if _is_truncated(path, container, stream, every):
+    if _is_truncated(path, container, stream, summaries):
         raise MediaError(path, "is truncated: it ends before the length that it declares")
     if is_mp4 or (name in _DECLARES_LENGTH and container.duration):
         return False
-    return ends_in_mid_part(path, name) or any(each.cut is not None for each in every.values())
+    return ends_in_mid_part(path, name) or any(
+        each.truncated_at is not None for each in summaries.values()
+    )
 
 
 def _index_overruns(path: Path, stream: av.VideoStream) -> bool:
+    """Return whether the index points past the end of the file."""
     entries = stream.index_entries
     return bool(len(entries)) and entries[-1].pos + entries[-1].size > path.stat().st_size
 
 
 def _is_truncated(
-    path: Path, container: InputContainer, stream: av.VideoStream, every: dict[int, Packets]
+    path: Path,
+    container: InputContainer,
+    stream: av.VideoStream,
+    summaries: dict[int, PacketSummary],
 ) -> bool:
-    packets = every[stream.index]
+    packets = summaries[stream.index]
     if container.format.name == "avi":  # its header counts ticks of the time base
-        return max(packets.stored, default=0) + 3 * packets.longest_gap < stream.frames
+        return max(packets.dts, default=0) + 3 * packets.longest_gap < stream.frames
     if container.format.name in _DECLARES_LENGTH:
         slack_s = max(0.25, 2 * packets.longest_gap * float(stream.time_base or 0))
-        end_s = max(0, *(each.end_s for each in every.values()))
+        end_s = max(0, *(each.end_s for each in summaries.values()))
         return end_s + slack_s < (container.duration or 0) / av.time_base
     return _index_overruns(path, stream)
 
@@ -161,7 +174,7 @@ def _is_truncated(
 def _first_frames(
     path: Path, index: int, lost: tuple[int, ...]
 ) -> tuple[list[av.VideoFrame], bool]:
-    """Up to two, and whether a packet before them could not be read."""
+    """Decode up to two frames, and return them with whether an earlier packet was unreadable."""
     frames: list[Any] = []
     failed = False
     with open_container(path) as container:
@@ -176,8 +189,11 @@ def _first_frames(
     return frames[:2], failed
 
 
-def _as_long_as_its_sound(source: Source, sounds: list[Packets]) -> Source:
-    """Keep sound that goes well beyond the pictures. Screen recorders skip a still screen."""
+def _extend_to_sound(source: Source, sounds: list[PacketSummary]) -> Source:
+    """Extend a source to cover sound that runs well beyond its pictures.
+
+    Screen recorders write no frames while the screen is still.
+    """
     before = after = 0.0
     for sound in sounds:
         if source.keyframes:
@@ -195,9 +211,10 @@ def _as_long_as_its_sound(source: Source, sounds: list[Packets]) -> Source:
     return replace(source, origin=origin, duration=duration, steady=False, held=True)
 
 
-def _faults(
-    source: Source, stream: av.VideoStream, packets: Packets, *, stopped: bool
+def _damage_warnings(
+    source: Source, stream: av.VideoStream, packets: PacketSummary, *, interrupted: bool
 ) -> Iterator[str]:
+    """Yield warnings about unreadable frames and an interrupted recording."""
     if packets.lost:
         times = (
             max(Fraction(0), pts * source.time_base - source.origin)
@@ -207,31 +224,34 @@ def _faults(
         where = f"from {first} to {more[-1]}" if more else f"at {first}"
         count = "a frame" if len(packets.lost) == 1 else f"{len(packets.lost)} frames"
         outcome = "the picture before is held"
-        # The index knows a keyframe that the parser could not read. Later frames are made from it.
+        # The index can mark an unreadable packet as a keyframe, on which later frames depend.
         if any(entry.is_keyframe and entry.pos in packets.lost for entry in stream.index_entries):
             later = (key for key in source.keyframes if key > max(packets.lost.values()))
             end = next((key * source.time_base - source.origin for key in later), source.duration)
             outcome = f"the picture is held or spoiled until {float(end):.1f} s"
         yield f"has {count} that cannot be read, {where}; {outcome}"
-    if stopped:
+    if interrupted:
         yield f"stops suddenly at {float(source.duration):.1f} s; whatever came later is missing"
 
 
-def _has_usable_clock(container: InputContainer, stream: av.VideoStream, packets: Packets) -> bool:
+def _has_usable_timestamps(
+    container: InputContainer, stream: av.VideoStream, packets: PacketSummary
+) -> bool:
     flags = Flags(container.format.flags)
     if not packets.keyframes or Flags.no_timestamps in flags:
         return False
     if container.format.name == "avi":  # it stores no presentation times for reordered frames
         return not stream.codec_context.has_b_frames
-    if container.format.name == "mpeg" and np.unique(np.diff(sorted(packets.shown))).size > 1:
+    if container.format.name == "mpeg" and np.unique(np.diff(sorted(packets.pts))).size > 1:
         return False  # it stamps only some frames, and the times guessed for the rest can slip
     if Flags.ts_discont in flags:  # recordings joined end to end restart their clocks
-        steps = np.diff(packets.stored) * float(stream.time_base or 0)
+        steps = np.diff(packets.dts) * float(stream.time_base or 0)
         return bool(((steps > -0.2) & (steps < _CLOCK_JUMP_S)).all())
     return True
 
 
-def _usual_rate(stream: av.VideoStream, times: list[int]) -> Fraction:
+def _typical_rate(stream: av.VideoStream, times: list[int]) -> Fraction:
+    """Estimate the frame rate from the typical interval between timestamps."""
     steps = np.diff(np.unique(times))
     if not steps.size or not stream.time_base:
         return stream.guessed_rate or Fraction(30)

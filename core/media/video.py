@@ -1,4 +1,4 @@
-"""Reading a video's pictures by time."""
+"""Decoding a video's frames by time."""
 
 from bisect import bisect_right
 from collections import Counter, deque
@@ -15,21 +15,24 @@ from core.common.arrays import Array, Size
 from core.common.errors import MediaError
 from core.media.colour import is_native, planes, to_picture
 from core.media.container import open_container
-from core.media.packets import is_beyond_repair
+from core.media.packets import is_too_damaged
 from core.media.picture import Picture, fill, fitted_size
-from core.media.source import Source, note
+from core.media.source import Source, warn_once
 
-Timed = tuple[Fraction, av.VideoFrame]
+TimedFrame = tuple[Fraction, av.VideoFrame]
 
 
 def last_keyframe(source: Source, time: Fraction) -> Fraction:
-    """Where decoding must start in order to show `time`."""
+    """Return the time of the keyframe from which decoding must start in order to show `time`."""
     index = bisect_right(source.keyframes, (time + source.origin) / source.time_base) - 1
     return source.keyframes[index] * source.time_base - source.origin if index > 0 else Fraction(0)
 
 
 class VideoReader:
-    """Fastest when times only go forward; it seeks when they do not, or when that is quicker."""
+    """A random-access video decoder that is fastest when read forwards.
+
+    It seeks when time goes backwards, or when seeking is quicker than decoding.
+    """
 
     def __init__(self, source: Source, size: Size, threads: int, rough: bool) -> None:
         self._rough = rough
@@ -37,16 +40,16 @@ class VideoReader:
         self._size = size
         self._threads = threads
         self._scaler = VideoReformatter()
-        self._frames: Generator[Timed, None, None] | None = None
-        self._current: Timed | None = None
-        self._next: Timed | None = None
+        self._frames: Generator[TimedFrame, None, None] | None = None
+        self._current: TimedFrame | None = None
+        self._next: TimedFrame | None = None
         self._picture: Picture | None = None
         self._wanted = Fraction(0)
-        self._noted = False
-        self._failed: set[tuple[int | None, int | None]] = set()  # see `_pass_over`
+        self._warned = False
+        self._failed: set[tuple[int | None, int | None]] = set()  # see `_skip_packet`
 
     def at(self, time: Fraction) -> Picture:
-        """The picture on screen at `time`."""
+        """Return the picture on screen at `time`, in seconds."""
         went_back, self._wanted = time < self._wanted, time
         try:
             if (
@@ -73,8 +76,8 @@ class VideoReader:
             self._frames.close()
         self._frames = self._current = self._next = self._picture = None
 
-    def _decode_from(self, keyframe: Fraction) -> Generator[Timed, None, None]:
-        # Formats with no index can land past the place asked for, so aim ever further back.
+    def _decode_from(self, keyframe: Fraction) -> Generator[TimedFrame, None, None]:
+        # Formats with no index can seek past the target, so retry from further back.
         for lead in (0, 1, 4, 16, keyframe):
             frames = self._decode(keyframe - lead, keyframe)
             first = next(frames, None)
@@ -84,15 +87,15 @@ class VideoReader:
                 yield from _filtered(timed, filters) if filters else timed
                 return
 
-    def _decode(self, aim: Fraction, keyframe: Fraction) -> Iterator[Timed]:
+    def _decode(self, target: Fraction, keyframe: Fraction) -> Iterator[TimedFrame]:
         source = self._source
         with open_container(source.path) as container:
             stream = container.streams[source.video_stream]
             assert isinstance(stream, av.VideoStream)
             decoder = _decoder(stream, self._threads)
-            if aim > 0:
-                container.seek(int((aim + source.origin) / source.time_base), stream=stream)
-            started, count, time = aim <= 0, 0, keyframe
+            if target > 0:
+                container.seek(int((target + source.origin) / source.time_base), stream=stream)
+            started, count, time = target <= 0, 0, keyframe
             lost, group = set(source.lost), None
             for packet in container.demux(stream):
                 if source.keyframes and packet.pts is not None:
@@ -110,7 +113,7 @@ class VideoReader:
                 try:
                     frames = [] if packet.pos in lost else decoder.decode(packet)
                 except av.InvalidDataError:
-                    self._pass_over(group, packet.pos, time)
+                    self._skip_packet(group, packet.pos, time)
                     frames, count = [], count + 1
                 for frame in frames:
                     if not source.keyframes:
@@ -122,28 +125,29 @@ class VideoReader:
                     count += 1
                     if time >= keyframe:
                         if frame.is_corrupt:
-                            self._note_damage(time)
+                            self._warn_of_damage(time)
                         yield time, frame
 
-    def _pass_over(self, group: int | None, place: int | None, time: Fraction) -> None:
-        """Let the picture before stand for one that does not decode, unless too many do not.
+    def _skip_packet(self, group: int | None, offset: int | None, time: Fraction) -> None:
+        """Skip a packet that fails to decode, or raise MediaError if too many have failed.
 
-        A packet is known by its place and that of its keyframe. One bad keyframe can take its whole
-        group with it, so the worst group is not counted.
+        The previous picture is held in its place. A packet is identified by its byte offset and
+        that of its keyframe. One bad keyframe can break its whole group of pictures, so the worst
+        group is not counted.
         """
         source = self._source
-        self._failed.add((group, place))
+        self._failed.add((group, offset))
         worst = max(Counter(group for group, _ in self._failed).values())
-        if is_beyond_repair(len(self._failed) - worst, float(source.duration * source.fps)):
+        if is_too_damaged(len(self._failed) - worst, float(source.duration * source.fps)):
             raise MediaError(
                 source.path, f"is damaged: many frames near {float(time):.1f} s cannot be read"
             )
-        self._note_damage(time)
+        self._warn_of_damage(time)
 
-    def _note_damage(self, time: Fraction) -> None:
-        if not (self._noted or self._source.lost):  # probing has told of those
-            self._noted = True
-            note(
+    def _warn_of_damage(self, time: Fraction) -> None:
+        if not (self._warned or self._source.lost):  # probing has already reported those
+            self._warned = True
+            warn_once(
                 self._source.path,
                 f"is damaged near {float(time):.1f} s; what can be read of it is used",
             )
@@ -190,7 +194,7 @@ def _filters(source: Source) -> list[tuple[str, str]]:
     return filters
 
 
-def _filtered(frames: Iterator[Timed], filters: list[tuple[str, str]]) -> Iterator[Timed]:
+def _filtered(frames: Iterator[TimedFrame], filters: list[tuple[str, str]]) -> Iterator[TimedFrame]:
     graph = None
     times: deque[Fraction] = deque()
     for timed in chain(frames, [None]):
