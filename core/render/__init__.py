@@ -1,1 +1,1 @@
-"""From a plan to an MP4, through a cache of encoded segments."""
+"""Rendering a plan to an MP4, through a cache of encoded segments."""

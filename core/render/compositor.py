@@ -1,4 +1,4 @@
-"""The pictures of a timeline, by frame number."""
+"""Compositing a timeline's frames from its shots, effects and transitions."""
 
 from collections.abc import Mapping
 
@@ -15,14 +15,14 @@ from core.render.segments import EDGE_S
 _PICTURE = Producer("picture", 1)
 
 _FAR_S = 1  # decoding more than this to reach a frame is slower than reading it back from disk
-_CACHE_SHARE = 4  # decoded frames may fill one part in this many of the cache
+_CACHE_SHARE = 4  # decoded frames may fill at most 1/4 of the cache
 
 
 class Compositor:
-    """For one thread. Any order of frames works, and forward is fastest.
+    """Draws a timeline's frames by number. Not thread-safe, and fastest when read forwards.
 
-    Given a cache, it keeps the last second of a shot there when the keyframe before is far
-    away: the next transition at that join would have to decode its way there again.
+    Given a cache, it stores the decoded last second of a shot whose previous keyframe is far away.
+    Otherwise every new transition at that join would have to decode from that keyframe.
     """
 
     def __init__(
@@ -33,21 +33,21 @@ class Compositor:
         self._threads = threads
         self._rough = size != timeline.size  # a preview
         self._readers: dict[int, ShotReader] = {}
-        self._keep, self._held = range(0), dict[int, list[Picture]]()
+        self._keep, self._kept_pictures = range(0), dict[int, list[Picture]]()
         self._edge = -(-EDGE_S * timeline.fps // 1)
         needed = len(timeline.overlaps) * self._edge * size[0] * size[1] * 3 // 2
         self._cache = cache if cache and needed * _CACHE_SHARE <= cache.max_bytes else None
 
     def picture(self, frame: int, transitions: Mapping[int, str] | None = None) -> Picture:
-        """`transitions`, by join, take the place of the timeline's own."""
+        """Return an output frame. `transitions` overrides transition names, by join index."""
         timeline, shots = self._timeline, self._timeline.showing(frame)
-        pictures = self._held.get(frame)
+        pictures = self._kept_pictures.get(frame)
         if not pictures:
             for finished in self._readers.keys() - set(shots):
                 self._readers.pop(finished).close()
             pictures = [self._with_effects(shot, frame) for shot in shots]
         if frame in self._keep:
-            self._held[frame] = pictures
+            self._kept_pictures[frame] = pictures
         if len(pictures) == 1:
             return pictures[0]
         join = shots[0]
@@ -58,9 +58,9 @@ class Compositor:
         return TRANSITIONS[name].draw(pictures[0], pictures[1], progress(index, count))
 
     def keep(self, frames: range) -> None:
-        """Hold on to what is decoded for these frames, and no others, to draw them again."""
+        """Keep the decoded pictures of only these frames in memory, for drawing them again."""
         if frames != self._keep:
-            self._keep, self._held = frames, {}
+            self._keep, self._kept_pictures = frames, {}
 
     def close(self) -> None:
         while self._readers:
@@ -75,13 +75,14 @@ class Compositor:
         return picture
 
     def _read(self, shot: int, index: int) -> Picture:
-        if not self._cache or not self._is_far_tail(shot, index):
+        if not self._cache or not self._is_worth_caching(shot, index):
             return self._decode(shot, index)
         pictures = self._timeline.shots[shot].key, self._size, self._rough, self._timeline.fps
         key = _PICTURE, pictures, index
         return Picture(**self._cache.remember(key, lambda: self._decode(shot, index)._asdict()))
 
-    def _is_far_tail(self, number: int, index: int) -> bool:
+    def _is_worth_caching(self, number: int, index: int) -> bool:
+        """Return whether a frame is in a shot's last second, far from the previous keyframe."""
         timeline = self._timeline
         shot, first = timeline.shots[number], timeline.lengths[number] - self._edge
         if index < first or number == len(timeline.overlaps) or shot.source.kind != "video":

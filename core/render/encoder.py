@@ -1,4 +1,4 @@
-"""H.264 in pieces that can be laid end to end."""
+"""Encoding H.264 in independent pieces that can be concatenated."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ Piece = dict[str, Array]
 
 @dataclass(frozen=True)
 class Encoding:
-    """Every piece of one video shares these, and with them one set of H.264 parameters."""
+    """The encoder settings. All pieces of a video share them, and so one set of parameters."""
 
     size: Size
     fps: Fraction
@@ -33,6 +33,7 @@ class Encoding:
     crf: int = 20
 
     def configure(self, codec: av.VideoCodecContext, threads: int = 1) -> None:
+        """Apply these settings to an encoder."""
         codec.width, codec.height = self.size
         codec.pix_fmt = "yuv420p"
         codec.framerate, codec.time_base = self.fps, 1 / self.fps
@@ -47,7 +48,7 @@ class Encoding:
 def encode(
     pictures: Iterable[Picture], encoding: Encoding, threads: int = 1, *, headers: bool = False
 ) -> Piece:
-    """Encode a piece that starts on a keyframe and refers to nothing outside itself.
+    """Encode pictures as a self-contained piece that starts on a keyframe.
 
     The parameter sets belong in the file's header, so are left out unless `headers` is set.
     """
@@ -63,15 +64,17 @@ def encode(
 
 
 def parameter_sets(encoding: Encoding) -> bytes:
+    """Return the H.264 SPS and PPS for these settings."""
     codec = _encoder(encoding, 1, headers=False)
     codec.open()
     return codec.extradata or b""
 
 
 def packets(piece: Piece, first_frame: int = 0, sets: bytes = b"") -> Iterator["av.Packet[Any]"]:
-    """The packets of an encoded piece, stamped in frames from `first_frame`.
+    """Yield an encoded piece's packets, with timestamps in frames from `first_frame`.
 
-    Parameter `sets` go before each keyframe, for a file that also holds packets with others.
+    Parameter `sets` are put before each keyframe, for a file that also holds copied packets with
+    different ones.
     """
     for order, packet in enumerate(unpack(piece, sets), first_frame):
         packet.pts, packet.dts = first_frame + (packet.pts or 0), order - REORDER_DELAY
@@ -89,6 +92,7 @@ def _encoder(encoding: Encoding, threads: int, *, headers: bool) -> av.VideoCode
 
 
 def pack(packets: Sequence["av.Packet[Any]"]) -> Piece:
+    """Convert packets to arrays that the cache can store."""
     rows = [(p.size, p.pts, p.duration or 1, p.is_keyframe) for p in packets]
     return {
         "data": np.frombuffer(b"".join(map(bytes, packets)), np.uint8),
@@ -97,6 +101,7 @@ def pack(packets: Sequence["av.Packet[Any]"]) -> Piece:
 
 
 def unpack(piece: Piece, before_keyframes: bytes = b"") -> Iterator["av.Packet[Any]"]:
+    """Yield the packets that `pack` stored, prefixing each keyframe with `before_keyframes`."""
     start = 0
     for size, pts, duration, is_keyframe in piece["table"].tolist():
         data = before_keyframes * is_keyframe + piece["data"][start : start + size].tobytes()

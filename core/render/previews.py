@@ -1,4 +1,4 @@
-"""Small renders for a browser: a join, a still, or a playable copy of a video."""
+"""Small renders for a browser: transition previews, thumbnails and playable copies."""
 
 from collections.abc import Iterable
 from contextlib import closing, suppress
@@ -26,18 +26,18 @@ from core.render.video import choose_encoding, render_versions, write_mp4
 _MARGIN_S = Fraction(1, 2)
 _STILL_SIDE = 180
 
-_SIDE = 540  # the short side of a copy
-_LARGEST = 1920 * 1088
-_BYTES_PER_S = 1_500_000  # any more would not be loaded by the time it is wanted
+_PLAYABLE_SIDE = 540  # the short side of a re-encoded copy
+_MAX_PIXELS = 1920 * 1088
+_MAX_BYTES_PER_S = 1_500_000  # a higher rate would not load in time
 
 
 def write_pictures(pictures: Iterable[Picture], encoding: Encoding, path: Path) -> None:
-    """A short, silent video."""
+    """Write pictures as a short, silent MP4."""
     write_mp4(path, encoding, packets(encode(pictures, encoding)))
 
 
 def write_join(timeline: Timeline, join: int, path: Path, cache: Cache, progress: Progress) -> None:
-    """One transition at preview size, with a moment of each shot on either side."""
+    """Write a preview of one transition, with up to half a second of each shot around it."""
     margin, start = round(_MARGIN_S * timeline.fps), timeline.starts[join + 1]
     first = max(start - margin, timeline.starts[join] + timeline.edges(join)[0])
     alone_until = start + timeline.lengths[join + 1] - timeline.edges(join + 1)[1]
@@ -53,7 +53,7 @@ def write_join(timeline: Timeline, join: int, path: Path, cache: Cache, progress
 
 
 def write_still(shot: Shot, time: Fraction, path: Path) -> None:
-    """A JPEG thumbnail of the picture at `time` into the shot."""
+    """Write a JPEG thumbnail of the picture at `time` seconds into the shot."""
     fps = shot.source.fps or Fraction(30)
     with closing(ShotReader(shot, within(shot.source.size, _STILL_SIDE), fps)) as reader:
         pixels = reader.frame(max(0, round(time * fps))).to_rgb()
@@ -62,6 +62,7 @@ def write_still(shot: Shot, time: Fraction, path: Path) -> None:
 
 
 def plays_in_browsers(source: Source) -> bool:
+    """Return whether a file is a plain, small H.264 MP4 that browsers can play as it is."""
     if source.kind != "video" or source.interlaced or source.origin or not source.keyframes:
         return False
     if source.crop or source.held or source.notes or len(source.audio_streams) > 1:
@@ -74,15 +75,19 @@ def plays_in_browsers(source: Source) -> bool:
             and picture.index == source.video_stream
             and (picture.codec_context.name, picture.pix_fmt) == ("h264", "yuv420p")
             and all(s.codec_context and s.codec_context.name == "aac" for s in file.streams.audio)
-            and picture.width * picture.height <= _LARGEST
-            and source.path.stat().st_size <= _BYTES_PER_S * source.duration
+            and picture.width * picture.height <= _MAX_PIXELS
+            and source.path.stat().st_size <= _MAX_BYTES_PER_S * source.duration
         )
 
 
 def write_playable(source: Source, path: Path, cache: Cache, *, copy: bool = True) -> None:
-    """Write a smaller H.264 version or, if it will do, a `copy`. Neither has any metadata."""
+    """Write a version that browsers can play, with no metadata.
+
+    With `copy`, a file that is already playable is copied. Any other is re-encoded as H.264 with a
+    short side of at most 540 pixels.
+    """
     if copy and plays_in_browsers(source):
         with suppress(MediaError):  # decoding copes with more than copying does
             return write_stripped(source.path, path)
-    plan = Plan((Clip(source.path),), output=Output(*within(source.size, _SIDE)))
+    plan = Plan((Clip(source.path),), output=Output(*within(source.size, _PLAYABLE_SIDE)))
     return render_versions({path: arrange(plan, [whole_video(source)])}, cache)

@@ -1,7 +1,7 @@
-"""Where a video is divided, so that most of it is the same from one plan to the next.
+"""Dividing a video into cacheable segments, most of which survive a change of transitions.
 
-Each shot is divided at fixed distances from its ends, whatever its transitions are. A window
-around a join runs between the nearest marks that clear the transition, and only windows depend
+Each shot is divided at marks at fixed distances from its ends, whatever its transitions are. The
+window around a join runs between the nearest marks outside the transition, and only windows depend
 on the transitions.
 
     outgoing  ------------|----|----            marks, all within 1 s of the end
@@ -23,13 +23,15 @@ _BODY_S = 5  # a long body is divided too: workers can share it, and memory stay
 
 @dataclass(frozen=True)
 class Segment:
-    frames: range  # of the video
+    """A range of output frames that is encoded and cached as a unit."""
+
+    frames: range  # in the output
     content: tuple[object, ...]  # equal for segments that show the same pictures
-    transitions: Mapping[int, str] = field(compare=False)  # the name at each join that it shows
+    transitions: Mapping[int, str] = field(compare=False)  # transition names by join index
 
 
 def divide(timeline: Timeline, copied: Sequence[range] = ()) -> list[Segment]:
-    """All the frames but those that are `copied`."""
+    """Divide a timeline into segments that cover all but the `copied` frames."""
     bounds = {0, timeline.n_frames}
     for shot, start in enumerate(timeline.starts):
         bounds.update(start + mark for mark in _marks(timeline, shot))
@@ -40,9 +42,10 @@ def divide(timeline: Timeline, copied: Sequence[range] = ()) -> list[Segment]:
 
 
 def _marks(timeline: Timeline, shot: int) -> list[int]:
-    """Frames of a shot at which a segment starts.
+    """Return the frames of a shot at which a segment starts.
 
-    They count from the ends of its pictures, since a restyled shot's own move with its transitions.
+    They are measured from the ends of its pictures, excluding holds, because a restyled shot's own
+    ends move with its transitions.
     """
     fps, length, (head, tail) = timeline.fps, timeline.lengths[shot], timeline.edges(shot)
     first, held = (round(seconds * fps) for seconds in timeline.shots[shot].hold)
@@ -58,7 +61,7 @@ def _marks(timeline: Timeline, shot: int) -> list[int]:
 def _segment(timeline: Timeline, frames: range) -> Segment:
     shots = range(timeline.showing(frames[0])[0], timeline.showing(frames[-1])[-1] + 1)
     times = ([(frames[end] - timeline.starts[i]) / timeline.fps for end in (0, -1)] for i in shots)
-    sources = [timeline.shots[i].stretch(*span) for i, span in zip(shots, times, strict=True)]
+    sources = [timeline.shots[i].range_key(*span) for i, span in zip(shots, times, strict=True)]
     names = {i: timeline.plan.transitions[i].name for i in shots[:-1]}
     joins = [
         (name, timeline.starts[i + 1] - frames[0], timeline.overlaps[i])

@@ -1,4 +1,4 @@
-"""Rendering: prepare the pieces, then copy their packets into an MP4."""
+"""Rendering a plan: encoding its segments, then muxing their packets into an MP4."""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -20,13 +20,13 @@ from core.edit.plan import Plan
 from core.edit.timeline import Timeline, lay_out
 from core.media.sound import SAMPLE_RATE
 from core.render import encoder, soundtrack
-from core.render.copying import Run, find_runs
+from core.render.copying import CopiedRange, find_copyable_ranges
 from core.render.encoder import Encoding
 from core.render.segments import Segment
 from core.render.soundtrack import Soundtrack
 from core.render.workers import Workers
 
-Writer = Callable[[Path], AbstractContextManager[Path]]  # as `replacing` is
+Writer = Callable[[Path], AbstractContextManager[Path]]  # an atomic writer, such as `replacing`
 _PREVIEW_SIDE = 360
 
 
@@ -41,14 +41,26 @@ def render(
     progress: Progress | None = None,
     cache: Cache | None = None,
 ) -> Plan:
-    """Write the plan's video, and return the plan as it was rendered, with nothing left out.
+    """Render a plan to an MP4 file.
 
-    `output` appears whole or not at all. A preview is smaller and quicker, with the same timing.
-    With `copy`, clips that already match the output keep their own packets away from the joins.
-    `force` replaces a file that is not an earlier, unchanged render.
+    Args:
+        plan: The edit to render.
+        output: The file to write, ending in .mp4, .m4v or .mov. It is written atomically.
+        preview: Render faster, with a short side of at most 360 pixels and the same timing.
+        copy: Away from the joins, copy the packets of clips that already match the output instead
+            of re-encoding them.
+        force: Replace `output` even if it is not an earlier, unchanged render. An input file is
+            never replaced.
+        progress: Called often with the number of frames encoded and the number to encode. It may
+            raise an exception to cancel the render.
+        cache: Where to keep encoded segments for later renders. Defaults to the user's cache.
+
+    Returns:
+        The plan as rendered, with every default filled in and every length in whole frames.
 
     Raises:
-        Error: if a clip cannot be used or the video cannot be written.
+        Error: if an argument is invalid, a clip or the music cannot be used, or the video cannot be
+            written.
     """
     destination = Destination(Path(output), VIDEO, plan.files, force=force)
     timeline = lay_out(plan, cache := cache or Cache.default())
@@ -72,17 +84,25 @@ def render_versions(
     copy: bool = False,
     writer: Writer = replacing,
 ) -> None:
-    """Timelines that differ only in the names of their transitions. They get the same sound."""
+    """Render timelines that differ only in their transitions' names, each to its own path.
+
+    They share their decoding and their soundtrack.
+    """
     timelines = list(versions.values())
     encoding = choose_encoding(timelines[0], preview=preview)
-    runs = find_runs(timelines[0]) if copy and encoding.size == timelines[0].size else []
-    workers = Workers(timelines, encoding, cache, [run.frames for run in runs])
-    sound, sets = Soundtrack(timelines[0], cache), encoder.parameter_sets(encoding) if runs else b""
+    copied = (
+        find_copyable_ranges(timelines[0]) if copy and encoding.size == timelines[0].size else []
+    )
+    workers = Workers(timelines, encoding, cache, [part.frames for part in copied])
+    sound, sets = (
+        Soundtrack(timelines[0], cache),
+        encoder.parameter_sets(encoding) if copied else b"",
+    )
 
     def pictures(segments: list[Segment]) -> Iterator["av.Packet[Any]"]:
-        parts: list[Run | Segment] = [*runs, *segments]
+        parts: list[CopiedRange | Segment] = [*copied, *segments]
         for part in sorted(parts, key=lambda each: each.frames.start):
-            if isinstance(part, Run):
+            if isinstance(part, CopiedRange):
                 yield from part.packets()
             else:
                 yield from encoder.packets(workers.piece(part), part.frames.start, sets)
@@ -96,6 +116,7 @@ def render_versions(
 
 
 def choose_encoding(timeline: Timeline, *, preview: bool) -> Encoding:
+    """Return the encoder settings for a full render, or for a smaller and faster preview."""
     if preview:
         return Encoding(within(timeline.size, _PREVIEW_SIDE), timeline.fps, "superfast", 24)
     return Encoding(timeline.size, timeline.fps)
@@ -108,6 +129,8 @@ def write_mp4(
     sound: Iterable["av.Packet[Any]"] | None = None,
     writer: Writer = replacing,
 ) -> None:
+    """Mux encoded video packets and optional audio packets into an MP4, atomically."""
+
     def stamped(
         packets: Iterable["av.Packet[Any]"], stream: Any, time_base: Fraction
     ) -> Iterator[tuple[float, "av.Packet[Any]"]]:

@@ -1,4 +1,4 @@
-"""Encoding the segments that the cache lacks, on every core."""
+"""Encoding uncached segments in parallel."""
 
 import ctypes
 import platform
@@ -22,15 +22,16 @@ from core.render.soundtrack import Soundtrack
 
 _SEGMENT = Producer("segment", 1)
 
-_MOST_HELD = 32  # frames
+_MAX_KEPT_FRAMES = 32  # decoded frames kept for other versions to reuse
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's names for them
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's mallopt parameter numbers
 
 
 class Workers:
-    """Each takes a run of neighbouring segments, so that its decoders seldom have to seek.
+    """A work-stealing pool of threads that encode segments.
 
-    Several `versions` must differ only in the names of their transitions. They share the decoding.
+    Each thread takes consecutive segments, so that its decoders seldom have to seek. Several
+    `versions` must differ only in the names of their transitions. They share the decoding.
     """
 
     def __init__(
@@ -45,23 +46,23 @@ class Workers:
         self._encoding = encoding
         self._cache = cache
         self._lock = threading.Lock()
-        self._runs: list[deque[Segment]] = []
+        self._queues: list[deque[Segment]] = []
         self._n_done = 0
         self._stopped = False
 
     def prepare(self, sound: Soundtrack, progress: Progress) -> None:
-        """Put every segment, and the sound, in the cache."""
+        """Encode every segment, and the sound, that is not yet in the cache."""
         in_order = list(chain.from_iterable(zip(*self.segments, strict=True)))
         distinct = {segment.content: segment for segment in in_order}
         missing = [s for s in distinct.values() if not self._cache.touch(self._key(s))]
         total = sum(len(segment.frames) for segment in missing)
         count = min(cores(), MAX_WORKERS, len(missing))
-        self._runs = [deque(missing), *(deque() for _ in range(count - 1))][:count]
+        self._queues = [deque(missing), *(deque() for _ in range(count - 1))][:count]
         with ThreadPoolExecutor(count + 1) as pool:
             try:
-                jobs = {pool.submit(self._work, run, cores() // count) for run in self._runs}
+                jobs = {pool.submit(self._work, queue, cores() // count) for queue in self._queues}
                 if not sound.is_ready():
-                    jobs.add(pool.submit(sound.prepare, self._check))
+                    jobs.add(pool.submit(sound.prepare, self._raise_if_stopped))
                 while jobs:
                     finished, jobs = wait(jobs, 0.1, FIRST_EXCEPTION)
                     for job in finished:
@@ -72,7 +73,7 @@ class Workers:
                 raise
 
     def piece(self, segment: Segment) -> Piece:
-        """A prepared segment. If it was evicted or damaged since, it is encoded again."""
+        """Return an encoded segment, encoding it again if it was evicted or damaged."""
         if piece := self._cache.load(self._key(segment)):
             return piece
         with closing(self._compositor(cores())) as compositor:
@@ -85,52 +86,52 @@ class Workers:
     def _compositor(self, threads: int) -> Compositor:
         return Compositor(self._timeline, self._encoding.size, self._cache, threads)
 
-    def _check(self) -> None:
+    def _raise_if_stopped(self) -> None:
         if self._stopped:
             raise CancelledError
 
-    def _work(self, run: deque[Segment], threads: int) -> None:
+    def _work(self, queue: deque[Segment], threads: int) -> None:
         with closing(self._compositor(threads)) as compositor:
-            while segment := self._take(run):
-                # Near the end, a worker with nothing left to take leaves its cores to this one.
-                nearly_over = sum(map(len, self._runs)) < len(self._runs)
+            while segment := self._take(queue):
+                # Near the end, some workers are idle, so this one can use all the cores.
+                nearly_over = sum(map(len, self._queues)) < len(self._queues)
                 self._encode(segment, compositor, cores() if nearly_over else threads)
 
-    def _take(self, run: deque[Segment]) -> Segment | None:
-        """The next of a worker's own run or, once that is empty, half of the longest other."""
+    def _take(self, queue: deque[Segment]) -> Segment | None:
+        """Pop a worker's next segment. If its queue is empty, first steal half of the longest."""
         with self._lock:
-            if not run:
-                longest = max(self._runs, key=_n_frames)
+            if not queue:
+                longest = max(self._queues, key=_n_frames)
                 half = _n_frames(longest) / 2
                 while half > 0:
-                    run.appendleft(longest.pop())
-                    half -= len(run[0].frames)
-            return run.popleft() if run else None
+                    queue.appendleft(longest.pop())
+                    half -= len(queue[0].frames)
+            return queue.popleft() if queue else None
 
     def _encode(self, segment: Segment, compositor: Compositor, threads: int) -> Piece:
         def pictures() -> Iterator[Picture]:
             for frame in segment.frames:
-                self._check()
+                self._raise_if_stopped()
                 yield compositor.picture(frame, segment.transitions)
                 with self._lock:
                     self._n_done += 1
 
         shared = len(self.segments) > 1 and segment.transitions
-        compositor.keep(segment.frames[:_MOST_HELD] if shared else range(0))
+        compositor.keep(segment.frames[:_MAX_KEPT_FRAMES] if shared else range(0))
         piece = encode(pictures(), self._encoding, threads)
         self._cache.save(self._key(segment), piece)
         return piece
 
 
-def _n_frames(run: deque[Segment]) -> int:
-    return sum(len(segment.frames) for segment in run)
+def _n_frames(queue: deque[Segment]) -> int:
+    return sum(len(segment.frames) for segment in queue)
 
 
 def tune_allocator() -> None:
-    """Keep freed planes for reuse, and hand x264's larger frames straight back.
+    """Tune glibc's malloc to reuse freed planes and release x264's larger frames at once.
 
-    Left alone, glibc faults planes in again and again, which doubles some transitions' time, and
-    strands the frames of finished encoders, which adds a fifth to the memory.
+    By default, glibc page-faults planes in repeatedly, which doubles some transitions' time, and
+    retains the frames of finished encoders, which adds a fifth to the memory use.
     """
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
