@@ -1,1 +1,1 @@
-"""Handing an edit to other tools."""
+"""Exporting an edit to video editors and to MoviePy."""

@@ -24,10 +24,17 @@ from core.render.soundtrack import mix
 
 @public
 def to_moviepy(plan: Plan) -> VideoClip:
-    """The plan's video, with its sound. Frames are drawn as MoviePy asks for them.
+    """Convert a plan to a MoviePy clip.
+
+    Args:
+        plan: The edit to convert.
+
+    Returns:
+        A clip with the plan's video and sound. Frames are drawn when MoviePy asks for them. Close
+            it to release the source files.
 
     Raises:
-        Error: if a clip cannot be used.
+        Error: if `plan` is not a Plan, or one of its clips or its music cannot be used.
     """
     timeline = lay_out(plan, Cache.default())
     compositor, lock = Compositor(timeline, timeline.size), threading.Lock()
@@ -37,7 +44,7 @@ def to_moviepy(plan: Plan) -> VideoClip:
         with lock:
             return compositor.picture(number).to_rgb()
 
-    # MoviePy rounds duration * fps down, so a float just under the truth would lose a frame.
+    # MoviePy rounds duration * fps down, so a slightly low float would lose a frame.
     clip = VideoClip(frame, duration=timeline.seconds + 1e-9).with_fps(float(timeline.fps))
     clip.audio = _soundtrack(timeline)
     clip.close = compositor.close
@@ -47,7 +54,7 @@ def to_moviepy(plan: Plan) -> VideoClip:
 def _soundtrack(timeline: Timeline) -> AudioClip:
     @cache
     def samples() -> Array:
-        """Mixed at first use, to a file, since MoviePy may ask for any part of any length."""
+        """Mix the sound on first use into a mapped file, since MoviePy may ask for any part."""
         with tempfile.TemporaryFile() as file:
             for block in mix(timeline):
                 file.write(block.T.astype(np.float32).tobytes())
@@ -55,11 +62,11 @@ def _soundtrack(timeline: Timeline) -> AudioClip:
             return np.memmap(file, np.float32, "r").reshape(-1, 2)
 
     def sound(times: Array) -> Array:
-        places = np.asarray(times) * SAMPLE_RATE
-        index = np.floor(places).astype(int)
+        positions = np.asarray(times) * SAMPLE_RATE
+        index = np.floor(positions).astype(int)
         before, after = (samples().take(index + step, axis=0, mode="clip") for step in (0, 1))
-        between: Array = before + (after - before) * (places - index)[..., None]
-        return between
+        interpolated: Array = before + (after - before) * (positions - index)[..., None]
+        return interpolated
 
     clip = AudioClip(duration=timeline.seconds, fps=SAMPLE_RATE)
     clip.frame_function, clip.nchannels = sound, 2
@@ -70,10 +77,21 @@ def _soundtrack(timeline: Timeline) -> AudioClip:
 def join_moviepy(
     first: VideoClip, second: VideoClip, name: str, duration_s: float | None = None
 ) -> VideoClip:
-    """Two MoviePy clips, overlapped by a transition. The result has the size of the first.
+    """Join two MoviePy clips with a transition, crossfading their sound.
+
+    Args:
+        first: The outgoing clip, which sets the size of the result.
+        second: The incoming clip. If its aspect ratio differs, it is shown on a blurred fill.
+        name: The name of a transition, or "cut".
+        duration_s: How long the clips overlap, in seconds. Defaults to the transition's own
+            duration. A cut has no overlap.
+
+    Returns:
+        A clip as long as the two together, less their overlap. Masked areas are black.
 
     Raises:
-        InputError: if the name is unknown, or a clip is shorter than the transition.
+        InputError: if the name is unknown, the duration is invalid, or a clip is shorter than the
+            transition or has no duration.
     """
     overlap = requested_seconds(Join(name, duration_s))
     for clip in (first, second):
@@ -121,7 +139,7 @@ def _picture(rgb: Array, size: Size) -> Picture:
 
 
 def _faded(sound: AudioClip, silent_at: float, seconds: float) -> AudioClip:
-    """An equal-power fade, as the renderer's is."""
+    """Apply the renderer's equal-power fade, lasting `seconds` and silent at `silent_at`."""
 
     def gain(times: Array) -> Array:
         along = np.minimum(1, np.abs(np.asarray(times) - silent_at) / seconds)

@@ -1,7 +1,7 @@
-"""A timeline as OpenTimelineIO tracks.
+"""Converting a timeline to OpenTimelineIO tracks.
 
-In a plan, two clips overlap. In an editor they meet at a cut, and the transition borrows spare
-frames from beyond it. The cut is put at the middle of the overlap.
+In a plan, two clips overlap. In an editor they meet at a cut, and the transition uses handles, the
+spare frames beyond it. The cut is put at the middle of the overlap.
 """
 
 import math
@@ -23,7 +23,10 @@ _CROSSFADE = {
 
 
 class Tracks:
-    """All times count frames of the output, at `rate`. `url` gives the link to a clip's file."""
+    """A builder of a timeline's video, audio and music tracks.
+
+    All times are in output frames, at `rate`. `url` returns the link to a clip's file.
+    """
 
     def __init__(self, timeline: Timeline, rate: float, url: Callable[[Path], str]) -> None:
         self._timeline = timeline
@@ -31,9 +34,10 @@ class Tracks:
         self._url = url
 
     def video(self, *, record_markers: bool = False) -> Any:
-        """A marker on each incoming clip names its effect, which editors show as a dissolve.
+        """Return the video track.
 
-        Markers count in their clip's time or, for `record_markers`, in the finished video's.
+        Editors show every transition as a dissolve, so a marker on the incoming clip gives its
+        name. Markers are in their clip's source time or, with `record_markers`, in record time.
         """
         timeline = self._timeline
         track = self._track(schema.TrackKind.Video, [True] * len(timeline.shots))
@@ -44,19 +48,25 @@ class Tracks:
         return track
 
     def audio(self) -> Any | None:
-        heard = [bool(shot.source.audio_streams) for shot in self._timeline.shots]
+        """Return the track of the clips' sound, or None if they are silent or muted."""
+        has_audio = [bool(shot.source.audio_streams) for shot in self._timeline.shots]
         muted = (music := self._timeline.plan.music) and music.mute_clips
-        return self._track(schema.TrackKind.Audio, heard) if any(heard) and not muted else None
+        return (
+            self._track(schema.TrackKind.Audio, has_audio) if any(has_audio) and not muted else None
+        )
 
     def music(self) -> Any | None:
-        """Looped and trimmed. Its level, ducking and fade are left to the editor."""
+        """Return the looped and trimmed music track, or None if there is no music.
+
+        Its level, ducking and fade are left to the editor.
+        """
         timeline, track = self._timeline, schema.Track("Music", kind=schema.TrackKind.Audio)
         if not (timeline.track and timeline.plan.music):
             return None
-        once = max(1, round(timeline.track.source.duration * timeline.fps))
-        for start in range(0, timeline.n_frames, once):
-            count = min(once, timeline.n_frames - start)
-            track.append(self._file(timeline.plan.music.path, once, 0, count))
+        loop_frames = max(1, round(timeline.track.source.duration * timeline.fps))
+        for start in range(0, timeline.n_frames, loop_frames):
+            count = min(loop_frames, timeline.n_frames - start)
+            track.append(self._file(timeline.plan.music.path, loop_frames, 0, count))
         return track
 
     def _track(self, kind: str, present: Sequence[bool]) -> Any:
@@ -90,13 +100,13 @@ class Tracks:
         timeline = self._timeline
         shot, path = timeline.shots[number], timeline.plan.clips[number].path
         first = round(shot.start * timeline.fps)
-        whole = max(
+        available_frames = max(
             math.floor(shot.source.duration * timeline.fps), first + timeline.lengths[number]
         )
-        return self._file(path, whole, first + skipped, n_frames)
+        return self._file(path, available_frames, first + skipped, n_frames)
 
-    def _file(self, path: Path, whole: int, first: int, n_frames: int) -> Any:
-        media = schema.ExternalReference(self._url(path), self._range(0, whole))
+    def _file(self, path: Path, available_frames: int, first: int, n_frames: int) -> Any:
+        media = schema.ExternalReference(self._url(path), self._range(0, available_frames))
         # A line break would start a new record of an EDL, and XML has no control characters.
         media.name = "".join(letter if letter.isprintable() else "_" for letter in path.name)
         return schema.Clip(media.name, media, self._range(first, n_frames))
