@@ -1,1 +1,1 @@
-"""User studies: from a short file to blinded videos, and from answers to a result."""
+"""User studies: building blinded videos from a design file, and analysing the answers."""

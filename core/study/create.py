@@ -1,4 +1,4 @@
-"""Making a study's folder."""
+"""Creating a study's folder of videos, tables and answer key."""
 
 import os
 import secrets
@@ -27,13 +27,18 @@ from core.study.builder import StudyBuilder
 from core.study.design import load_design
 from core.study.footage import as_plan, open_set, reference_material
 
-_FILE_TIME = 1_000_000_000  # the same for every video, or the order of making would give it away
+# One modification time for all videos, so that their order does not reveal the conditions.
+_FILE_TIME = 1_000_000_000
 
 
 def create_study(
     file: Path, folder: Path, model: Path | None = None, progress: Progress | None = None
 ) -> tuple[BlindedStudy, dict[str, Any]]:
-    """The sheet and the key. Given this study's own folder, it makes only what is missing there."""
+    """Create a study's folder from its design file, and return the blinded study and its key.
+
+    If the folder already holds this study, only the missing files are made and changed wording is
+    applied.
+    """
     design, cache, model = load_design(file), Cache.default(), model or STARTER
     manifest = read_manifest(model)
     if not (resuming := (folder / KEY).exists()):
@@ -53,54 +58,56 @@ def create_study(
         if paths
     }
     builder = StudyBuilder(design, open_model(model), cache, sets, styles, references)
-    # Each folder has answers of its own.
-    identity = read_part(folder, KEY).get("id", "") if resuming else secrets.token_hex(8)
+    # Each folder gets its own id, and so its own answers.
+    study_id = read_part(folder, KEY).get("id", "") if resuming else secrets.token_hex(8)
     with at(str(file)):
-        sheet, key = builder.build(identity)
+        study, key = builder.build(study_id)
     if resuming:
-        _check_same_study(folder, sheet, key)
-    for inner in {Path("key/plans"), *(Path(video).parent for video in sheet.videos())}:
-        (folder / inner).mkdir(parents=True, exist_ok=True)
+        _check_same_study(folder, study, key)
+    for subfolder in {Path("key/plans"), *(Path(video).parent for video in study.videos())}:
+        (folder / subfolder).mkdir(parents=True, exist_ok=True)
     note_folder("studies", folder)
-    if (folder / STUDY_FILE).exists():  # raters may be at work, so only lost videos are made again
+    if (folder / STUDY_FILE).exists():  # raters may have started, so only remake missing videos
         _render(builder, folder, progress)
-        return _reword(folder, design.wording)
+        return _update_wording(folder, design.wording)
     write_whole(folder / KEY, study_json(key))
     _render(builder, folder, progress)
-    _write_tables(sheet, key, folder)
-    write_whole(
-        folder / STUDY_FILE, study_json(vars(sheet))
-    )  # last, since it marks the study as whole
-    return sheet, key
+    _write_tables(study, key, folder)
+    # This file is written last, since it marks the study as complete.
+    write_whole(folder / STUDY_FILE, study_json(vars(study)))
+    return study, key
 
 
-def _check_same_study(folder: Path, sheet: BlindedStudy, key: Mapping[str, Any]) -> None:
+def _check_same_study(folder: Path, study: BlindedStudy, key: Mapping[str, Any]) -> None:
     is_same = read_part(folder, KEY).get("trials") == key["trials"]
     if is_same and (folder / STUDY_FILE).exists():
         shown = attrgetter("design", "trials", "trials_per_rater")
-        is_same = shown(load_study(folder)) == shown(sheet)
+        is_same = shown(load_study(folder)) == shown(study)
     if not is_same:
         raise OutputError(f"{folder}: holds another study; a study is never overwritten")
 
 
-def _reword(folder: Path, wording: Mapping[str, Any]) -> tuple[BlindedStudy, dict[str, Any]]:
-    """Take up the words that have changed in the study's file. The key keeps what they replace."""
-    sheet, key = load_study(folder), read_part(folder, KEY)
+def _update_wording(
+    folder: Path, wording: Mapping[str, Any]
+) -> tuple[BlindedStudy, dict[str, Any]]:
+    """Apply wording that has changed in the design file, and keep the old wording in the key."""
+    study, key = load_study(folder), read_part(folder, KEY)
     changed = {
         name: words
         for name, words in wording.items()
-        if words not in (key.get("wording", {}).get(name), getattr(sheet, name))
+        if words not in (key.get("wording", {}).get(name), getattr(study, name))
     }
     if changed:
-        earlier = {name: getattr(sheet, name) for name in changed}
+        earlier = {name: getattr(study, name) for name in changed}
         earlier["until"] = datetime.now(UTC).isoformat(timespec="seconds")
         key |= {"wording": wording, "earlier_wording": [*key.get("earlier_wording", []), earlier]}
-        write_whole(folder / STUDY_FILE, study_json(vars(sheet := replace(sheet, **changed))))
+        write_whole(folder / STUDY_FILE, study_json(vars(study := replace(study, **changed))))
         write_whole(folder / KEY, study_json(key))
-    return sheet, key
+    return study, key
 
 
 def _render(builder: StudyBuilder, folder: Path, progress: Progress | None) -> None:
+    """Write the plans and videos that the folder lacks."""
     batches: list[tuple[Mapping[str, Timeline], bool]] = [(each, False) for each in builder.stimuli]
     batches += [({name: timeline}, True) for name, timeline in builder.extras.items()]
     sizes = [max(each.n_frames for each in batch.values()) for batch, _ in batches]
@@ -114,16 +121,19 @@ def _render(builder: StudyBuilder, folder: Path, progress: Progress | None) -> N
     for name, write in builder.others.items():
         if not (folder / name).exists():
             write(folder / name)
-    for inner in folder.glob("**"):
-        clear_abandoned(inner)
+    for subfolder in folder.glob("**"):
+        clear_abandoned(subfolder)
     for path in folder.glob("*/*.mp4"):
         os.utime(path, (_FILE_TIME, _FILE_TIME))
 
 
-def _write_tables(sheet: BlindedStudy, key: Mapping[str, Any], folder: Path) -> None:
-    """The manifest has a list of items for each slot, until the counterbalancing repeats."""
-    n_options = len(sheet.trials[0].options)
-    n_references = max(len(trial.references) for trial in sheet.trials)
+def _write_tables(study: BlindedStudy, key: Mapping[str, Any], folder: Path) -> None:
+    """Write the key and the manifest as CSV.
+
+    The manifest lists each slot's items, until the counterbalancing repeats.
+    """
+    n_options = len(study.trials[0].options)
+    n_references = max(len(trial.references) for trial in study.trials)
     header = ["slot", "position", "trial", *(f"video_{n + 1}" for n in range(n_options))]
     header += [f"reference_{n + 1}" for n in range(n_references)]
 
@@ -132,8 +142,8 @@ def _write_tables(sheet: BlindedStudy, key: Mapping[str, Any], folder: Path) -> 
 
     rows = (
         [slot, position, t.id, *padded(shown, n_options), *padded(t.references, n_references)]
-        for slot in range(min(sheet.n_slots, 2000))
-        for position, (t, shown) in enumerate(sheet.items(slot))
+        for slot in range(min(study.n_slots, 2000))
+        for position, (t, shown) in enumerate(study.items(slot))
     )
     write_whole(folder / "manifest.csv", table_text(header, rows))
     versions = [each | {"transitions": " ".join(each["transitions"])} for each in key["versions"]]

@@ -1,4 +1,4 @@
-"""A study's report, and its raw answers."""
+"""Writing a study's report and its table of raw answers."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -14,7 +14,7 @@ from core.common.tables import TABLE, table_text
 from core.study.analysis import Rater, analyse
 from core.study.blinded import KEY, BlindedStudy, read_part
 
-_BAR: dict[str, Any] = {"type": "bar", "marker_opacity": 0.6}  # so that its whiskers show
+_BAR: dict[str, Any] = {"type": "bar", "marker_opacity": 0.6}  # so that error bars show
 _COLUMNS = (
     "participant slot excluded position trial set style place video condition chosen rating "
     "seconds deciding_s at"
@@ -23,22 +23,23 @@ _COLUMNS = (
 
 def report_study(
     folder: Path,
-    sheet: BlindedStudy,
+    study: BlindedStudy,
     raters: Sequence[Rater],
     previews: int,
     *,
     force: bool = False,
 ) -> tuple[dict[str, Any], Path]:
+    """Analyse the answers and write the report. Return the results and the HTML file's path."""
     key = read_part(folder, KEY)
     (folder / "report").mkdir(exist_ok=True)
     report = Report(folder / "report/report.html", force=force)
     table = Destination(folder / "report/answers.csv", TABLE, force=force)
-    generated = sorted({about["style"] for about in key["trials"].values() if about["generated"]})
-    results = analyse(raters, sheet, key)
+    generated = sorted({trial["style"] for trial in key["trials"].values() if trial["generated"]})
+    results = analyse(raters, study, key)
     results |= {
         "previews": previews,
-        "sets": len({about["set"] for about in key["trials"].values()}),
-        "question": sheet.trials[0].question,
+        "sets": len({trial["set"] for trial in key["trials"].values()}),
+        "question": study.trials[0].question,
         "generated_references": generated,
         **{name: key[name] for name in ("identical", "seed", "model")},
     }
@@ -46,7 +47,7 @@ def report_study(
         "preferences": _bars(results["preferences"], "share"),
         "ratings": _bars(results["ratings"], "mean"),
     }
-    report.save("study", results, title=sheet.title, charts=charts)
+    report.save("study", results, title=study.title, charts=charts)
     reasons = {each["participant"]: each["reason"] for each in results["exclusions"]}
     table.write(table_text(_COLUMNS.split(), _rows(raters, key, reasons)))
     return results, report.path
@@ -55,18 +56,18 @@ def report_study(
 def _rows(
     raters: Sequence[Rater], key: Mapping[str, Any], reasons: Mapping[str, str]
 ) -> Iterator[list[Any]]:
-    """One for each video of each answer, and one for a rater who gave none."""
+    """Yield a CSV row for each video of each answer, and one for each rater with no answers."""
     for rater in raters:
         who = rater.participant, rater.slot, reasons.get(rater.participant, "")
         if not rater.answers:
             yield [*who, *[""] * (len(_COLUMNS.split()) - len(who))]
         for position, answer in enumerate(rater.answers):
-            about = key["trials"].get(answer.trial, {"set": "", "style": "", "options": {}})
-            item = position, answer.trial, about["set"], about["style"]
+            trial = key["trials"].get(answer.trial, {"set": "", "style": "", "options": {}})
+            item = position, answer.trial, trial["set"], trial["style"]
             when = datetime.fromtimestamp(answer.at, UTC).isoformat(timespec="seconds")
             for place, video in enumerate(answer.shown):
                 rating = answer.ratings[place] if answer.ratings else ""
-                given = about["options"].get(video, ""), int(place == answer.choice), rating
+                given = trial["options"].get(video, ""), int(place == answer.choice), rating
                 yield [
                     *who,
                     *item,
@@ -82,8 +83,8 @@ def _rows(
 def _bars(rows: Sequence[Mapping[str, Any]], value: str) -> go.Figure:
     series: dict[str, list[Mapping[str, Any]]] = {}
     for row in rows:
-        rivals = row.get("against", ())
-        name = row["condition"] + (f" over {rivals[0]}" if len(rivals) == 1 else "")
+        others = row.get("against", ())
+        name = row["condition"] + (f" over {others[0]}" if len(others) == 1 else "")
         series.setdefault(name, []).append(row)
     bars = []
     for name, each in series.items():
