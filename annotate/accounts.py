@@ -57,9 +57,9 @@ def log_in(
         fault = "Too many wrong passwords. Try again in five minutes."
         return page(request, "login", 429, name=name, fault=fault, has_lead=True)
     with store.reading() as db:
-        person = people.called(db, name) if name.isprintable() else None
+        person = people.person_named(db, name) if name.isprintable() else None
     with door.hashing:
-        if not people.password_fits(person, password) or not person:
+        if not people.verify_password(person, password) or not person:
             return page(
                 request, "login", 401, name=name, fault="Wrong name or password.", has_lead=True
             )
@@ -87,7 +87,7 @@ def join(
 ) -> Response:
     try:
         with store.reading() as db:
-            people.invited(db, token)
+            people.invitee(db, token)
         with request.app.state.door.hashing:
             password_hash = people.hash_password(password)
         with store.writing() as db:
@@ -102,7 +102,7 @@ def _invitation(
 ) -> Response:
     try:
         with store.reading() as db:
-            person = people.invited(db, token)
+            person = people.invitee(db, token)
     except InputError as error:
         return page(request, "notice", 404, title="This link does not work", text=str(error))
     values = {"person": person, "name": name, "fault": fault, "least": people.MIN_PASSWORD}

@@ -15,14 +15,14 @@ from annotate.access import CurrentStore, CurrentUser
 from annotate.pages import page
 from core.common.errors import InputError
 from db import votes
-from db.assignments import assigned, hand_out
+from db.assignments import assign_videos, assigned_video
 from db.consensus import WITHDRAWN
 from db.overview import count_left
 from db.people import Person, change_person
 from db.project import MAX_TEXT, read_settings
 from db.qualification import read_round
 from db.styles import list_styles
-from db.videos import CORRECTIONS, correct, get_video, marks_of
+from db.videos import CORRECTIONS, correct_transition, get_video, marks_of
 
 router = APIRouter()
 _UNDOABLE = 10  # answers, after a reload
@@ -80,7 +80,7 @@ def video_file(
     store: CurrentStore, person: CurrentUser, video_id: Annotated[int, Path(lt=2**31)]
 ) -> Response:
     with store.reading() as db:
-        video = get_video(db, video_id) if person.is_lead else assigned(db, person, video_id)
+        video = get_video(db, video_id) if person.is_lead else assigned_video(db, person, video_id)
     hidden = not video or (video.standing in WITHDRAWN and not person.is_lead)
     if hidden or not video or not (path := store.media / video.path).is_file():
         raise HTTPException(404)
@@ -91,14 +91,14 @@ def video_file(
 
 def _apply(db: Connection, person: Person, event: Event) -> None:
     """Each check comes before any change, so a refused event leaves nothing behind."""
-    if not (video := assigned(db, person, event.video)):
+    if not (video := assigned_video(db, person, event.video)):
         raise InputError("that video was not assigned to you")
     if event.kind == "undo":
         votes.undo(db, person, video, event.key)
     elif event.kind == "correct":
         if video.in_round:
             raise InputError("transitions cannot be corrected in the qualification round")
-        correct(db, event.key, person.id, video.id, event.mark, event.name)
+        correct_transition(db, event.key, person.id, video.id, event.mark, event.name)
     else:
         seconds = min(event.seconds, _LONGEST_S)
         answer = votes.Answer(event.key, event.kind, event.style, event.note, seconds)
@@ -111,7 +111,7 @@ def _state(db: Connection, person: Person) -> dict[str, Any]:
     if trial.state == "passed" and not person.qualified:
         change_person(db, person, qualified=True)
     qualifying = trial.state in ("under way", "failed")
-    waiting = hand_out(db, person, settings, qualifying=qualifying)
+    waiting = assign_videos(db, person, settings, qualifying=qualifying)
     hidden = votes.withdrawn_from(db, person)
     answered = [video for video in votes.latest(db, person, _UNDOABLE) if video.id not in hidden]
     marks = marks_of(db, [video.id for video in (*waiting, *answered)])

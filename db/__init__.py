@@ -1,1 +1,1 @@
-"""The store: its schema, its migrations and its queries. Queries take an open connection."""
+"""The database: its schema, migrations and queries. Queries take an open connection."""

@@ -1,4 +1,4 @@
-"""Who gets which video next."""
+"""Assigning videos to annotators."""
 
 import random
 import time
@@ -6,19 +6,22 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, exists, func, insert, select, update
 
-from db.consensus import IS_TEST, WITHDRAWN, update_consensus
+from db.consensus import IS_QUALIFICATION_ANSWER, WITHDRAWN, update_consensus
 from db.people import Person
 from db.project import Settings
 from db.schema import AnyRow, assignments, videos, votes
 
-AHEAD = 3  # the video on screen, and those that the page has loaded behind it
-LEASE_S = 600  # after this long with no sign of an annotator, their videos go to others
+QUEUE_LENGTH = 3  # the video on screen, and those that the page preloads
+LEASE_S = 600  # after this long without activity, an annotator's videos go to others
 
 
-def hand_out(
+def assign_videos(
     db: Connection, person: Person, settings: Settings, *, qualifying: bool
 ) -> list[AnyRow]:
-    """Renew a person's open assignments and top them up. Returns their videos, in order."""
+    """Renew a person's open assignments and top them up. Return their videos, in order.
+
+    Anyone's expired assignments lapse, and so do this person's that are no longer needed.
+    """
     now, is_open = time.time(), assignments.c.state == "open"
     mine = is_open & (assignments.c.annotator_id == person.id)
     db.execute(update(assignments).where(mine).values(expires=now + LEASE_S))
@@ -28,7 +31,7 @@ def hand_out(
     dropped = mine & assignments.c.video_id.in_([v.id for v in held if v not in kept])
     lapse = update(assignments).where(is_open & (assignments.c.expires < now) | dropped)
     update_consensus(db, db.scalars(lapse.values(state="lapsed").returning(assignments.c.video_id)))
-    while len(kept) < AHEAD and (video := _next(db, person, settings, qualifying)):
+    while len(kept) < QUEUE_LENGTH and (video := _next_video(db, person, settings, qualifying)):
         set_state(db, person.id, video.id, "open", in_round=qualifying)
         update_consensus(db, [video.id])
         kept.append(video)
@@ -36,14 +39,15 @@ def hand_out(
 
 
 def set_state(db: Connection, person_id: int, video_id: int, state: str, **more: bool) -> None:
+    """Create or update an assignment with this state, and renew its lease."""
     pair = {"annotator_id": person_id, "video_id": video_id}
     values = {"state": state, "expires": time.time() + LEASE_S, **more}
     if not db.execute(update(assignments).filter_by(**pair).values(values)).rowcount:
         db.execute(insert(assignments).values(**pair, **values))
 
 
-def assigned(db: Connection, person: Person, video_id: int) -> AnyRow | None:
-    """The video, if this person has ever been given it, with whether that was `in_round`."""
+def assigned_video(db: Connection, person: Person, video_id: int) -> AnyRow | None:
+    """Return the video and its `in_round` flag if it was ever assigned to this person."""
     theirs = assignments.c.annotator_id == person.id
     return db.execute(
         select(videos, assignments.c.in_round)
@@ -61,37 +65,50 @@ def _still_wanted(video: AnyRow, settings: Settings, qualifying: bool) -> bool:
     )
 
 
-def _next(db: Connection, person: Person, settings: Settings, qualifying: bool) -> AnyRow | None:
-    """Videos that others have begun come first, so that agreement is known early."""
+def _next_video(
+    db: Connection, person: Person, settings: Settings, qualifying: bool
+) -> AnyRow | None:
+    """Choose a person's next video.
+
+    Videos that others have started come first, so that agreement can be measured early.
+    """
     if qualifying:
-        return _next_test(db, person)
+        return _next_qualification_video(db, person)
     order = [videos.c.taken, *[videos.c.doubt] * settings.doubt_first, videos.c.digest]
-    query = _fresh(person, videos.c.taken < settings.votes_wanted)
+    query = _unassigned(person, videos.c.taken < settings.votes_wanted)
     ordinary = db.execute(query.order_by(*(column.desc() for column in order))).first()
-    # Gold comes by chance, so that it cannot be counted off, and at the end as any video would.
+    # Gold videos come at random, so that they cannot be spotted by counting. They also come once
+    # the ordinary videos run out.
     if not ordinary or random.random() < 1 / settings.gold_every:
         return (
-            db.execute(_fresh(person, _serves("gold")).order_by(func.random())).first() or ordinary
+            db.execute(_unassigned(person, _available_as("gold")).order_by(func.random())).first()
+            or ordinary
         )
     return ordinary
 
 
-def _next_test(db: Connection, person: Person) -> AnyRow | None:
-    """One that they skipped, or flagged in vain, comes back after the others."""
+def _next_qualification_video(db: Connection, person: Person) -> AnyRow | None:
+    """Choose a person's next qualification video.
+
+    One that they skipped, or whose flag was dismissed, comes back after the others.
+    """
     theirs = {"video_id": videos.c.id, "annotator_id": person.id}
-    met = select(votes.c.id).filter_by(**theirs, current=True, in_round=True)
+    answered = select(votes.c.id).filter_by(**theirs, current=True, in_round=True)
     held = select(assignments.c.id).filter_by(**theirs, state="open")
     query = select(videos).where(
-        _serves("qualification"), ~met.where(IS_TEST).exists(), ~held.exists()
+        _available_as("qualification"),
+        ~answered.where(IS_QUALIFICATION_ANSWER).exists(),
+        ~held.exists(),
     )
-    return db.execute(query.order_by(met.scalar_subquery().nulls_first(), videos.c.id)).first()
+    return db.execute(query.order_by(answered.scalar_subquery().nulls_first(), videos.c.id)).first()
 
 
-def _serves(purpose: str) -> ColumnElement[bool]:
+def _available_as(purpose: str) -> ColumnElement[bool]:
     return (videos.c.purpose == purpose) & videos.c.standing.not_in(WITHDRAWN)
 
 
-def _fresh(person: Person, wanted: ColumnElement[bool]) -> Select[Any]:
+def _unassigned(person: Person, wanted: ColumnElement[bool]) -> Select[Any]:
+    """Select one matching video that the person has not answered and is not assigned."""
     had = exists().where(
         assignments.c.video_id == videos.c.id,
         assignments.c.annotator_id == person.id,

@@ -1,4 +1,4 @@
-"""A whole and consistent copy of all that cannot be made again, taken while people work."""
+"""Consistent backups of everything that cannot be regenerated, taken while the app runs."""
 
 import shutil
 from collections.abc import Iterable
@@ -13,16 +13,17 @@ from core.common.files import PARTIAL, Group, new_folder, noted_folders
 from db.schema import metadata, models, tokens, videos
 from db.store import Store
 
-_ROWS = 10_000  # copied at a time
+_BATCH_ROWS = 10_000  # copied at a time
 _IN_HOME = "styles", "gestures", CHECKSUMS_FOLDER, *get_args(Group)
 
 
 def back_up(store: Store, folder: Path) -> list[str]:
-    """Make `folder` a home of its own, in SQLite whatever the store is in. Logins are left out.
+    """Back up the store and the home folder into `folder`, which can then be used as a home.
 
-    So are a dataset's own files, which the store names by absolute paths.
+    The copy is SQLite, whatever database the store uses. Login tokens are left out, and so are a
+    dataset's own files, which the store refers to by absolute path.
 
-    Returns a message for each video or folder that should be in it, but was not found.
+    Returns a warning for each video or folder that should be included but was not found.
     """
     home = store.folder.resolve()
     with new_folder(folder, "backup") as scratch, Store(scratch) as copy:
@@ -38,20 +39,22 @@ def back_up(store: Store, folder: Path) -> list[str]:
                 _copy_folder(home / name, scratch / name)
         groups = {group: noted_folders(group, home) for group in get_args(Group)}
         groups["models"] += trained.values()
-        places = {g: _gather(folders, home / g, scratch / g) for g, folders in groups.items()}
+        new_paths = {
+            g: _copy_folders(folders, home / g, scratch / g) for g, folders in groups.items()
+        }
         with copy.writing() as db:
             for path, model in trained.items():
-                if place := places["models"].get(model):
+                if place := new_paths["models"].get(model):
                     moved = place.relative_to(scratch).as_posix()
                     db.execute(update(models).filter_by(folder=path).values(folder=moved))
-    gone = dict.fromkeys(f for folders in groups.values() for f in folders if not f.exists())
+    missing = dict.fromkeys(f for folders in groups.values() for f in folders if not f.exists())
     return [
         *(
             f"{n}: its copy is missing; `data add` it again"
             for p, n in media.items()
             if not p.exists()
         ),
-        *(f"{folder}: is no longer there, so it is not in the backup" for folder in gone),
+        *(f"{folder}: is no longer there, so it is not in the backup" for folder in missing),
     ]
 
 
@@ -61,25 +64,28 @@ def _copy_tables(store: Store, copy: Store) -> None:
         for table in reversed(tables):
             target.execute(delete(table))
         for table in tables:
-            rows = source.execute(select(table).execution_options(yield_per=_ROWS))
+            rows = source.execute(select(table).execution_options(yield_per=_BATCH_ROWS))
             for part in rows.mappings().partitions():
                 target.execute(insert(table), list(map(dict, part)))
 
 
-def _gather(folders: Iterable[Path], copied: Path, target: Path) -> dict[Path, Path]:
-    """Copy folders into `target`, unless they came with `copied`, and return where each now is."""
-    places = {}
+def _copy_folders(folders: Iterable[Path], copied: Path, target: Path) -> dict[Path, Path]:
+    """Copy folders into `target`, and return the new path of each.
+
+    Those under `copied` are already there, and are not copied again.
+    """
+    new_paths = {}
     for folder in filter(Path.is_dir, dict.fromkeys(folders)):
         if folder.is_relative_to(copied):
-            places[folder] = target / folder.relative_to(copied)
+            new_paths[folder] = target / folder.relative_to(copied)
             continue
         names = (folder.name + (f"-{n}" if n > 1 else "") for n in count(1))
-        places[folder] = next(target / name for name in names if not (target / name).exists())
-        _copy_folder(folder, places[folder])
-    return places
+        new_paths[folder] = next(target / name for name in names if not (target / name).exists())
+        _copy_folder(folder, new_paths[folder])
+    return new_paths
 
 
 def _copy_folder(source: Path, target: Path) -> None:
-    """Scratch files are left out, and so is the backup itself if it is being made in `source`."""
+    """Copy a folder without its temporary files, which may include the backup in progress."""
     ignore = shutil.ignore_patterns(f".*{PARTIAL}")
     shutil.copytree(source, target, ignore=ignore, ignore_dangling_symlinks=True)

@@ -1,4 +1,7 @@
-"""Where each video stands: the one place that turns votes, flags and rulings into a label."""
+"""Label consensus: the only code that turns votes, flags and rulings into a video's label.
+
+A video's `standing` is its labelling status, one of `STANDINGS`.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,7 +18,8 @@ STANDINGS = *LABELLED, "tied", "unsure", "flagged", "excluded", "unlabelled"
 _CHUNK = 5000  # ids in one query
 
 _IS_CHOICE = votes.c.kind.in_(("style", "unsure"))
-# A vote that counts, for labels, the dashboard and the export alike. Queries join `annotators`.
+# The votes that count, for labels, the dashboard and the export. Queries that use `IS_COUNTED` must
+# join `annotators`.
 IS_VOTE = (
     votes.c.current
     & ~votes.c.in_round
@@ -24,13 +28,15 @@ IS_VOTE = (
         select(styles.c.id).where(styles.c.retired).correlate(None)
     )
 )
-COUNTS = IS_VOTE & annotators.c.counted
-IS_TEST = votes.c.current & votes.c.in_round & _IS_CHOICE  # a skip or a flag answers no test
+IS_COUNTED = IS_VOTE & annotators.c.counted
+IS_QUALIFICATION_ANSWER = (
+    votes.c.current & votes.c.in_round & _IS_CHOICE
+)  # skips and flags are not answers
 OPEN_FLAG = (votes.c.kind == "flag") & ~votes.c.heard  # a later answer does not withdraw it
 
 _IDS: BindParameter[int] = bindparam("ids", expanding=True)
 _VOTES = (
-    select(*votes.c["video_id", "kind", "style_id", "heard"], COUNTS.label("counts"))
+    select(*votes.c["video_id", "kind", "style_id", "heard"], IS_COUNTED.label("counts"))
     .join(annotators)
     .where(votes.c.video_id.in_(_IDS), votes.c.current | OPEN_FLAG)
 )
@@ -48,23 +54,24 @@ _UPDATE = update(videos).where(videos.c.id == bindparam("video"))
 
 
 def update_consensus(db: Connection, video_ids: Iterable[int]) -> None:
-    """Work out the derived columns of these videos afresh. Call it after any change to them."""
+    """Recompute the derived columns of these videos. Call it after any change to them."""
     ids = sorted(set(video_ids))
     for start in range(0, len(ids), _CHUNK):
         chunk = {"ids": ids[start : start + _CHUNK]}
-        cast = defaultdict(list)
+        video_votes = defaultdict(list)
         for vote in db.execute(_VOTES, chunk).all():
-            cast[vote.video_id].append(vote)
+            video_votes[vote.video_id].append(vote)
         db.execute(
-            _UPDATE, [_derive(row, cast[row.id]) for row in db.execute(_VIDEOS, chunk).all()]
+            _UPDATE, [_derive(row, video_votes[row.id]) for row in db.execute(_VIDEOS, chunk).all()]
         )
 
 
-def _derive(video: AnyRow, cast: Sequence[AnyRow]) -> dict[str, Any]:
-    counted = [vote.style_id for vote in cast if vote.counts]
+def _derive(video: AnyRow, video_votes: Sequence[AnyRow]) -> dict[str, Any]:
+    """Return a video's derived columns, given its current ruling and its votes."""
+    counted = [vote.style_id for vote in video_votes if vote.counts]
     if video.verdict == "exclude":
         standing, style = "excluded", None
-    elif any(vote.kind == "flag" and not vote.heard for vote in cast):
+    elif any(vote.kind == "flag" and not vote.heard for vote in video_votes):
         standing, style = "flagged", None
     elif video.verdict == "style":
         standing, style = "ruled", video.style_id
@@ -81,7 +88,7 @@ def _derive(video: AnyRow, cast: Sequence[AnyRow]) -> dict[str, Any]:
 
 
 def count_votes(choices: Sequence[int | None]) -> tuple[str, int | None]:
-    """The standing, and the style with the most votes. None is `unsure`, which abstains."""
+    """Return the standing and the winning style, if any. A choice of None (unsure) abstains."""
     ranked = Counter(choice for choice in choices if choice is not None).most_common(2)
     if not ranked:
         return "unsure" if choices else "unlabelled", None

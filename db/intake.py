@@ -1,4 +1,4 @@
-"""Adding videos to the store. Each is stored as soon as it is ready, so a rerun carries on."""
+"""Adding videos to the store. Each is committed when it is ready, so a rerun resumes."""
 
 import os
 from collections import Counter
@@ -26,27 +26,40 @@ from db.store import Store
 from db.videos import (
     NewVideo,
     add_video,
+    apply_annotations,
     find_video,
     known_files,
     move_video,
-    name_video,
-    take_annotations,
+    record_origin,
 )
 
 
 class IncomingVideo(NamedTuple):
+    """A file to add, with a function that returns its transitions."""
+
     path: Path
     read_marks: Callable[[Source], Sequence[Mark]]
-    dataset_id: str | None = None  # a dataset's file is used where it lies, if browsers play it
-    side: str | None = None
-    by_name: bool = False  # its folder means nothing, so it is neither recorded nor shown
+    dataset_id: str | None = None  # a dataset's file is used in place, if browsers can play it
+    split: str | None = None
+    by_name: bool = False  # record and show only the file's name, not its folder
 
 
 @dataclass
 class Tally:
+    """How many videos were added or were already stored, and the errors of the rest."""
+
     added: int = 0
     known: int = 0
     faults: list[MediaError] = field(default_factory=list)
+
+
+class DatasetImport(NamedTuple):
+    """The result of importing a dataset."""
+
+    tally: Tally
+    missing: list[Path]
+    bad_records: list[str]
+    marks: Counter[str]  # the imported videos' transitions, by category
 
 
 def add_videos(
@@ -57,7 +70,7 @@ def add_videos(
     *,
     by_name: bool = False,
 ) -> Tally:
-    """Add files, and those under folders, with the transitions that are found in them."""
+    """Add video files, and those under folders, with the transitions detected in them."""
     cache, detector = Cache.default(), open_detector(model or STARTER)
 
     def detect(source: Source) -> list[Mark]:
@@ -69,95 +82,91 @@ def add_videos(
     )
 
 
-def store_videos(
-    store: Store, arrivals: Sequence[IncomingVideo], progress: Progress | None
-) -> Tally:
+def store_videos(store: Store, batch: Sequence[IncomingVideo], progress: Progress | None) -> Tally:
+    """Add videos in parallel. Unusable files are reported in the result, and not raised."""
     tally, cache = Tally(), Cache.default()
     clear_abandoned(store.media)
     with store.reading() as db:
         known = known_files(db)
 
-    def attempt(arrival: IncomingVideo) -> bool | MediaError:
+    def attempt(incoming: IncomingVideo) -> bool | MediaError:
         try:
-            return _admit(store, arrival, known, cache)
-        except MediaError as fault:
-            return MediaError(Path(fault.path.name), fault.cause) if arrival.by_name else fault
+            return _store_video(store, incoming, known, cache)
+        except MediaError as error:
+            return MediaError(Path(error.path.name), error.cause) if incoming.by_name else error
 
-    for done, outcome in enumerate(in_threads(attempt, arrivals), 1):
+    for done, outcome in enumerate(in_threads(attempt, batch), 1):
         if isinstance(outcome, MediaError):
             tally.faults.append(outcome)
         else:
             tally.added += outcome
             tally.known += not outcome
         if progress:
-            progress(done, len(arrivals))
+            progress(done, len(batch))
     cache.trim()
     return tally
 
 
-def _admit(
-    store: Store, arrival: IncomingVideo, known: dict[tuple[str, str], str], cache: Cache
+def _store_video(
+    store: Store, incoming: IncomingVideo, known: dict[tuple[str, str], str], cache: Cache
 ) -> bool:
-    """Whether the video is new to the store."""
-    path = Path(os.path.abspath(arrival.path))  # noqa: PTH100 (a link keeps its own name)
+    """Store one video with a playable copy, and return whether it is new."""
+    path = Path(os.path.abspath(incoming.path))  # noqa: PTH100 (a link keeps its own name)
     try:
         stamp = file_stamp(path) if path.is_file() else ""
     except OSError as error:
-        raise MediaError(arrival.path, error.strerror or "cannot be read") from error
-    origin = arrival.dataset_id or (path.name if arrival.by_name else str(path))
+        raise MediaError(incoming.path, error.strerror or "cannot be read") from error
+    origin = incoming.dataset_id or (path.name if incoming.by_name else str(path))
     if (kept := known.get((origin, stamp))) and (store.media / kept).exists():
         return False
-    source = whole_video(probe(arrival.path, cache)).source
+    source = whole_video(probe(incoming.path, cache)).source
     with store.reading() as db:
         stored = find_video(db, source.digest)
-    marks = [] if stored and not arrival.dataset_id else arrival.read_marks(source)
+    marks = [] if stored and not incoming.dataset_id else incoming.read_marks(source)
     if stored and (store.media / stored.path).exists():
         playable = Path(stored.path)
-    elif arrival.dataset_id and plays_in_browsers(source):
+    elif incoming.dataset_id and plays_in_browsers(source):
         playable = path
     else:
         playable = Path(f"{source.digest}.mp4")
         write_playable(source, store.media / playable, cache)
     with store.writing() as db:
-        if stored := find_video(db, source.digest):  # its twin may have come in meanwhile
+        if stored := find_video(db, source.digest):  # a duplicate may have been added meanwhile
             move_video(db, video_id := stored.id, playable)
-            if arrival.dataset_id:
-                take_annotations(db, stored, marks, arrival.side)
+            if incoming.dataset_id:
+                apply_annotations(db, stored, marks, incoming.split)
         else:
-            name, seconds = arrival.dataset_id or path.name, float(source.duration)
-            how = "imported" if arrival.dataset_id else "detected"
-            new = NewVideo(source.digest, name, playable, seconds, marks, how, arrival.side)
+            name, seconds = incoming.dataset_id or path.name, float(source.duration)
+            marks_origin = "imported" if incoming.dataset_id else "detected"
+            new = NewVideo(
+                source.digest, name, playable, seconds, marks, marks_origin, incoming.split
+            )
             video_id = add_video(db, new)
-        name_video(db, video_id, origin, stamp)
+        record_origin(db, video_id, origin, stamp)
     return not stored
 
 
 def _files(path: Path, home: Path) -> Iterator[Path]:
-    """Hidden files and the product's own folder are passed over."""
+    """Yield a file, or the files under a folder, skipping hidden files and the home folder."""
     if not path.exists():
         raise MediaError(path, "no such file or folder")
     if not path.is_dir():
         yield path
         return
     seen = {home.resolve(), path.resolve()}
-    for folder, inner, names in os.walk(path, followlinks=True):
-        places = {name: Path(folder, name).resolve() for name in sorted(inner) if name[0] != "."}
-        inner[:] = [name for name, place in places.items() if place not in seen]
-        seen.update(places.values())
+    for folder, subfolders, names in os.walk(path, followlinks=True):
+        resolved = {
+            name: Path(folder, name).resolve() for name in sorted(subfolders) if name[0] != "."
+        }
+        subfolders[:] = [name for name, target in resolved.items() if target not in seen]
+        seen.update(resolved.values())
         yield from (Path(folder, name) for name in sorted(names) if name[0] != ".")
-
-
-class Import(NamedTuple):
-    tally: Tally
-    missing: list[Path]
-    bad_records: list[str]
-    marks: Counter[str]  # of the videos that were used, by what became of them
 
 
 def import_dataset(
     store: Store, annotations: Path, root: Path, count: int | None, progress: Progress | None = None
-) -> Import:
-    """`count` draws a subset from the videos that are there."""
+) -> DatasetImport:
+    """Import an AutoTransition dataset. `count` selects a subset of the videos that exist."""
     if not root.is_dir():
         raise InputError(f"{root}: is not a folder")
     listed, faults = read_dataset(annotations)
@@ -174,25 +183,31 @@ def import_dataset(
         )
     if count:
         records = subset(records, count)
-    arrivals = [
-        IncomingVideo(r.video(root), partial(_within, r), r.id, TEST if r.is_test else UNTESTED)
+    batch = [
+        IncomingVideo(
+            r.video(root), partial(_clipped_marks, r), r.id, TEST if r.is_test else UNTESTED
+        )
         for r in records
     ]
-    tally = store_videos(store, arrivals, progress)
-    broken = {fault.path for fault in tally.faults}
-    return Import(
-        tally, missing, faults, _count([r for r in records if r.video(root) not in broken])
+    tally = store_videos(store, batch, progress)
+    broken = {error.path for error in tally.faults}
+    return DatasetImport(
+        tally,
+        missing,
+        faults,
+        _count_transitions([r for r in records if r.video(root) not in broken]),
     )
 
 
-def _within(record: Record, source: Source) -> list[Mark]:
+def _clipped_marks(record: Record, source: Source) -> list[Mark]:
+    """Return a record's transitions, clipped to the video's duration."""
     seconds = float(source.duration)
     if record.marks and record.marks[0].start_s > seconds:
         raise MediaError(source.path, f"lasts {seconds:g} s, so ends before its first transition")
     return [m._replace(end_s=min(m.end_s, seconds)) for m in record.marks if m.start_s < seconds]
 
 
-def _count(records: Sequence[Record]) -> Counter[str]:
+def _count_transitions(records: Sequence[Record]) -> Counter[str]:
     counts = Counter(dict.fromkeys(("to predict", "direct cuts", "rare", "overlapping or at 0"), 0))
     for record in records:
         joins = joins_of(record.marks)

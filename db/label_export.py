@@ -1,9 +1,9 @@
-"""Writing votes to a CSV file with the columns video, annotator and style."""
+"""Exporting votes as CSV with the columns video, annotator and style."""
 
 from sqlalchemy import Connection, case, select
 
 from core.common.tables import table_text
-from db.consensus import COUNTS
+from db.consensus import IS_COUNTED
 from db.schema import annotators, styles, videos, votes
 from db.video_index import VideoIndex
 
@@ -12,28 +12,28 @@ _FULL = *COLUMNS, "answer", "note", "seconds", "standing", "label", "counted", "
 
 
 def export_labels(db: Connection, *, full: bool = False) -> tuple[str, int]:
-    """The text of a file of the votes for a style that count, and the number of its rows.
+    """Return CSV text of the counted style votes, and its number of rows.
 
-    A `full` one has every video and every current answer, with whether it counts.
+    With `full`, it lists every video and every current answer, with whether the answer counts.
     """
     final, unanswered = styles.alias("final"), votes.c.id.is_(None)
     purpose = case((unanswered, ""), (votes.c.in_round, "qualification"), else_="labelling")
     query = (
         select(*videos.c["id", "name", "digest"], annotators.c.name, styles.c.name)
         .add_columns(*votes.c["kind", "note", "seconds"], videos.c.standing, final.c.name)
-        .add_columns(case((~unanswered, COUNTS)), purpose)
+        .add_columns(case((~unanswered, IS_COUNTED)), purpose)
         .select_from(videos)
         .outerjoin(votes, (votes.c.video_id == videos.c.id) & votes.c.current)
         .outerjoin(annotators)
         .outerjoin(styles, styles.c.id == votes.c.style_id)
         .outerjoin(final, final.c.id == videos.c.style_id)
-        .where(*[] if full else [votes.c.kind == "style", COUNTS])
+        .where(*[] if full else [votes.c.kind == "style", IS_COUNTED])
         .order_by(videos.c.name, videos.c.id, annotators.c.folded, votes.c.id)
     )
     header, index = _FULL if full else COLUMNS, VideoIndex(db)
-    handles = {
+    identifiers = {
         video_id: name if index.is_unique(name, video_id) else digest
         for video_id, name, digest in db.execute(select(*videos.c["id", "name", "digest"]))
     }
-    rows = [(handles[row[0]], *row[3 : 2 + len(header)]) for row in db.execute(query)]
+    rows = [(identifiers[row[0]], *row[3 : 2 + len(header)]) for row in db.execute(query)]
     return table_text(header, rows), len(rows)

@@ -1,4 +1,4 @@
-"""Storing the votes in a CSV file, and saying what that changes."""
+"""Importing votes from a CSV file, and reporting what changed."""
 
 import time
 from collections import defaultdict
@@ -15,14 +15,14 @@ from core.common.names import folded, searchable
 from core.common.tables import read_table
 from db.consensus import update_consensus
 from db.label_export import COLUMNS
-from db.people import add_person, everyone, folded_name
+from db.people import add_person, folded_name, list_people
 from db.project import checked_text
 from db.schema import AnyRow, assignments, styles, videos, votes
-from db.styles import define_style, meant_styles
+from db.styles import define_style, style_ids_by_name
 from db.video_index import VideoIndex
 
 Pair = tuple[int, int]  # a video and an annotator
-_MOST_FAULTS = 10
+_MAX_ERRORS = 10
 _COUNTED = dict.fromkeys(("", "true", "1", "yes"), True) | dict.fromkeys(
     ("false", "0", "no"), False
 )
@@ -30,26 +30,27 @@ _COUNTED = dict.fromkeys(("", "true", "1", "yes"), True) | dict.fromkeys(
 
 @dataclass
 class Changes:
-    """What an import does. Each list holds lines for the lead to read."""
+    """The changes made by an import. Each list holds lines of text for the lead."""
 
     added: int = 0
     unchanged: int = 0
-    passed_over: int = 0  # rows of a full export that are not votes which count
+    skipped: int = 0  # rows of a full export that are not counted votes
     people: list[str] = field(default_factory=list)
     styles: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)  # the earlier vote stays in the history
     restored: list[str] = field(default_factory=list)  # votes that had been replaced or withdrawn
     notes: list[str] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)  # of videos that had one
+    labels: list[str] = field(default_factory=list)  # changes to existing labels
 
     @property
     def summary(self) -> str:
         changed = len(self.changed) + len(self.restored)
         text = f"Votes: {self.added} added, {changed} changed, {self.unchanged} already stored"
-        return text + f", {self.passed_over} other rows passed over" * bool(self.passed_over)
+        return text + f", {self.skipped} other rows skipped" * bool(self.skipped)
 
     @property
     def sections(self) -> dict[str, list[str]]:
+        """Return the non-empty lists by heading."""
         lists = {
             "New annotators": self.people,
             "New styles": self.styles,
@@ -63,7 +64,7 @@ class Changes:
 
 class _Row(NamedTuple):
     number: int
-    about: str  # the annotator and the video, in the file's words
+    about: str  # the annotator and the video, as the file names them
     style_id: int | None  # none for `unsure`
     note: str
 
@@ -71,39 +72,44 @@ class _Row(NamedTuple):
 def import_labels(
     db: Connection, path: Path, *, add_styles: bool = False, replace: bool = False
 ) -> Changes:
-    """Store a file's votes. Annotators who are not known are added, with no login.
+    """Store a CSV file's votes. Unknown annotators are added, without a login.
 
-    A row that repeats a vote which has since been replaced is stored only with `replace`.
+    A row that repeats a vote which has since been replaced is stored only with `replace`. An
+    unknown style is added only with `add_styles`.
 
     Raises:
-        InputError: naming the bad rows. The transaction must then be abandoned.
+        InputError: listing the bad rows. The transaction must then be rolled back.
     """
     changes = Changes()
     rows = _Reader(db, changes, add_styles=add_styles).read(path)
-    words = {None: "unsure"} | {each.id: each.name for each in db.execute(select(styles))}
+    style_names = {None: "unsure"} | {each.id: each.name for each in db.execute(select(styles))}
     earlier: dict[Pair, list[AnyRow]] = defaultdict(list)
     for vote in db.execute(select(votes)):
         earlier[vote.video_id, vote.annotator_id].append(vote)
     new, outdated = {}, []
     for pair, row in rows.items():
-        held = next((vote for vote in earlier[pair] if vote.current and not vote.in_round), None)
-        if held and _says(held, row):
+        current = next((vote for vote in earlier[pair] if vote.current and not vote.in_round), None)
+        if current and _matches(current, row):
             changes.unchanged += 1
-            _add_note(db, held, row, changes)
+            _add_note(db, current, row, changes)
             continue
         new[pair] = row
-        outdated += [{"vote": held.id}] if held else []
-        was = (words[held.style_id] if held.style_id else held.kind) if held else "no vote"
-        line = f"{row.about}: {was} becomes {words[row.style_id]}"
-        if any(_says(vote, row) for vote in earlier[pair]):
+        outdated += [{"vote": current.id}] if current else []
+        was = (
+            (style_names[current.style_id] if current.style_id else current.kind)
+            if current
+            else "no vote"
+        )
+        line = f"{row.about}: {was} becomes {style_names[row.style_id]}"
+        if any(_matches(vote, row) for vote in earlier[pair]):
             changes.restored.append(f"row {row.number}: {line}")
-        elif held:
+        elif current:
             changes.changed.append(line)
         else:
             changes.added += 1
     if changes.restored and not replace:
         cause = "these rows repeat answers that were replaced, withdrawn or only tests"
-        raise _refusal(changes.restored, f", since {cause} (--replace stores them)")
+        raise _import_error(changes.restored, f", since {cause} (--replace stores them)")
     if outdated:
         outdate = update(votes).where(votes.c.id == bindparam("vote")).values(current=False)
         db.execute(outdate, outdated)
@@ -112,37 +118,37 @@ def import_labels(
     for video_id, (name, label) in _labels(db).items():
         if (old := before[video_id][1]) not in (None, label):
             changes.labels.append(
-                f"{name}: {words[old]} becomes {words[label] if label else 'none'}"
+                f"{name}: {style_names[old]} becomes {style_names[label] if label else 'none'}"
             )
     return changes
 
 
 class _Reader:
-    """Turns rows into votes, adding the people and styles that they need."""
+    """A parser of CSV rows into votes, which adds the annotators and styles that they need."""
 
     def __init__(self, db: Connection, changes: Changes, *, add_styles: bool) -> None:
         self._db, self._changes, self._add_styles = db, changes, add_styles
-        self._index, self._styles = VideoIndex(db), meant_styles(db)
-        self._names = [person.name for person in everyone(db)]
-        self._people = {folded_name(person.name): person.id for person in everyone(db)}
+        self._index, self._styles = VideoIndex(db), style_ids_by_name(db)
+        self._names = [person.name for person in list_people(db)]
+        self._people = {folded_name(person.name): person.id for person in list_people(db)}
 
     def read(self, path: Path) -> dict[Pair, _Row]:
         rows: dict[Pair, _Row] = {}
-        faults = []
+        errors = []
         for number, cells in read_table(path, COLUMNS, ["note", "answer", "counted", "purpose"]):
             try:
                 if not _is_vote(cells):
-                    self._changes.passed_over += 1
+                    self._changes.skipped += 1
                     continue
                 pair, row = self._vote(number, cells)
                 if (first := rows.setdefault(pair, row)).style_id != row.style_id:
                     name = cells["annotator"]
                     raise InputError(f"{name} gave this video another style in row {first.number}")
-                rows[pair] = first._replace(note=_with_note(first.note, row.note))
-            except InputError as fault:
-                faults.append(f"row {number}: {fault}")
-        if faults:
-            raise _refusal(faults)
+                rows[pair] = first._replace(note=_merge_notes(first.note, row.note))
+            except InputError as error:
+                errors.append(f"row {number}: {error}")
+        if errors:
+            raise _import_error(errors)
         return rows
 
     def _vote(self, number: int, cells: dict[str, str]) -> tuple[Pair, _Row]:
@@ -159,20 +165,24 @@ class _Reader:
         if name not in self._styles:
             if not self._add_styles:
                 raise InputError(f"{unknown('style', name, self._styles)} (--add-styles adds it)")
-            self._changes.styles.append(_with_near_miss(name, self._styles))
+            self._changes.styles.append(_with_suggestion(name, self._styles))
             self._styles[name] = define_style(self._db, name, "")
         return self._styles[name]
 
     def _person(self, name: str) -> int:
         if folded_name(name) not in self._people:
             self._people[folded_name(name)] = add_person(self._db, name).id
-            self._changes.people.append(_with_near_miss(name, self._names))
+            self._changes.people.append(_with_suggestion(name, self._names))
             self._names.append(name)
         return self._people[folded_name(name)]
 
 
 def _is_vote(cells: dict[str, str]) -> bool:
-    """A full export also has rows for tests, skips, flags, set-aside votes and bare videos."""
+    """Return whether a row is a counted vote.
+
+    A full export also has rows for qualification answers, skips, flags, uncounted votes and videos
+    with no answers.
+    """
     if "answer" in cells and not (cells["annotator"] or cells["style"]):
         return False
     if (counted := _COUNTED.get(folded(cells.get("counted", "")))) is None:
@@ -181,23 +191,23 @@ def _is_vote(cells: dict[str, str]) -> bool:
     return counted and not is_other and folded(cells.get("purpose", "")) != "qualification"
 
 
-def _with_near_miss(name: str, known: Collection[str]) -> str:
+def _with_suggestion(name: str, known: Collection[str]) -> str:
     plain = {searchable(each): each for each in known}
     near = get_close_matches(searchable(name), plain, 1, 0.7)
     return name + (f" (did you mean {plain[near[0]]}?)" if near else "")
 
 
-def _says(vote: AnyRow, row: _Row) -> bool:
+def _matches(vote: AnyRow, row: _Row) -> bool:
     return vote.kind in ("style", "unsure") and vote.style_id == row.style_id
 
 
-def _with_note(old: str, new: str) -> str:
-    """Neither note is lost, and none is repeated."""
+def _merge_notes(old: str, new: str) -> str:
+    """Merge two notes, keeping both but repeating neither."""
     return old if new in old else new if old in new else f"{old}\n{new}"
 
 
 def _add_note(db: Connection, vote: AnyRow, row: _Row, changes: Changes) -> None:
-    if (note := _with_note(vote.note, row.note)) != vote.note:
+    if (note := _merge_notes(vote.note, row.note)) != vote.note:
         db.execute(update(votes).filter_by(id=vote.id).values(note=note))
         changes.notes.append(f"{row.about}: {row.note}")
 
@@ -215,7 +225,7 @@ def _store(db: Connection, rows: dict[Pair, _Row]) -> None:
 
 
 def _mark_done(db: Connection, pairs: set[Pair]) -> None:
-    """So that nobody is asked again about a video that they labelled elsewhere."""
+    """Mark assignments as done, so that nobody is asked about a video they labelled elsewhere."""
     rows = db.execute(select(*assignments.c["video_id", "annotator_id", "id"])).all()
     had = {(row.video_id, row.annotator_id): row.id for row in rows}
     if old := [{"row": had[pair]} for pair in pairs & had.keys()]:
@@ -230,6 +240,6 @@ def _labels(db: Connection) -> dict[int, tuple[str, int | None]]:
     return {row.id: (row.name, row.style_id) for row in db.execute(query)}
 
 
-def _refusal(faults: list[str], cause: str = "") -> InputError:
-    more = [f"and {len(faults) - _MOST_FAULTS} more"] * (len(faults) > _MOST_FAULTS)
-    return InputError("\n  ".join([f"nothing was imported{cause}", *faults[:_MOST_FAULTS], *more]))
+def _import_error(errors: list[str], cause: str = "") -> InputError:
+    more = [f"and {len(errors) - _MAX_ERRORS} more"] * (len(errors) > _MAX_ERRORS)
+    return InputError("\n  ".join([f"nothing was imported{cause}", *errors[:_MAX_ERRORS], *more]))

@@ -1,4 +1,4 @@
-"""Upgrading the store's folder of videos, as migrations do its tables."""
+"""Creating and upgrading the store's media folder, as migrations do for its tables."""
 
 import sys
 from contextlib import suppress
@@ -7,11 +7,11 @@ from pathlib import Path
 from core.common.errors import MediaError
 from core.common.files import naming_faults
 
-_STRIPPED = ".media-stripped"  # beside the folder, once no copy in it has its original's metadata
+_STRIPPED = ".media-stripped"  # a marker beside the folder: all its videos have been stripped
 
 
 def prepare_media(folder: Path) -> None:
-    """Create the folder, or take the metadata out of the copies that an earlier release kept."""
+    """Create the folder, and strip the metadata from copies stored by an earlier release."""
     if (done := folder.with_name(_STRIPPED)).exists() and folder.is_dir():
         return
     with naming_faults(folder):
@@ -29,5 +29,5 @@ def _strip(copies: list[Path]) -> None:
         with suppress(MediaError):  # it is damaged, and may be the only copy
             write_stripped(path, path)
 
-    print(f"Removing titles and positions from {len(copies):,} stored videos", file=sys.stderr)
+    print(f"Removing titles and locations from {len(copies):,} stored videos", file=sys.stderr)
     list(in_threads(strip, copies))

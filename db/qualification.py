@@ -1,15 +1,17 @@
-"""The round that an annotator passes before labelling, if the lead has set one."""
+"""The qualification round: a test that annotators pass before labelling, if the lead sets one."""
 
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, select, update
 
-from db.consensus import IS_TEST
+from db.consensus import IS_QUALIFICATION_ANSWER
 from db.people import Person, change_person
 from db.schema import AnyRow, annotators, rulings, videos, votes
 
 
 class Round(NamedTuple):
+    """A person's progress in the qualification round."""
+
     state: Literal["none", "under way", "passed", "exempt", "failed"]
     total: int
     answers: list[AnyRow]  # with the video's `id`, `given`, `right` and the lead's `note`
@@ -20,8 +22,12 @@ class Round(NamedTuple):
 
 
 def read_round(db: Connection, person: Person, pass_percent: int) -> Round:
-    """Someone is `exempt` who may label without having reached the pass mark."""
-    mine = (votes.c.video_id == videos.c.id) & (votes.c.annotator_id == person.id) & IS_TEST
+    """Return a person's progress. `exempt` means that they may label without having passed."""
+    mine = (
+        (votes.c.video_id == videos.c.id)
+        & (votes.c.annotator_id == person.id)
+        & IS_QUALIFICATION_ANSWER
+    )
     right, given = rulings.c.style_id.label("right"), votes.c.style_id.label("given")
     rows = db.execute(
         select(videos.c.id, videos.c.standing, votes.c.kind, given, right, rulings.c.note)
@@ -46,7 +52,10 @@ def read_round(db: Connection, person: Person, pass_percent: int) -> Round:
 
 
 def exempt_voters(db: Connection, video_id: int) -> None:
-    """Call it as a video joins the round. Those already at work are not made to take it."""
+    """Exempt existing annotators from the round. Call it just before a video joins the round.
+
+    The round's first video exempts everyone who has voted, and a later one those who voted on it.
+    """
     in_round = set(db.scalars(select(videos.c.id).where(videos.c.purpose == "qualification")))
     if video_id not in in_round:
         voters = select(votes.c.annotator_id).where(votes.c.current, ~votes.c.in_round)
@@ -55,6 +64,6 @@ def exempt_voters(db: Connection, video_id: int) -> None:
 
 
 def retake(db: Connection, person: Person) -> None:
-    """Withdraw a person's answers in the round, and none of their votes."""
+    """Let a person retake the round: withdraw their answers in it, but none of their votes."""
     db.execute(update(votes).filter_by(annotator_id=person.id, in_round=True).values(current=False))
     change_person(db, person, qualified=False)

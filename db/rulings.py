@@ -1,4 +1,4 @@
-"""The lead's queue, and the lead's word on a video."""
+"""Adjudication: the lead's review queue, and the lead's rulings on videos."""
 
 import time
 
@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, Connection, case, func, insert, literal, s
 
 from core.common.errors import InputError
 from core.common.names import searchable
-from db.consensus import COUNTS, DISPUTED, update_consensus
+from db.consensus import DISPUTED, IS_COUNTED, update_consensus
 from db.people import Person
 from db.project import checked_text, storable
 from db.qualification import exempt_voters
@@ -15,19 +15,19 @@ from db.videos import get_video
 
 EXCLUDE, VOTES = "(exclude)", "(votes)"  # no style can have these names
 RULED, NOTES = "ruled", "With notes"
-_NOTED = votes.c.note != ""
+_HAS_NOTE = votes.c.note != ""
 PURPOSES = "ordinary", "gold", "qualification"
 _NEVER_RULED = ~videos.c.id.in_(select(rulings.c.video_id))
 # A dispute comes back after a ruling of "votes" only if someone has answered since.
-_NEWS = videos.c.id.in_(
+_ANSWERED_SINCE_RULING = videos.c.id.in_(
     select(votes.c.video_id).where(
         votes.c.video_id.in_(select(rulings.c.video_id)), votes.c.current, ~votes.c.heard
     )
 )
 FILTERS: dict[str, ColumnElement[bool]] = {
     "To rule on": videos.c.standing.in_(DISPUTED)
-    & (_NEVER_RULED | _NEWS | (videos.c.standing == "flagged")),
-    NOTES: videos.c.id.in_(select(votes.c.video_id).where(_NOTED)),
+    & (_NEVER_RULED | _ANSWERED_SINCE_RULING | (videos.c.standing == "flagged")),
+    NOTES: videos.c.id.in_(select(votes.c.video_id).where(_HAS_NOTE)),
     "Gold": videos.c.purpose == "gold",
     "Qualification": videos.c.purpose == "qualification",
     "Ruled": videos.c.standing.in_(("ruled", "excluded")),
@@ -36,32 +36,35 @@ FILTERS: dict[str, ColumnElement[bool]] = {
 
 
 def browse(
-    db: Connection, shelf: str, search: str, count: int, skip: int = 0
+    db: Connection, filter_name: str, search: str, count: int, skip: int = 0
 ) -> tuple[int, list[AnyRow]]:
-    """How many videos match, and some of them, each with its `style` and its last `note`.
+    """Return the number of matching videos and one page of them, with `style` and last `note`.
 
-    Flags come first, then ties, then the most voted on; or, among notes, the newest.
+    Flagged videos come first, then ties, then those with the most votes. The notes filter sorts by
+    the newest note instead.
     """
-    wanted = [FILTERS[shelf]]
+    wanted = [FILTERS[filter_name]]
     if words := searchable(storable(search.strip())):
         named = select(names.c.video_id).where(names.c.searched.contains(words, autoescape=True))
         wanted.append(videos.c.id.in_(named))
-    noted = select(votes).where(votes.c.video_id == videos.c.id, _NOTED).order_by(votes.c.id.desc())
+    noted = (
+        select(votes).where(votes.c.video_id == videos.c.id, _HAS_NOTE).order_by(votes.c.id.desc())
+    )
     note, when = (
         noted.with_only_columns(c).limit(1).scalar_subquery() for c in votes.c["note", "at"]
     )
     urgency = case({name: n for n, name in enumerate(DISPUTED)}, value=videos.c.standing, else_=9)
-    order = [when.desc()] if shelf == NOTES else [urgency, videos.c.n_votes.desc()]
+    order = [when.desc()] if filter_name == NOTES else [urgency, videos.c.n_votes.desc()]
     query = select(videos, styles.c.name.label("style"), note.label("note")).outerjoin(styles)
     rows = db.execute(query.where(*wanted).order_by(*order, videos.c.id).limit(count).offset(skip))
     return db.scalar(select(func.count()).select_from(videos).where(*wanted)) or 0, list(rows)
 
 
 def history(db: Connection, video_id: int) -> list[AnyRow]:
-    """Every answer and ruling, replaced ones too, oldest first."""
+    """Return a video's answers and rulings, including replaced ones, oldest first."""
     rows: list[AnyRow] = []
-    is_aside = votes.c.current & votes.c.kind.in_(("style", "unsure")) & ~COUNTS
-    role = case((votes.c.in_round, "in the round"), (is_aside, "set aside"), else_="")
+    is_uncounted = votes.c.current & votes.c.kind.in_(("style", "unsure")) & ~IS_COUNTED
+    role = case((votes.c.in_round, "in the round"), (is_uncounted, "set aside"), else_="")
     for table, kind, what in (
         (votes, votes.c.kind, role),
         (rulings, rulings.c.verdict, literal(RULED)),
@@ -82,9 +85,9 @@ def rule(
     purpose: str = "ordinary",
     note: str = "",
 ) -> None:
-    """`verdict` is the name of a style, EXCLUDE, or VOTES to leave it to them.
+    """Record a ruling: the name of a style, EXCLUDE, or VOTES to leave the label to the votes.
 
-    Any ruling answers the flags so far. The note of a qualification video is its feedback.
+    Any ruling resolves the existing flags. A qualification video's note is shown as its feedback.
     """
     style_id = db.scalar(select(styles.c.id).filter_by(name=verdict, retired=False))
     if not get_video(db, video_id) or not (style_id or verdict in (EXCLUDE, VOTES)):

@@ -1,7 +1,7 @@
-"""The tables as they are today. Any change here needs a migration.
+"""The current database schema. Any change here needs a migration.
 
-Times are seconds since 1970. Votes and rulings are never deleted: a later one leaves the earlier
-in place, no longer `current`.
+Timestamps are seconds since 1970. Votes and rulings are never deleted: a later one leaves the
+earlier in place, no longer `current`.
 """
 
 from typing import Any
@@ -38,15 +38,16 @@ def _id() -> Column[int]:
     return Column("id", Integer, primary_key=True)
 
 
-def _needed(name: str, kind: Any, **options: Any) -> Column[Any]:
+def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
     return Column(name, kind, nullable=False, **options)
 
 
-def _link(table: str, *, nullable: bool = False, **options: Any) -> Column[int]:
+def _foreign_key(table: str, *, nullable: bool = False, **options: Any) -> Column[int]:
     return Column(f"{table[:-1]}_id", ForeignKey(f"{table}.id"), nullable=nullable, **options)
 
 
 def _one_current(name: str, *columns: str) -> Index:
+    """Return a unique index over only the rows that are `current`."""
     current = text("current")
     return Index(name, *columns, unique=True, sqlite_where=current, postgresql_where=current)
 
@@ -55,20 +56,20 @@ settings = Table(
     "settings",
     metadata,
     _id(),  # there is one row
-    _needed("revision", BigInteger),  # counts writes; raising it is how a writer takes its turn
-    _needed("votes_wanted", Integer),
-    _needed("gold_every", Integer),  # one video in this many is gold, while gold is left
-    _needed("pass_percent", Integer),
-    _needed("doubt_first", Boolean),
+    _required("revision", BigInteger),  # counts writes; incrementing it takes the write lock
+    _required("votes_wanted", Integer),
+    _required("gold_every", Integer),  # one video in this many is gold, while gold is left
+    _required("pass_percent", Integer),
+    _required("doubt_first", Boolean),
 )
 
 styles = Table(
     "styles",
     metadata,
     _id(),
-    _needed("name", Text, unique=True),
-    _needed("definition", Text),
-    _needed("retired", Boolean, default=False),  # it is not offered, and no vote for it counts
+    _required("name", Text, unique=True),
+    _required("definition", Text),
+    _required("retired", Boolean, default=False),  # it is not offered, and no vote for it counts
     Column("merged_into", Integer),  # the style that a retired one's name and id now stand for
 )
 
@@ -76,39 +77,39 @@ annotators = Table(
     "annotators",
     metadata,
     _id(),
-    _needed("name", Text),
-    _needed("folded", Text, unique=True),
-    _needed("is_lead", Boolean, default=False),
+    _required("name", Text),
+    _required("folded", Text, unique=True),
+    _required("is_lead", Boolean, default=False),
     Column("password_hash", Text),  # none until an invitation is used
-    _needed("retired", Boolean, default=False),
-    _needed("counted", Boolean, default=True),  # whether their votes make labels
-    _needed("qualified", Boolean, default=False),
+    _required("retired", Boolean, default=False),
+    _required("counted", Boolean, default=True),  # whether their votes make labels
+    _required("qualified", Boolean, default=False),
 )
 
 tokens = Table(
     "tokens",
     metadata,
     Column("sha256", Text, primary_key=True),
-    _needed("purpose", Text),  # login or invitation
-    _link("annotators", nullable=True),  # none in the first lead's invitation
-    _needed("expires", Double),
+    _required("purpose", Text),  # login or invitation
+    _foreign_key("annotators", nullable=True),  # none in the first lead's invitation
+    _required("expires", Double),
 )
 
 videos = Table(
     "videos",
     metadata,
     _id(),
-    _needed("digest", Text, unique=True),  # SHA-256 of the file as it was given
-    _needed("name", Text),
-    _needed("path", Text),  # of a file that browsers play; a relative one is in the media folder
-    _needed("duration_s", Double),
-    Column("side", Text),  # train, validation or test; once dealt, it never changes
-    _needed("purpose", Text, default="ordinary"),  # or gold, or qualification
-    _needed("doubt", Double, default=1.0),  # the model's, from 0 to 1
-    # The rest follow from the other tables, and only `standings.settle` writes them.
-    _needed("standing", Text, default="unlabelled"),
-    _link("styles", nullable=True),
-    _needed("n_votes", Integer, default=0),
+    _required("digest", Text, unique=True),  # SHA-256 of the file as it was given
+    _required("name", Text),
+    _required("path", Text),  # of a file that browsers play; a relative one is in the media folder
+    _required("duration_s", Double),
+    Column("side", Text),  # the split: train, validation or test; fixed once assigned
+    _required("purpose", Text, default="ordinary"),  # or gold, or qualification
+    _required("doubt", Double, default=1.0),  # the model's uncertainty, from 0 to 1
+    # The rest are derived from other tables. Only `consensus.update_consensus` writes them.
+    _required("standing", Text, default="unlabelled"),
+    _foreign_key("styles", nullable=True),
+    _required("n_votes", Integer, default=0),
     Column("taken", Integer, default=0),  # votes and open assignments; none if not on offer
     Index(None, "taken", "digest"),
     Index(None, "taken", "doubt", "digest"),
@@ -120,10 +121,10 @@ videos = Table(
 names = Table(  # every path that a video was added from, or an upload's name or dataset's id
     "names",
     metadata,
-    _link("videos", primary_key=True),
+    _foreign_key("videos", primary_key=True),
     Column("origin", Text, primary_key=True),
-    _needed("searched", Text, default=""),  # its file name, in lower case and with no accents
-    _needed("stamp", Text),  # by which the file is known without all of it being read
+    _required("searched", Text, default=""),  # its file name, in lower case and with no accents
+    _required("stamp", Text),  # a fingerprint that avoids reading the whole file
     Index(None, "origin"),
 )
 
@@ -131,35 +132,35 @@ transitions = Table(
     "transitions",
     metadata,
     _id(),
-    _link("videos", index=True),
-    _needed("name", Text),  # "none" for a false one
-    _needed("start_s", Double),
-    _needed("end_s", Double),
-    _needed("origin", Text),  # detected, imported or corrected
+    _foreign_key("videos", index=True),
+    _required("name", Text),  # "none" for a false detection
+    _required("start_s", Double),
+    _required("end_s", Double),
+    _required("origin", Text),  # detected, imported or corrected
 )
 
 corrections = Table(
     "corrections",
     metadata,
     _id(),
-    _needed("key", Text, unique=True),
-    _link("transitions"),
-    _link("annotators"),
-    _needed("before", Text),
-    _needed("origin", Text),  # before
-    _needed("after", Text),
-    _needed("at", Double),
+    _required("key", Text, unique=True),
+    _foreign_key("transitions"),
+    _foreign_key("annotators"),
+    _required("before", Text),
+    _required("origin", Text),  # the transition's origin before the correction
+    _required("after", Text),
+    _required("at", Double),
 )
 
 assignments = Table(
     "assignments",
     metadata,
     _id(),
-    _link("videos"),
-    _link("annotators"),
-    _needed("state", Text),  # open, lapsed or done
-    _needed("in_round", Boolean, default=False),  # it was last handed out as a qualification video
-    _needed("expires", Double),
+    _foreign_key("videos"),
+    _foreign_key("annotators"),
+    _required("state", Text),  # open, lapsed or done
+    _required("in_round", Boolean, default=False),  # it was last assigned as a qualification video
+    _required("expires", Double),
     Index(None, "video_id", "annotator_id", unique=True),
     Index(None, "state", "annotator_id"),
 )
@@ -168,17 +169,17 @@ votes = Table(
     "votes",
     metadata,
     _id(),
-    Column("key", Text, unique=True),  # the page's name for it, so that a resend stores nothing
-    _link("videos"),
-    _link("annotators"),
-    _needed("kind", Text),  # style, unsure, skip or flag
-    _link("styles", nullable=True),
-    _needed("note", Text, default=""),
+    Column("key", Text, unique=True),  # an idempotency key, so that a resend stores nothing
+    _foreign_key("videos"),
+    _foreign_key("annotators"),
+    _required("kind", Text),  # style, unsure, skip or flag
+    _foreign_key("styles", nullable=True),
+    _required("note", Text, default=""),
     Column("seconds", Double),  # spent on it; none if it was imported
-    _needed("at", Double),
-    _needed("current", Boolean, default=True),
-    _needed("heard", Boolean, default=False),  # it was undone, or a ruling has been made since
-    _needed("in_round", Boolean, default=False),  # it answers the qualification round, as a test
+    _required("at", Double),
+    _required("current", Boolean, default=True),
+    _required("heard", Boolean, default=False),  # it was undone, or a ruling has been made since
+    _required("in_round", Boolean, default=False),  # it is a qualification answer, not a vote
     _one_current("one_vote", "video_id", "annotator_id", "in_round"),
     Index(None, "annotator_id", "current", "id", "kind"),
     Index(None, "video_id"),
@@ -188,46 +189,46 @@ rulings = Table(
     "rulings",
     metadata,
     _id(),
-    _link("videos", index=True),
-    _link("annotators"),
-    _needed("verdict", Text),  # style, exclude, or votes: leave it to them
-    _link("styles", nullable=True),
-    _needed("note", Text, default=""),
-    _needed("at", Double),
-    _needed("current", Boolean, default=True),
+    _foreign_key("videos", index=True),
+    _foreign_key("annotators"),
+    _required("verdict", Text),  # style, exclude, or votes (the votes decide)
+    _foreign_key("styles", nullable=True),
+    _required("note", Text, default=""),
+    _required("at", Double),
+    _required("current", Boolean, default=True),
     _one_current("one_ruling", "video_id"),
 )
 
-models = Table(  # those that were trained from this store
+models = Table(  # models trained from this store
     "models",
     metadata,
     _id(),
-    _needed("folder", Text),
-    _needed("at", Double),
+    _required("folder", Text),
+    _required("at", Double),
 )
 
 raters = Table(
     "raters",
     metadata,
     _id(),
-    _needed("study", Text),
-    _needed("participant", Text),
-    _needed("slot", Integer),  # in order of consent, from 0; it decides their order and sides
-    _needed("at", Double),
-    _needed("excluded", Text, default=""),  # the researcher's reason, if any
+    _required("study", Text),
+    _required("participant", Text),
+    _required("slot", Integer),  # in order of consent, from 0; it sets the counterbalancing
+    _required("at", Double),
+    _required("excluded", Text, default=""),  # the researcher's reason, if any
     Index(None, "study", "participant", unique=True),
 )
 
 answers = Table(
     "answers",
     metadata,
-    _link("raters", primary_key=True),
+    _foreign_key("raters", primary_key=True),
     Column("position", Integer, primary_key=True),
-    _needed("trial", Text),
-    _needed("shown", JSON),  # the videos, in their order on the screen
-    _needed("choice", Integer),  # an index of those
-    _needed("ratings", JSON),
-    _needed("seconds", Double),  # from the item's appearing
-    _needed("deciding_s", Double),  # from the answers' unlocking
-    _needed("at", Double),
+    _required("trial", Text),
+    _required("shown", JSON),  # the videos, in their order on the screen
+    _required("choice", Integer),  # an index into `shown`
+    _required("ratings", JSON),
+    _required("seconds", Double),  # since the item appeared
+    _required("deciding_s", Double),  # since answering was enabled
+    _required("at", Double),
 )

@@ -1,4 +1,4 @@
-"""Opening the store, and its kinds of transaction."""
+"""Opening and upgrading the database, and its read and write transactions."""
 
 import os
 import threading
@@ -21,18 +21,18 @@ _WAIT_S = 60  # for another process to finish writing
 
 
 def revisions() -> list[str]:
-    """Oldest first. Each migration's file name starts with its revision."""
+    """Return the migrations' revisions, oldest first. Each file name starts with its revision."""
     return sorted(path.name[:4] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
 
 
 class Store:
-    """Safe to share between threads. A transaction that has ended is on disk."""
+    """The database and its media folder. It is thread-safe, and commits are durable."""
 
     def __init__(self, folder: Path, url: str | None = None) -> None:
         """Create or upgrade the database if need be. Raises StoreError if it cannot be used."""
         self.folder = folder.absolute()
         self.media = self.folder / "media"
-        self._turn = threading.Lock()  # fairer than SQLite's own waiting, which sleeps
+        self._write_lock = threading.Lock()  # fairer than SQLite's busy timeout, which polls
         with naming_faults(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -57,6 +57,7 @@ class Store:
 
     @classmethod
     def default(cls) -> Self:
+        """Open the store in the home folder, using VTRANS4STYLE_DATABASE if it is set."""
         return cls(home(), os.environ.get("VTRANS4STYLE_DATABASE"))
 
     def __enter__(self) -> Self:
@@ -70,7 +71,7 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """One consistent view, which holds up no writer."""
+        """Yield a connection to a consistent snapshot, which blocks no writer."""
         with self._connection() as db:
             if self._is_sqlite:
                 db.exec_driver_sql("BEGIN")
@@ -80,15 +81,18 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """All or nothing. Writers take turns on any database, so what one reads stays true."""
+        """Yield a connection in a transaction that commits if the block succeeds.
+
+        Writers are serialised on every database, so what one reads stays true until it commits.
+        """
         with self.trying() as db:
             yield db
             db.commit()
 
     @contextmanager
     def trying(self) -> Iterator[Connection]:
-        """Like `writing`, but nothing is kept. It shows what a change would do."""
-        with self._turn, self._connection() as db:
+        """Yield a write transaction that is rolled back unless committed, for dry runs."""
+        with self._write_lock, self._connection() as db:
             if self._is_sqlite:
                 db.exec_driver_sql("BEGIN IMMEDIATE")
             db.execute(update(settings).values(revision=settings.c.revision + 1))
@@ -126,6 +130,7 @@ class Store:
 
 
 def migrate(db: Connection, revision: str) -> None:
+    """Upgrade the database to a revision, in the caller's transaction."""
     from alembic import command
     from alembic.config import Config
 

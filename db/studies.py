@@ -1,4 +1,4 @@
-"""The raters of a study, and what they answered."""
+"""Queries on a study's raters and their answers."""
 
 import time
 from collections import defaultdict
@@ -12,13 +12,14 @@ from db.schema import AnyRow, answers, raters
 
 
 def find_rater(db: Connection, study: str, participant: str) -> AnyRow | None:
-    """With the number of items that they have `done`."""
+    """Return a rater, with the number of items that they have `done`, or None."""
     done = select(func.count()).where(answers.c.rater_id == raters.c.id).scalar_subquery()
     query = select(raters, done.label("done")).filter_by(study=study, participant=participant)
     return db.execute(query).first()
 
 
 def enrol(db: Connection, study: str, participant: str) -> None:
+    """Add a participant to a study in the next slot, unless they are already enrolled."""
     if not find_rater(db, study, participant):
         slot = db.scalar(select(func.count()).where(raters.c.study == study))
         row = {"study": study, "participant": participant, "slot": slot, "at": time.time()}
@@ -26,7 +27,7 @@ def enrol(db: Connection, study: str, participant: str) -> None:
 
 
 def store_answer(db: Connection, rater: AnyRow, **answer: Any) -> None:
-    """As their next."""
+    """Store an answer to the rater's next item."""
     db.execute(
         insert(answers).values(rater_id=rater.id, position=rater.done, at=time.time(), **answer)
     )
@@ -37,7 +38,7 @@ def find_answer(db: Connection, rater: AnyRow, position: int) -> AnyRow:
 
 
 def exclude_rater(db: Connection, study: str, participant: str, reason: str) -> None:
-    """Leave a rater out of the analysis or, with no reason, take that back. Their answers stay."""
+    """Exclude a rater from the analysis, or undo that if `reason` is empty. Answers are kept."""
     if not (rater := find_rater(db, study, storable(participant))):
         known = db.scalars(select(raters.c.participant).filter_by(study=study))
         raise InputError(unknown("participant", participant, known))
@@ -45,12 +46,12 @@ def exclude_rater(db: Connection, study: str, participant: str, reason: str) -> 
 
 
 def previews_of(study: str) -> str:
-    """The name under which a study's previews are stored, so that they take no rater's slot."""
+    """Return the study id under which previews are stored, so that they use no rater's slot."""
     return f"{study} preview"
 
 
 def read_answers(db: Connection, study: str) -> list[tuple[AnyRow, list[AnyRow]]]:
-    """Each rater, and their answers in order."""
+    """Return each rater with their answers, in order."""
     given = defaultdict(list)
     query = select(answers).join(raters).where(raters.c.study == study)
     for row in db.execute(query.order_by(answers.c.position)):

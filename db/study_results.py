@@ -1,4 +1,4 @@
-"""From the store to a study's report."""
+"""Reporting on a study, and excluding its raters, from the answers in the store."""
 
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,11 @@ from db.studies import exclude_rater, previews_of, read_answers
 
 
 def report(folder: Path, *, force: bool = False) -> tuple[dict[str, Any], Path]:
-    """The results, and the page that shows them."""
-    sheet = load_study(folder)
+    """Write a study's report, and return the results and the HTML file's path."""
+    study = load_study(folder)
     note_folder("studies", folder)
     with Store.default() as store, store.reading() as db:
-        stored, previews = read_answers(db, sheet.id), len(read_answers(db, previews_of(sheet.id)))
+        stored, previews = read_answers(db, study.id), len(read_answers(db, previews_of(study.id)))
     if not stored:
         note = f"; {previews} previews are not counted" * bool(previews)
         raise InputError(
@@ -33,11 +33,11 @@ def report(folder: Path, *, force: bool = False) -> tuple[dict[str, Any], Path]:
         )
         for r, given in stored
     ]
-    return report_study(folder, sheet, raters, previews, force=force)
+    return report_study(folder, study, raters, previews, force=force)
 
 
 def exclude(folder: Path, participant: str, reason: str) -> None:
-    """Leave a rater out of the report or, with no reason, take that back."""
-    sheet = load_study(folder)
+    """Exclude a rater from the report, or undo that if `reason` is empty."""
+    study = load_study(folder)
     with Store.default() as store, store.writing() as db:
-        exclude_rater(db, sheet.id, participant, reason)
+        exclude_rater(db, study.id, participant, reason)

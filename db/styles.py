@@ -10,31 +10,34 @@ from db.consensus import update_consensus
 from db.project import checked_text
 from db.schema import assignments, rulings, styles, votes
 
-MAX_STYLES = 20  # each has a key of its own on the page
+MAX_STYLES = 20  # each has its own keyboard shortcut
 
 
 class Style(NamedTuple):
+    """A style's id, name and the definition that annotators see."""
+
     id: int
     name: str
     definition: str
 
 
 def list_styles(db: Connection, *, retired: bool = False) -> list[Style]:
+    """Return the active styles, or with `retired` the retired ones, oldest first."""
     query = select(*styles.c[Style._fields]).filter_by(retired=retired).order_by(styles.c.id)
     return list(map(Style._make, db.execute(query)))
 
 
-def meant_styles(db: Connection) -> dict[str, int]:
-    """Each name to the style that it stands for, which differs for one that has been merged."""
-    meant = func.coalesce(styles.c.merged_into, styles.c.id)
-    query = select(styles.c.name, meant).where(
+def style_ids_by_name(db: Connection) -> dict[str, int]:
+    """Map style names to ids. A merged style's name maps to the style that it was merged into."""
+    resolved_id = func.coalesce(styles.c.merged_into, styles.c.id)
+    query = select(styles.c.name, resolved_id).where(
         ~styles.c.retired | styles.c.merged_into.is_not(None)
     )
     return {row[0]: row[1] for row in db.execute(query)}
 
 
 def define_style(db: Connection, name: str, definition: str) -> int:
-    """Add a style, reword one, or bring back one that was retired. Returns its id."""
+    """Add a style, change its definition, or restore a retired one. Return its id."""
     name, definition, offered = clean_name(name), checked_text(definition), list_styles(db)
     if len(offered) >= MAX_STYLES and name not in [style.name for style in offered]:
         raise InputError(f"a store holds at most {MAX_STYLES} styles")
@@ -56,7 +59,7 @@ def rename_style(db: Connection, name: str, new_name: str) -> None:
 
 
 def merge_style(db: Connection, name: str, into: str) -> None:
-    """Give a style's votes and rulings to another, for good."""
+    """Move a style's votes and rulings to another, permanently, and retire it."""
     style, other = _find(db, name), _find(db, into)
     if style == other:
         raise InputError("choose two different styles")

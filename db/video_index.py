@@ -1,4 +1,4 @@
-"""Finding a stored video by what a file of labels calls it."""
+"""Looking up stored videos by the names used in label files."""
 
 import re
 from collections import defaultdict
@@ -14,7 +14,7 @@ Folder = tuple[str, ...]  # its parts, the first of which is "/" or a drive if i
 
 
 class VideoIndex:
-    """Finds a video by its file name, the end of its path, its dataset id or its hash."""
+    """An index of videos by file name, path suffix, dataset id and hash."""
 
     def __init__(self, db: Connection) -> None:
         self._by_name: dict[str, list[tuple[Folder, int]]] = defaultdict(list)
@@ -27,10 +27,11 @@ class VideoIndex:
             self._by_stem[PurePosixPath(name).stem].append((folder, video_id))
 
     def is_unique(self, name: str, video_id: int) -> bool:
+        """Return whether a name refers to this video and no other."""
         return {each for _, each in self._named(_split(name)[1])} == {video_id}
 
     def find(self, cell: str) -> int:
-        """Raises InputError unless the cell means just one video."""
+        """Return the id of the video that a CSV cell names. Raises InputError unless just one."""
         folder, name = _split(cell)
         if not (named := self._named(name)):
             if re.fullmatch(r"\d[.,]\d+e\+\d+|\d{15}0{4}", cell, re.IGNORECASE):
@@ -38,8 +39,10 @@ class VideoIndex:
                     f"a spreadsheet has rounded the id {cell}; format that column as text"
                 )
             raise InputError(f"the store has no video {cell!r}; add it first with `data add`")
-        there = {video_id for place, video_id in named if _agrees(folder, place)}
-        found = there or {video_id for place, video_id in named if not place}
+        in_folder = {
+            video_id for stored_folder, video_id in named if _folders_match(folder, stored_folder)
+        }
+        found = in_folder or {video_id for stored_folder, video_id in named if not stored_folder}
         if len(found) > 1:
             raise InputError(
                 f"{len(found)} videos are called {cell!r}; give its folder, or its SHA-256"
@@ -51,9 +54,9 @@ class VideoIndex:
                 "if they are one video, leave out the folder"
             )
         video_id = found.pop()
-        if not there:  # it was uploaded, so only the file itself can contradict this folder
+        if not in_folder:  # it was uploaded, so only the file itself can contradict this folder
             other, earlier = self._first_cell.setdefault(video_id, (cell, folder))
-            if not (_agrees(folder, earlier) or _agrees(earlier, folder)):
+            if not (_folders_match(folder, earlier) or _folders_match(earlier, folder)):
                 raise InputError(
                     f"the store has one video for both {other!r} and {cell!r}; "
                     "add the other with `data add`, or give them one folder"
@@ -65,13 +68,13 @@ class VideoIndex:
 
 
 def _split(path: str) -> tuple[Folder, str]:
-    """The folder and the name, as they are compared."""
+    """Split a path into its folder and its name, normalised for comparison."""
     plain = PurePosixPath(folded(path).replace("\\", "/"))
     return tuple(part for part in plain.parent.parts if part not in ("..", "~")), plain.name
 
 
-def _agrees(given: Folder, stored: Folder) -> bool:
-    """Whether `given` is the end of `stored`, or is a folder of that name on another machine."""
+def _folders_match(given: Folder, stored: Folder) -> bool:
+    """Return whether `given` is a suffix of `stored`, or the same folder on another machine."""
     if not given or stored[-len(given) :] == given:
         return True
     is_absolute = given[0] == "/" or given[0].endswith(":")

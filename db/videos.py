@@ -1,4 +1,4 @@
-"""The videos, their names and their transitions."""
+"""Queries on videos, their names, their transitions and corrections to those."""
 
 import time
 from collections import defaultdict
@@ -21,13 +21,15 @@ CORRECTIONS = *NAMES, CUT, OTHER, FALSE
 
 
 class NewVideo(NamedTuple):
+    """The fields of a video to insert, with its transitions."""
+
     digest: str
     name: str
     path: Path
     duration_s: float
     marks: Sequence[Mark]
     origin: str  # of the marks: detected or imported
-    side: str | None = None
+    split: str | None = None
 
 
 def get_video(db: Connection, video_id: int) -> AnyRow | None:
@@ -40,24 +42,28 @@ def find_video(db: Connection, digest: str) -> AnyRow | None:
 
 def add_video(db: Connection, new: NewVideo) -> int:
     row = {"digest": new.digest, "name": storable(new.name), "path": str(new.path)}
-    added = insert(videos).values(**row, duration_s=new.duration_s, side=new.side)
+    added = insert(videos).values(**row, duration_s=new.duration_s, side=new.split)
     video_id = int(db.execute(added.returning(videos.c.id)).scalar_one())
     _add_marks(db, video_id, new.marks, new.origin)
     return video_id
 
 
-def take_annotations(
-    db: Connection, video: AnyRow, marks: Sequence[Mark], side: str | None
+def apply_annotations(
+    db: Connection, video: AnyRow, marks: Sequence[Mark], split: str | None
 ) -> None:
-    """A dataset's own transitions and test side outweigh what was detected and dealt."""
-    touched = select(corrections.c.id).join(transitions).where(transitions.c.video_id == video.id)
+    """Apply a dataset's annotations to a video that is already stored.
+
+    They replace detected transitions that nobody has corrected. The dataset's split is used if the
+    video has none yet, or if it is the test split.
+    """
+    corrected = select(corrections.c.id).join(transitions).where(transitions.c.video_id == video.id)
     if {m.origin for m in marks_of(db, [video.id])[video.id]} <= {"detected"} and not db.scalar(
-        touched
+        corrected
     ):
         db.execute(delete(transitions).filter_by(video_id=video.id))
         _add_marks(db, video.id, marks, "imported")
-    if video.side is None or side == TEST:
-        db.execute(update(videos).filter_by(id=video.id).values(side=side))
+    if video.side is None or split == TEST:
+        db.execute(update(videos).filter_by(id=video.id).values(side=split))
 
 
 def _add_marks(db: Connection, video_id: int, marks: Sequence[Mark], origin: str) -> None:
@@ -70,8 +76,8 @@ def move_video(db: Connection, video_id: int, path: Path) -> None:
     db.execute(update(videos).where(videos.c.id == video_id).values(path=str(path)))
 
 
-def name_video(db: Connection, video_id: int, origin: str, stamp: str) -> None:
-    """Remember that it was added as `origin`, which a file of labels may then use."""
+def record_origin(db: Connection, video_id: int, origin: str, stamp: str) -> None:
+    """Record that a video was added as `origin`, which label files may then use to name it."""
     row = {"video_id": video_id, "origin": storable(origin)}
     if not db.execute(update(names).filter_by(**row).values(stamp=stamp)).rowcount:
         searched = searchable(file_name(storable(origin)))
@@ -79,23 +85,23 @@ def name_video(db: Connection, video_id: int, origin: str, stamp: str) -> None:
 
 
 def file_name(origin: str) -> str:
-    return PureWindowsPath(origin).name  # which takes either kind of slash
+    return PureWindowsPath(origin).name  # it accepts both kinds of slash
 
 
 def names_of(db: Connection, video_id: int) -> list[str]:
-    """Every file name that a video was added under."""
+    """Return every file name that a video was added under."""
     origins = db.scalars(select(names.c.origin).filter_by(video_id=video_id).order_by("origin"))
     return list(dict.fromkeys(map(file_name, origins)))
 
 
 def known_files(db: Connection) -> dict[tuple[str, str], str]:
-    """The path in the store of each origin and stamp."""
+    """Map the (origin, stamp) of each added file to its path in the store."""
     query = select(*names.c["origin", "stamp"], videos.c.path).join(videos)
     return {(row.origin, row.stamp): row.path for row in db.execute(query)}
 
 
 def marks_of(db: Connection, video_ids: Iterable[int] | None = None) -> dict[int, list[AnyRow]]:
-    """The transitions of some videos, or of all, in order."""
+    """Return the transitions of these videos, or of all, by video id and in time order."""
     query = select(transitions).order_by(transitions.c.start_s, transitions.c.id)
     if video_ids is not None:
         query = query.where(transitions.c.video_id.in_(video_ids))
@@ -105,8 +111,10 @@ def marks_of(db: Connection, video_ids: Iterable[int] | None = None) -> dict[int
     return marks
 
 
-def correct(db: Connection, key: str, person_id: int, video_id: int, mark: int, name: str) -> None:
-    """Rename a transition, or call it FALSE. The same `key` again does nothing."""
+def correct_transition(
+    db: Connection, key: str, person_id: int, video_id: int, mark: int, name: str
+) -> None:
+    """Rename a transition, or mark it as FALSE. Repeating a `key` does nothing."""
     if name not in CORRECTIONS:
         raise InputError(unknown("transition", name, CORRECTIONS))
     old = db.execute(select(transitions).filter_by(id=mark, video_id=video_id)).first()
@@ -121,7 +129,7 @@ def correct(db: Connection, key: str, person_id: int, video_id: int, mark: int, 
 
 
 def replay_corrections(db: Connection, marks: Iterable[int]) -> None:
-    """A transition has the last name that someone who counts gave it, or else its first."""
+    """Set each transition to its latest correction by a counted annotator, or its original."""
     for mark in set(marks):
         query = select(corrections, annotators.c.counted).join(annotators)
         rows = db.execute(
@@ -133,13 +141,14 @@ def replay_corrections(db: Connection, marks: Iterable[int]) -> None:
 
 
 def corrections_of(db: Connection, video_id: int) -> list[AnyRow]:
+    """Return a video's corrections, oldest first, with the annotator's `name` and `start_s`."""
     query = select(corrections, annotators.c.name, transitions.c.start_s).join(annotators)
     query = query.join(transitions).where(transitions.c.video_id == video_id)
     return list(db.execute(query.order_by(corrections.c.id)))
 
 
 def set_doubts(db: Connection, doubts: Mapping[str, float]) -> None:
-    """By digest."""
+    """Store the model's uncertainty (0 to 1) about each video, keyed by digest."""
     if doubts:
         rows = [{"key": digest, "doubt": doubt} for digest, doubt in doubts.items()]
         db.execute(update(videos).where(videos.c.digest == bindparam("key")), rows)

@@ -1,4 +1,4 @@
-"""An annotator's answers. Each has a key, so that sending one twice stores it once."""
+"""Storing and undoing annotators' answers. Each has an idempotency key, so resending is safe."""
 
 import time
 from typing import Literal, NamedTuple
@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from core.common.errors import InputError
 from db.assignments import set_state
-from db.consensus import IS_TEST, OPEN_FLAG, WITHDRAWN, update_consensus
+from db.consensus import IS_QUALIFICATION_ANSWER, OPEN_FLAG, WITHDRAWN, update_consensus
 from db.people import Person
 from db.project import checked_text
 from db.schema import AnyRow, assignments, styles, videos, votes
@@ -17,6 +17,8 @@ _FINAL = "an answer in the qualification round is final"
 
 
 class Answer(NamedTuple):
+    """An annotator's answer about one video, with the seconds spent on it."""
+
     key: str
     kind: Kind
     style_id: int | None = None
@@ -25,20 +27,21 @@ class Answer(NamedTuple):
 
 
 def cast(db: Connection, person: Person, video: AnyRow, answer: Answer) -> None:
-    """Store an answer in place of the person's earlier one. In the round, a choice is final.
+    """Store an answer, replacing the person's earlier one. A qualification choice is final.
 
-    It is a test if the video was last handed to them in the round, whatever the video is by now.
+    It is a qualification answer if the video was last assigned to them in that round, whatever the
+    video's purpose is now.
     """
     if db.scalar(select(votes.c.id).filter_by(key=answer.key)):
         return
-    meant = func.coalesce(styles.c.merged_into, styles.c.id)
-    style_id = db.scalar(select(meant).where(styles.c.id == answer.style_id))
+    resolved_id = func.coalesce(styles.c.merged_into, styles.c.id)
+    style_id = db.scalar(select(resolved_id).where(styles.c.id == answer.style_id))
     if len({answer.kind == "style", style_id is not None, answer.style_id is not None}) > 1:
         raise InputError("there is no such style")
     pair = {"video_id": video.id, "annotator_id": person.id}
     own = pair | {"in_round": bool(db.scalar(select(assignments.c.in_round).filter_by(**pair)))}
     row = answer._replace(note=checked_text(answer.note), style_id=style_id)._asdict()
-    if db.scalar(select(votes.c.id).filter_by(**own).where(IS_TEST)):
+    if db.scalar(select(votes.c.id).filter_by(**own).where(IS_QUALIFICATION_ANSWER)):
         raise InputError(_FINAL)
     db.execute(update(votes).filter_by(**own).values(current=False))
     db.execute(insert(votes).values(**own, **row, at=time.time()))
@@ -47,7 +50,7 @@ def cast(db: Connection, person: Person, video: AnyRow, answer: Answer) -> None:
 
 
 def undo(db: Connection, person: Person, video: AnyRow, key: str) -> None:
-    """Withdraw an answer, and give the video back. It stays in the history."""
+    """Withdraw an answer and reassign the video to its author. The answer stays in the history."""
     own = {"key": key, "annotator_id": person.id, "video_id": video.id, "current": True}
     if db.scalar(select(votes.c.in_round).filter_by(**own)):
         raise InputError(_FINAL)
@@ -57,20 +60,21 @@ def undo(db: Connection, person: Person, video: AnyRow, key: str) -> None:
 
 
 def latest(db: Connection, person: Person, count: int) -> list[AnyRow]:
-    """The videos whose answers a person may undo, newest first, each with its answer's `key`."""
+    """Return the videos whose answers a person may undo, newest first, with each one's `key`."""
     query = select(videos, *votes.c["key", "note"]).join(votes, votes.c.video_id == videos.c.id)
     mine = _answers_of(person) & votes.c.key.is_not(None) & (videos.c.purpose != "qualification")
     return list(db.execute(query.where(mine).order_by(votes.c.id.desc()).limit(count)))
 
 
 def count_answers(db: Connection, person: Person) -> int:
+    """Count a person's current answers, excluding skips and qualification answers."""
     return db.scalar(select(func.count()).where(_answers_of(person), votes.c.kind != "skip")) or 0
 
 
 def withdrawn_from(db: Connection, person: Person) -> list[int]:
-    """The videos that this person has been given and may no longer see.
+    """Return the ids of videos assigned to this person that they may no longer see.
 
-    One that only they have flagged is not among them, since they may undo that.
+    A video that only they have flagged is not included, since they may undo the flag.
     """
     by_another = select(votes.c.id).where(
         votes.c.video_id == videos.c.id, OPEN_FLAG, ~_answers_of(person)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from core.training.data.corpus import Mark
 from db import people
-from db.assignments import hand_out
+from db.assignments import assign_videos
 from db.project import read_settings
-from db.videos import NewVideo, add_video, get_video, name_video
+from db.videos import NewVideo, add_video, get_video, record_origin
 from db.votes import Answer, cast
 
 PASSWORD = "a long enough password"
@@ -22,7 +22,7 @@ def fill(store, count, path="none.mp4"):
         for number in range(count):
             name, digest = f"v{number}.mp4", f"{number * 2654435761 % 2**32:064x}"
             video_id = add_video(db, NewVideo(digest, name, Path(path), 5, marks, "detected"))
-            name_video(db, video_id, f"/footage/{name}", "")
+            record_origin(db, video_id, f"/footage/{name}", "")
 
 
 def team(db, count=3):
@@ -36,7 +36,9 @@ def vote(db, person, video_id, style=None, kind="style"):
 
 
 def offered(db, person, qualifying=False):
-    return [video.id for video in hand_out(db, person, read_settings(db), qualifying=qualifying)]
+    return [
+        video.id for video in assign_videos(db, person, read_settings(db), qualifying=qualifying)
+    ]
 
 
 def standing(db, video_id):
@@ -58,7 +60,7 @@ def invitation(store, name, **options):
 
 def login_token(store, name, **options):
     with store.writing() as db:
-        person = people.called(db, name) or people.add_person(db, name, **options)
+        person = people.person_named(db, name) or people.add_person(db, name, **options)
         return people.issue_token(db, people.LOGIN, person)
 
 

@@ -87,7 +87,7 @@ def test_a_store_gives_its_labels_and_lets_its_lead_in(old):
     with Store.default() as store:
         edits = {edit.name: edit for edit in read_corpus(store).edits}
         with store.reading() as db:
-            assert people.password_fits(people.called(db, "lead"), PASSWORD)
+            assert people.verify_password(people.person_named(db, "lead"), PASSWORD)
     assert {name: edit.style for name, edit in edits.items()} == {
         "v1.mp4": "vlog",
         "v2.mp4": "nature",

@@ -17,7 +17,7 @@ from core.common.charts import ACCENT, AMBER, GREY, PINK, TEAL, chart, heat_map,
 from core.edit.transitions.catalog import NAMES
 from db import overview
 from db.consensus import LABELLED, STANDINGS
-from db.people import Person, everyone
+from db.people import Person, list_people
 from db.project import read_settings
 from db.store import Store
 from db.styles import list_styles
@@ -51,7 +51,7 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
 
 def build(store: Store) -> Dashboard:
     with store.reading() as db:
-        people, styles = everyone(db), list_styles(db)
+        people, styles = list_people(db), list_styles(db)
         standings = overview.standing_counts(db, read_settings(db).votes_wanted)
         (columns, rows), gold = overview.all_votes(db), overview.gold_answers(db)
         uses = pd.DataFrame(overview.style_uses(db), columns=["style", "name", "uses"])
@@ -73,7 +73,7 @@ def build(store: Store) -> Dashboard:
         videos=videos,
         labelled=LABELLED,
         votes=int(counted.sum()),
-        lack=sum(row.lack for row in standings),
+        lack=sum(row.missing for row in standings),
         alpha=None if math.isnan(alpha) else alpha,
         seconds=timed.seconds.median() if len(timed) else None,
     )

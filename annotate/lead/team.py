@@ -45,7 +45,7 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
             percent = read_settings(db).pass_percent
             team = [
                 (person, read_round(db, person, percent), count_answers(db, person))
-                for person in people.everyone(db)
+                for person in people.list_people(db)
             ]
         names = [person.name for person, *_ in team]
         return {table: html("team", team=team), who: gr.Dropdown(names, value=chosen or None)}

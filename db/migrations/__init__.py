@@ -1,1 +1,1 @@
-"""Alembic's scripts. One that has been released is never changed."""
+"""Alembic migrations. A released migration is never changed."""

@@ -1,4 +1,4 @@
-"""Alembic runs this. `db.store.migrate` supplies the connection, and owns its transaction."""
+"""Alembic's entry point. `db.store.migrate` supplies the connection and owns its transaction."""
 
 from alembic import context
 

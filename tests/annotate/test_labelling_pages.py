@@ -9,7 +9,7 @@ from sqlalchemy import select
 from db import people, schema
 from db.store import Store
 from db.styles import define_style
-from db.videos import get_video, marks_of, name_video
+from db.videos import get_video, marks_of, record_origin
 from db.votes import Answer, cast
 from tests.labelling import NATURE, VLOG, fill_playable, invitation, standing, vote
 from tests.pages import Person
@@ -76,7 +76,7 @@ def test_the_lead_tidies_up_and_carries_on_after_a_restart(browser, store, home,
         cast(db, ann, get_video(db, 1), Answer("first", "style", typo, "Is this an advert?"))
         vote(db, ann, 2, VLOG)
         vote(db, ann, 2, NATURE)
-        name_video(db, 60, "/copies/Café.mp4", "")
+        record_origin(db, 60, "/copies/Café.mp4", "")
     (file := tmp_path / "labels.csv").write_text(
         "video,annotator,style\nv1.mp4,Ann,vlog\nv2.mp4,Anne,anime"
     )

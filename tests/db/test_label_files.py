@@ -8,7 +8,7 @@ from db import people, rulings, schema
 from db.label_export import export_labels
 from db.label_import import Changes, import_labels
 from db.store import Store
-from db.videos import name_video
+from db.videos import record_origin
 from tests.labelling import NATURE, VLOG, fill, offered, standing, team, vote
 from vtrans4style.cli import main
 
@@ -55,16 +55,16 @@ def test_labels_load_alike_however_they_were_saved(data, db, tmp_path):
 def test_a_bad_row_is_named_and_nothing_is_imported(row, message, store, tmp_path):
     (file := tmp_path / "labels.csv").write_text(CLEAN + row, encoding="utf-8")
     with store.writing() as db:
-        name_video(db, 4, "up.mp4", "")  # an upload has no folder
+        record_origin(db, 4, "up.mp4", "")  # an upload has no folder
     with pytest.raises(InputError, match=message), store.writing() as db:
         import_labels(db, file)
     with store.reading() as db:
         assert db.scalar(select(func.count()).select_from(schema.votes)) == 0
-        assert people.everyone(db) == []
+        assert people.list_people(db) == []
 
 
 def test_an_export_holds_no_formula_and_loads_again_even_with_names_in_common(db, tmp_path):
-    name_video(db, 2, "/elsewhere/v0.mp4", "")
+    record_origin(db, 2, "/elsewhere/v0.mp4", "")
     for name in ("=1+1", "'@sum", "-2"):
         vote(db, people.add_person(db, name), 1, VLOG)
     (file := tmp_path / "labels.csv").write_text(export_labels(db)[0], encoding="utf-8")
@@ -120,7 +120,7 @@ def test_a_full_export_imports_as_the_votes_that_count(db, tmp_path):
     rulings.rule(db, lead, 5, "vlog", purpose="qualification")
     vote(db, newcomer, offered(db, newcomer, qualifying=True)[0], NATURE)
     (file := tmp_path / "full.csv").write_text(export_labels(db, full=True)[0], encoding="utf-8")
-    assert import_labels(db, file) == Changes(unchanged=2, passed_over=11)
+    assert import_labels(db, file) == Changes(unchanged=2, skipped=11)
     with Store(tmp_path / "other") as other:
         fill(other, 12)
         with other.writing() as there:

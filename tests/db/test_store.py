@@ -13,7 +13,7 @@ from sqlalchemy import create_engine, select, text
 
 from core.common.errors import InputError, OutputError, StoreError
 from db import people, rulings, schema
-from db.assignments import assigned
+from db.assignments import assigned_video
 from db.backup import back_up
 from db.consensus import count_votes
 from db.corpus import read_corpus
@@ -24,7 +24,7 @@ from db.project import change_settings
 from db.qualification import read_round, retake
 from db.store import FILE, Store, migrate, revisions
 from db.styles import define_style, list_styles, merge_style, rename_style, retire_style
-from db.videos import correct, get_video, marks_of, name_video, set_doubts
+from db.videos import correct_transition, get_video, marks_of, record_origin, set_doubts
 from db.votes import Answer, cast, undo
 from tests.labelling import INFLUENCER, NATURE, VLOG, offered, standing, team, vote
 
@@ -93,7 +93,7 @@ def test_an_answer_sent_again_is_stored_once_even_after_its_undo(db):
     key = vote(db, person, first := offered(db, person)[0], VLOG)
     vote(db, person, first, VLOG)
     assert first not in offered(db, person)
-    undo(db, person, assigned(db, person, first), key)
+    undo(db, person, assigned_video(db, person, first), key)
     vote(db, person, first, VLOG)
     assert (standing(db, first), offered(db, person)[0]) == (("unlabelled", None), first)
     assert len(rulings.history(db, first)) == 1
@@ -135,7 +135,7 @@ def test_doubtful_videos_come_first_only_when_asked_for(db):
     digests = db.scalars(select(schema.videos.c.digest).order_by("id")).all()
     set_doubts(db, {digest: 1 / number for number, digest in enumerate(digests, 1)})
     assert offered(db, a) != [1, 2, 3]
-    people.release(db, a)
+    people.release_assignments(db, a)
     change_settings(db, doubt_first=True)
     assert offered(db, b) == [1, 2, 3]
 
@@ -175,7 +175,7 @@ def test_flags_neither_pass_the_round_nor_remove_it_and_earlier_voters_are_exemp
     vote(db, new, 1, VLOG)
     vote(db, new, 2, kind="flag")
     vote(db, newer, 1, kind="flag")
-    states = [read_round(db, person, 70).state for person in people.everyone(db)[1:]]
+    states = [read_round(db, person, 70).state for person in people.list_people(db)[1:]]
     assert states == ["exempt", "under way", "under way"]
 
 
@@ -205,7 +205,7 @@ def test_tests_are_no_votes_and_a_retake_withdraws_no_vote(db):
     lead, veteran, newcomer = team(db)
     vote(db, veteran, 1, NATURE)
     rulings.rule(db, lead, 1, "vlog", purpose="qualification")
-    retake(db, people.called(db, veteran.name))
+    retake(db, people.person_named(db, veteran.name))
     for person in (veteran, newcomer):
         assert offered(db, person, qualifying=True) == [1]
         vote(db, person, 1, VLOG)
@@ -245,7 +245,7 @@ def test_a_mistyped_style_is_renamed_merged_or_retired(db):
 
 
 def test_videos_are_found_by_any_name_by_their_notes_and_page_by_page(db):
-    name_video(db, 5, "/copies/Café été.mp4", "")
+    record_origin(db, 5, "/copies/Café été.mp4", "")
     assert [row.id for row in rulings.browse(db, "All", "CAFE ete", 5)[1]] == [5]
     assert rulings.browse(db, "All", "%", 5)[0] == 0
     cast(db, team(db, 1)[0], get_video(db, 7), Answer("key", "style", VLOG, "Is it an advert?"))
@@ -267,7 +267,7 @@ def test_only_a_ruling_or_an_undo_withdraws_a_flag(db, tmp_path):
 
 def test_corrections_are_set_aside_with_their_author(db):
     (person,), mark = team(db, 1), marks_of(db, [1])[1][0]
-    correct(db, "one", person.id, 1, mark.id, "none")
+    correct_transition(db, "one", person.id, 1, mark.id, "none")
     people.change_person(db, person, counted=False)
     assert marks_of(db, [1])[1][0] == mark
 
@@ -276,8 +276,8 @@ def test_training_gets_corrections_and_lasting_sides_but_no_flagged_video(store)
     with store.writing() as db:
         a, b = team(db, 2)
         false, wrong = marks_of(db, [1])[1]
-        correct(db, "one", a.id, 1, false.id, "none")
-        correct(db, "two", a.id, 1, wrong.id, "left")
+        correct_transition(db, "one", a.id, 1, false.id, "none")
+        correct_transition(db, "two", a.id, 1, wrong.id, "left")
         assert {mark.origin for mark in marks_of(db, [1])[1]} == {"corrected"}
         vote(db, a, 1, define_style(db, "Retro", "Old"))
         vote(db, b, 2, kind="flag")
@@ -297,7 +297,7 @@ def test_a_backup_is_a_home_of_its_own_and_waits_for_nobody(store, tmp_path):
     with store.writing() as db:
         vote(db, team(db, 1)[0], 1, VLOG)
     with store.writing() as db:
-        vote(db, people.everyone(db)[0], 2, VLOG)  # not yet committed
+        vote(db, people.list_people(db)[0], 2, VLOG)  # not yet committed
         assert back_up(store, tmp_path / "copy") == []
     with Store(tmp_path / "copy") as copy, copy.reading() as db:
         assert [standing(db, n)[0] for n in (1, 2)] == ["one vote", "unlabelled"]

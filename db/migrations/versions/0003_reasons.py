@@ -1,4 +1,4 @@
-"""Why each answer was given and each rater excluded, retired styles, and names to search by."""
+"""Add qualification flags on answers, rater exclusions, retired styles and searchable names."""
 
 import re
 import unicodedata
@@ -32,7 +32,7 @@ def upgrade() -> None:
         sqlite_where=current,
         postgresql_where=current,
     )
-    _tell_tests_from_votes()
+    _mark_qualification_answers()
     _recount()
     _tidy_names()
 
@@ -46,12 +46,12 @@ def _change(statement: str, values: list[dict[str, Any]]) -> None:
         op.get_bind().execute(sa.text(statement), values)
 
 
-def _tell_tests_from_votes() -> None:
-    """Work out from their times which answers to the round's videos were given in the round.
+def _mark_qualification_answers() -> None:
+    """Infer from timestamps which answers were given in the qualification round.
 
-    A video joined the round at one of its rulings for a style, but which one was not recorded. An
-    answer before the first is a vote, and one after the last is a test. Between them, it is a test
-    if its author had cast no vote yet. Imports are votes.
+    A video joined the round at one of its style rulings, but which one was not recorded. An answer
+    before the first is a vote, and one after the last is a qualification answer. Between them, it
+    is a qualification answer if its author had not yet voted. Imported answers are votes.
     """
     ruled: dict[int, list[float]] = defaultdict(list)
     for video, at in _rows(
@@ -92,6 +92,7 @@ def _tell_tests_from_votes() -> None:
 
 
 def _recount() -> None:
+    """Recompute the vote counts and standings that this revision changes."""
     counted = (
         "SELECT count(*) FROM votes o JOIN annotators a ON a.id = o.annotator_id "
         "WHERE o.video_id = videos.id AND o.current AND NOT o.in_round AND a.counted AND o.kind IN"
@@ -107,7 +108,7 @@ def _recount() -> None:
 
 
 def _tidy_names() -> None:
-    """An upload keeps its name, and loses the temporary folder that it passed through."""
+    """Fill in the searchable names, and remove the temporary folder from uploads' names."""
     rows, names = _rows("SELECT video_id, origin, stamp FROM names"), {}
     for video, origin, stamp in rows:
         name = re.split(r"[/\\]", origin)[-1]
