@@ -1,4 +1,4 @@
-"""Logging in and out, and choosing a password."""
+"""Routes for logging in and out, and for setting a password from an invitation."""
 
 import threading
 import time
@@ -15,30 +15,34 @@ from db.store import Store
 
 router = APIRouter()
 Field = Annotated[str, Form()]
-_TRIES, _WINDOW_S = 10, 300  # wrong passwords for one name from one address
+_MAX_ATTEMPTS, _WINDOW_S = 10, 300  # wrong passwords allowed per name and address
 
 
 class LoginRateLimiter:
-    """Slows down guessing, and bounds the memory that hashing takes."""
+    """A limit on login attempts, and on concurrent password hashes to bound memory."""
 
     def __init__(self) -> None:
         self.hashing = threading.Semaphore(2)
-        self._tries: deque[tuple[float, object]] = deque(maxlen=100_000)
+        self._attempts: deque[tuple[float, object]] = deque(maxlen=100_000)
         self._lock = threading.Lock()
 
-    def admits(self, who: object) -> bool:
-        """Counts a try. `forgive` takes it back, so that tries made at once all count."""
-        with self._lock:
-            while self._tries and self._tries[0][0] < time.monotonic() - _WINDOW_S:
-                self._tries.popleft()
-            if admitted := sum(each == who for _, each in self._tries) < _TRIES:
-                self._tries.append((time.monotonic(), who))
-            return admitted
+    def allow_attempt(self, client: object) -> bool:
+        """Record an attempt and return True, or return False if the limit has been reached.
 
-    def forgive(self, who: object) -> None:
+        Attempts are counted before the password is checked, so that concurrent ones all count.
+        """
         with self._lock:
-            for each in [each for each in self._tries if each[1] == who]:
-                self._tries.remove(each)
+            while self._attempts and self._attempts[0][0] < time.monotonic() - _WINDOW_S:
+                self._attempts.popleft()
+            if allowed := sum(each == client for _, each in self._attempts) < _MAX_ATTEMPTS:
+                self._attempts.append((time.monotonic(), client))
+            return allowed
+
+    def reset(self, client: object) -> None:
+        """Forget a client's attempts, after a successful login."""
+        with self._lock:
+            for each in [each for each in self._attempts if each[1] == client]:
+                self._attempts.remove(each)
 
 
 @router.get("/login")
@@ -51,20 +55,20 @@ def login_page(request: Request, store: CurrentStore) -> Response:
 def log_in(
     request: Request, store: CurrentStore, name: Field = "", password: Field = ""
 ) -> Response:
-    door: LoginRateLimiter = request.app.state.door
-    who = people.folded_name(name)[:100], request.client.host if request.client else ""
-    if not door.admits(who):
+    login_limiter: LoginRateLimiter = request.app.state.login_limiter
+    client = people.folded_name(name)[:100], request.client.host if request.client else ""
+    if not login_limiter.allow_attempt(client):
         fault = "Too many wrong passwords. Try again in five minutes."
         return page(request, "login", 429, name=name, fault=fault, has_lead=True)
     with store.reading() as db:
         person = people.person_named(db, name) if name.isprintable() else None
-    with door.hashing:
+    with login_limiter.hashing:
         if not people.verify_password(person, password) or not person:
             return page(
                 request, "login", 401, name=name, fault="Wrong name or password.", has_lead=True
             )
-    door.forgive(who)
-    return _enter(request, store, person)
+    login_limiter.reset(client)
+    return _start_login(request, store, person)
 
 
 @router.post("/logout")
@@ -85,16 +89,17 @@ def invitation_page(request: Request, store: CurrentStore, token: str) -> Respon
 def join(
     request: Request, store: CurrentStore, token: str, name: Field = "", password: Field = ""
 ) -> Response:
+    """Accept an invitation: set the password and log in."""
     try:
         with store.reading() as db:
             people.invitee(db, token)
-        with request.app.state.door.hashing:
+        with request.app.state.login_limiter.hashing:
             password_hash = people.hash_password(password)
         with store.writing() as db:
             person = people.accept_invitation(db, token, name, password_hash)
     except InputError as fault:
         return _invitation(request, store, token, name, str(fault))
-    return _enter(request, store, person)
+    return _start_login(request, store, person)
 
 
 def _invitation(
@@ -109,11 +114,13 @@ def _invitation(
     return page(request, "join", 422 if fault else 200, **values)
 
 
-def _enter(request: Request, store: Store, person: people.Person) -> Response:
+def _start_login(request: Request, store: Store, person: people.Person) -> Response:
+    """Set a login cookie, and redirect to the person's home page."""
     with store.writing() as db:
         token = people.issue_token(db, people.LOGIN, person)
     response = redirect(request, f"{LEAD}/" if person.is_lead else "/")
     lifetime = people.LIFETIME_S[people.LOGIN]
-    secure = request.headers.get("origin", str(request.url)).startswith("https:")  # past a proxy
+    # Origin shows the browser's scheme even behind a proxy.
+    secure = request.headers.get("origin", str(request.url)).startswith("https:")
     response.set_cookie(COOKIE, token, lifetime, secure=secure, httponly=True, samesite="lax")
     return response

@@ -1,7 +1,7 @@
-"""The annotator's page. One request stores what they did and returns what comes next.
+"""The annotator's labelling page and its API.
 
-Nothing that it returns shows a file's name, another person's vote, the model's guess, or which
-videos are gold.
+One request stores what the annotator did and returns their next videos. No response reveals a
+file's name, another person's vote, the model's prediction, or which videos are gold.
 """
 
 from typing import Annotated, Any, Literal
@@ -25,14 +25,16 @@ from db.styles import list_styles
 from db.videos import CORRECTIONS, correct_transition, get_video, marks_of
 
 router = APIRouter()
-_UNDOABLE = 10  # answers, after a reload
-_LONGEST_S = 600  # any longer on one video is a break
+_UNDOABLE = 10  # answers that can still be undone after a reload
+_LONGEST_S = 600  # a longer time on one video is taken to include a break
 Id = Annotated[int, Field(ge=0, lt=2**31)]
 Key = Annotated[str, Field(pattern=r"^[\w-]{8,64}$")]
 
 
 class Event(BaseModel):
-    key: Key  # an undo has that of the answer which it withdraws
+    """One action on the page: an answer, an undo or a correction to a transition."""
+
+    key: Key  # an undo carries the key of the answer to withdraw
     kind: votes.Kind | Literal["undo", "correct"]
     video: Id
     style: Id | None = None
@@ -43,7 +45,9 @@ class Event(BaseModel):
 
 
 class Events(BaseModel):
-    person: int | None = None  # whom the page was opened for
+    """A batch of actions, as the body of a request."""
+
+    person: int | None = None  # the person whom the page was opened for
     events: Annotated[list[Event], Field(max_length=100)] = []
 
 
@@ -53,8 +57,8 @@ def desk_page(request: Request, person: CurrentUser) -> Response:
 
 
 @router.post("/desk")
-def exchange(store: CurrentStore, person: CurrentUser, sent: Events) -> Response:
-    """The answer is sent only once the events are on disk."""
+def submit_events(store: CurrentStore, person: CurrentUser, sent: Events) -> Response:
+    """Store the events and return the page's new state. It replies only after the commit."""
     if sent.person not in (None, person.id):
         raise HTTPException(401, "Someone else has logged in since this page was opened.")
     refused = []
@@ -70,7 +74,7 @@ def exchange(store: CurrentStore, person: CurrentUser, sent: Events) -> Response
 
 @router.get("/withdrawn")
 def withdrawn(store: CurrentStore, person: CurrentUser) -> list[int]:
-    """The page asks often, so that a flagged video leaves every screen within seconds."""
+    """Return the videos to hide. Pages poll this, so flagged videos vanish within seconds."""
     with store.reading() as db:
         return votes.withdrawn_from(db, person)
 
@@ -79,6 +83,7 @@ def withdrawn(store: CurrentStore, person: CurrentUser) -> list[int]:
 def video_file(
     store: CurrentStore, person: CurrentUser, video_id: Annotated[int, Path(lt=2**31)]
 ) -> Response:
+    """Serve a video to a lead, or to an annotator who was assigned it and may still see it."""
     with store.reading() as db:
         video = get_video(db, video_id) if person.is_lead else assigned_video(db, person, video_id)
     hidden = not video or (video.standing in WITHDRAWN and not person.is_lead)
@@ -90,7 +95,7 @@ def video_file(
 
 
 def _apply(db: Connection, person: Person, event: Event) -> None:
-    """Each check comes before any change, so a refused event leaves nothing behind."""
+    """Apply one event. All checks precede any change, so a rejected event changes nothing."""
     if not (video := assigned_video(db, person, event.video)):
         raise InputError("that video was not assigned to you")
     if event.kind == "undo":
@@ -106,11 +111,12 @@ def _apply(db: Connection, person: Person, event: Event) -> None:
 
 
 def _state(db: Connection, person: Person) -> dict[str, Any]:
+    """Assign videos to the person, and return everything that the page shows."""
     settings = read_settings(db)
-    trial = read_round(db, person, settings.pass_percent)
-    if trial.state == "passed" and not person.qualified:
+    qualification = read_round(db, person, settings.pass_percent)
+    if qualification.state == "passed" and not person.qualified:
         change_person(db, person, qualified=True)
-    qualifying = trial.state in ("under way", "failed")
+    qualifying = qualification.state in ("under way", "failed")
     waiting = assign_videos(db, person, settings, qualifying=qualifying)
     hidden = votes.withdrawn_from(db, person)
     answered = [video for video in votes.latest(db, person, _UNDOABLE) if video.id not in hidden]
@@ -131,10 +137,10 @@ def _state(db: Connection, person: Person) -> dict[str, Any]:
         "done": votes.count_answers(db, person),
         "left": count_left(db, person, settings),
         "round": {
-            "state": trial.state,
-            "total": trial.total,
-            "right": trial.n_right,
+            "state": qualification.state,
+            "total": qualification.total,
+            "right": qualification.n_right,
             "passPercent": settings.pass_percent,
-            "feedback": {a.id: {"right": a.right, "note": a.note} for a in trial.answers},
+            "feedback": {a.id: {"right": a.right, "note": a.note} for a in qualification.answers},
         },
     }

@@ -1,7 +1,7 @@
-"""Putting the labelling app together.
+"""Building and serving the labelling app.
 
-The lead's console is Gradio. The annotator's desk is a plain page on the same server, because it
-must keep loaded videos ready for the next key press.
+The lead's console is Gradio. The annotator's page is plain HTML on the same server, because it must
+keep videos preloaded for the next key press.
 """
 
 import hashlib
@@ -16,17 +16,17 @@ import gradio as gr
 from fastapi import FastAPI
 
 from annotate import accounts, desk
-from annotate.access import LEAD, Guard
+from annotate.access import LEAD, AccessMiddleware
 from annotate.hosting import listening, run
 from annotate.lead import dashboard, label_files, setup, team, videos, work
 from annotate.lead.console import Console
 from annotate.lead.jobs import Jobs
-from annotate.lead.sub_path import AtOwnAddress
+from annotate.lead.sub_path import RootUrlMiddleware
 from annotate.pages import STATIC, html, new_app
 from db import people
 from db.store import Store
 
-_USUAL_PORT = 7900
+_DEFAULT_PORT = 7900
 _TABS = {
     "Dashboard": dashboard,
     "Videos and rulings": videos,
@@ -37,10 +37,10 @@ _TABS = {
 
 
 def serve(host: str, port: int | None, invite: str | None = None) -> None:
-    """Run until interrupted. `invite` names someone who needs a link to set a password."""
+    """Serve the app until interrupted. `invite` names someone to print a password link for."""
     with ExitStack() as stack:
         store = stack.enter_context(Store.default())
-        listener, address = stack.enter_context(listening(host, port, _USUAL_PORT))
+        listener, address = stack.enter_context(listening(host, port, _DEFAULT_PORT))
         with store.writing() as db:
             person = people.find_person(db, invite) if invite else None
             needed = person or not people.has_lead(db)
@@ -58,9 +58,10 @@ def serve(host: str, port: int | None, invite: str | None = None) -> None:
 
 @contextmanager
 def scratch_folder(store: Store, address: str) -> Iterator[Path]:
-    """For uploads. It is not in the store's folder, of which Gradio serves nothing.
+    """Yield a temporary folder for uploads, deleting any that a killed server left.
 
-    Only one server can hold an address, so an earlier folder for it is that of a killed one.
+    It is outside the store's folder, which Gradio may not serve. Only one server can hold an
+    address, so an existing folder for this address belongs to a killed one.
     """
     owner = hashlib.sha256(repr((store.folder, address)).encode()).hexdigest()
     prefix = f"vtrans4style-{owner[:16]}-"
@@ -71,14 +72,15 @@ def scratch_folder(store: Store, address: str) -> Iterator[Path]:
 
 
 def build_app(store: Store, jobs: Jobs, scratch: Path) -> FastAPI:
+    """Return the labelling app, with the lead's console mounted at /lead."""
     os.environ["GRADIO_TEMP_DIR"] = str(scratch)  # the only way to tell Gradio
     app = new_app()
-    app.state.store, app.state.door = store, accounts.LoginRateLimiter()
+    app.state.store, app.state.login_limiter = store, accounts.LoginRateLimiter()
     app.include_router(accounts.router)
     app.include_router(desk.router)
     app.include_router(label_files.router)
-    app.add_middleware(AtOwnAddress)
-    app.add_middleware(Guard, store)
+    app.add_middleware(RootUrlMiddleware)
+    app.add_middleware(AccessMiddleware, store)
     with gr.Blocks(title="vtrans4style: lead", analytics_enabled=False) as blocks:
         gr.HTML(html("console"))
         console = Console(store, blocks, jobs, scratch)
@@ -96,7 +98,7 @@ def build_app(store: Store, jobs: Jobs, scratch: Path) -> FastAPI:
         blocked_paths=[str(store.folder)],
         footer_links=[],
         show_error=False,
-        ssr_mode=False,  # its Node server would stand in front of the guard
+        ssr_mode=False,  # its Node server would bypass the access middleware
         mcp_server=False,
         run_history=False,
         enable_monitoring=False,

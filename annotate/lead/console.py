@@ -1,4 +1,4 @@
-"""What the tabs share, and the one way in which a handler is wired."""
+"""The state that the console's tabs share, and the wiring of their event handlers."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any
 
 import gradio as gr
 
-from annotate.access import identify
+from annotate.access import authenticate
 from annotate.lead.jobs import Jobs
 from core.common.errors import Error, InputError
 from db.people import Person
@@ -19,10 +19,12 @@ _ONLY_PATHS = "(files, _, ...rest) => [null, [files ?? []].flat().map(({ path })
 
 @dataclass(frozen=True)
 class Console:
+    """The shared state of the lead's console. Register every handler through `on`."""
+
     store: Store
     blocks: gr.Blocks
     jobs: Jobs
-    scratch: Path  # for uploads; it goes when the server stops
+    scratch: Path  # for uploads; deleted when the server stops
 
     def on(
         self,
@@ -33,14 +35,15 @@ class Console:
         *,
         js: str | None = None,
     ) -> Any:
-        """The handler is given the lead and then the inputs. A refusal is shown as a message.
+        """Register a handler that only a lead may call. An `Error` is shown as a message.
 
-        Inputs come as the page sent them. Gradio would check them against what it remembers of the
-        page, which a restart loses and two quick clicks can confuse.
+        The handler receives the lead and then the inputs, as the page sent them. Gradio's
+        preprocessing is skipped because it checks inputs against its own record of the page, which
+        a restart loses and two quick clicks can confuse.
         """
 
         def checked(request: gr.Request, *values: Any) -> Any:
-            lead = identify(self.store, dict(request.cookies))
+            lead = authenticate(self.store, dict(request.cookies))
             try:
                 if not lead or not lead.is_lead:
                     raise Error("Only a lead may do this.")
@@ -68,10 +71,10 @@ class Console:
         inputs: Sequence[Any],
         outputs: Sequence[Any],
     ) -> None:
-        """Like `on`, where the first input is a File. The handler gets a list of its paths.
+        """Register a click handler, as `on` does, whose first input is a File.
 
-        The page sends only those, since Gradio would refuse the files of an earlier run of the
-        server with no message.
+        The handler receives a list of paths. The page sends only those, since Gradio would silently
+        reject files uploaded to an earlier run of the server.
         """
 
         def with_files(lead: Person, _: None, paths: list[str], *values: Any) -> Any:
@@ -91,5 +94,6 @@ class Console:
         return path
 
 
-def tell(message: str) -> None:
+def notify(message: str) -> None:
+    """Show a success message."""
     gr.Info(escape(message), duration=5, title="Done")

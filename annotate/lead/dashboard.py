@@ -1,4 +1,4 @@
-"""Progress, pace and agreement."""
+"""The dashboard tab: labelling progress, pace and agreement."""
 
 import math
 import time
@@ -26,6 +26,8 @@ _COLOURS = ACCENT, "#a893ff", "#cfc4ff", TEAL, AMBER, "#e6b866", PINK, "#8f3355"
 
 
 class Dashboard(NamedTuple):
+    """The dashboard's HTML summary and its charts."""
+
     summary: str
     progress: go.Figure
     pace: go.Figure
@@ -35,6 +37,7 @@ class Dashboard(NamedTuple):
 
 
 def lay_out(console: Console, tab: gr.Tab) -> None:
+    """Add the tab's components and handlers."""
     summary = gr.HTML(elem_id="summary")
     plots, blank = [], chart("", [])  # with a figure, Plotly loads while the data is gathered
     for names in (("progress", "pace"), ("people", "confusion"), ("uses",)):
@@ -50,6 +53,7 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
 
 
 def build(store: Store) -> Dashboard:
+    """Compute the dashboard from the store."""
     with store.reading() as db:
         people, styles = list_people(db), list_styles(db)
         standings = overview.standing_counts(db, read_settings(db).votes_wanted)
@@ -59,15 +63,15 @@ def build(store: Store) -> Dashboard:
     ids, names = [style.id for style in styles], [style.name for style in styles]
     votes = answers.dropna(subset="style_id")
     counted = votes.counts.to_numpy(int)
-    counts, *place = agreement.tally(votes, ids, counted)
+    counts, *cell = agreement.vote_counts(votes, ids, counted)
     right = votes.video_id.map(gold)
     scores = votes.assign(
-        rest=agreement.with_others(counts, place[0], place[1], counted),
+        rest=agreement.agreement_with_others(counts, cell[0], cell[1], counted),
         gold=(votes.style_id == right).where(right.notna()).astype(float),
     )
     timed = answers.dropna(subset="seconds")
     videos = {row.standing: row.videos for row in standings}
-    alpha = agreement.alpha(counts)
+    alpha = agreement.krippendorff_alpha(counts)
     summary = html(
         "summary",
         videos=videos,

@@ -1,4 +1,4 @@
-"""Importing labels, once the lead has seen what that changes, and exporting them."""
+"""Importing labels after a preview of the changes, and exporting them."""
 
 import hashlib
 from pathlib import Path
@@ -9,7 +9,7 @@ from fastapi import APIRouter, Response
 from sqlalchemy import Connection
 
 from annotate.access import CurrentStore
-from annotate.lead.console import Console, tell
+from annotate.lead.console import Console, notify
 from annotate.pages import html
 from core.common.documents import at
 from core.common.errors import InputError
@@ -22,6 +22,7 @@ router = APIRouter()
 
 @router.get("/export/{name}.csv")
 def export_file(store: CurrentStore, name: Literal["labels", "answers"]) -> Response:
+    """Download the counted votes (labels.csv), or every answer (answers.csv)."""
     with store.reading() as db:
         text, _ = export_labels(db, full=name == "answers")
     headers = {"Content-Disposition": "attachment", "Cache-Control": "no-store"}
@@ -29,6 +30,7 @@ def export_file(store: CurrentStore, name: Literal["labels", "answers"]) -> Resp
 
 
 def lay_out(console: Console) -> None:
+    """Add the import and export components and their handlers."""
     file = gr.File(label="Labels: video, annotator, style", height=150, elem_id="labels")
     check = gr.Button("Import the labels")
     with gr.Column(visible=False, variant="panel") as panel:
@@ -60,7 +62,7 @@ def lay_out(console: Console) -> None:
                 )
             if changes.restored and not replacing:
                 raise InputError("tick the box to bring those votes back, or take their rows out")
-        tell(changes.summary)
+        notify(changes.summary)
         return close(lead) | {file: None}
 
     def close(lead: Person) -> dict[Any, Any]:
@@ -77,4 +79,5 @@ def _import(db: Connection, path: Path) -> Changes:
 
 
 def _digest(changes: Changes) -> str:
+    """Hash the changes, to check that an import does what its preview showed."""
     return hashlib.sha256(repr(changes).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""The styles, and how videos are handed out."""
+"""The tab for editing the styles and the project's settings."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,7 +7,7 @@ from typing import Any
 import gradio as gr
 from sqlalchemy import Connection
 
-from annotate.lead.console import Console, tell
+from annotate.lead.console import Console, notify
 from annotate.pages import html
 from core.common.errors import InputError
 from db.people import Person
@@ -15,13 +15,14 @@ from db.project import Settings, change_settings, read_settings
 from db.styles import define_style, list_styles, merge_style, rename_style, retire_style
 
 Change = Callable[[Connection, str, str], None]
-_CHANGING = (
+_MERGE_AND_RETIRE_HELP = (
     "Merging gives a style's votes and rulings to the other, for good. "
     "Retiring stops its votes from counting, and their authors are asked again."
 )
 
 
 def lay_out(console: Console, tab: gr.Tab) -> None:
+    """Add the tab's components and handlers."""
     with gr.Row():
         with gr.Column(scale=3):
             listed = gr.HTML(elem_id="styles")
@@ -33,7 +34,7 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
                 other = gr.Textbox(label="New name, or the style to merge it into", max_lines=1)
             with gr.Row():
                 rename, merge, retire = map(gr.Button, ("Rename it", "Merge it", "Retire it"))
-            gr.Markdown(_CHANGING, elem_classes="quiet")
+            gr.Markdown(_MERGE_AND_RETIRE_HELP, elem_classes="quiet")
         with gr.Column(scale=2):
             fields = [
                 gr.Number(label="Votes wanted for each video"),
@@ -49,11 +50,11 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
             names = gr.Dropdown([style.name for style in offered], value=None)
             return [html("styles", styles=offered, retired=retired), names, *read_settings(db)]
 
-    def save_style(lead: Person, called: str, meaning: str) -> list[Any]:
-        if not (meaning or "").strip():
+    def save_style(lead: Person, style_name: str, text: str) -> list[Any]:
+        if not (text or "").strip():
             raise InputError("a style needs a definition, so that annotators can agree on it")
         with console.store.writing() as db:
-            define_style(db, called or "", meaning)
+            define_style(db, style_name or "", text)
         return [*show(lead)[:2], "", ""]
 
     def change_style(change: Change, lead: Person, style: str | None, target: str) -> list[Any]:
@@ -61,7 +62,7 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
             raise InputError("choose a style to change")
         with console.store.writing() as db:
             change(db, style, target or "")
-        tell(f"{style} has been changed.")
+        notify(f"{style} has been changed.")
         return [*show(lead)[:2], ""]
 
     def save_settings(lead: Person, *values: Any) -> None:
@@ -71,7 +72,7 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
             change_settings(db, **settings._asdict())
             if starts_ranking:
                 console.jobs.start("Ranking the videos", "data", "rank")
-        tell("The settings are saved." + " The videos are being ranked." * starts_ranking)
+        notify("The settings are saved." + " The videos are being ranked." * starts_ranking)
 
     console.on([tab.select], show, [], [listed, chosen, *fields])
     console.on([define.click], save_style, [name, definition], [listed, chosen, name, definition])

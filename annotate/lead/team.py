@@ -1,10 +1,10 @@
-"""Adding, inviting and retiring annotators."""
+"""The tab for adding, inviting and retiring annotators."""
 
 from typing import Any
 
 import gradio as gr
 
-from annotate.lead.console import Console, tell
+from annotate.lead.console import Console, notify
 from annotate.pages import html
 from core.common.errors import InputError
 from db import people
@@ -27,6 +27,7 @@ _WITH_ORIGIN = "(...values) => [new URL('..', location).href, ...values.slice(1)
 
 
 def lay_out(console: Console, tab: gr.Tab) -> None:
+    """Add the tab's components and handlers."""
     origin = gr.Textbox(visible=False)
     with gr.Row():
         with gr.Column():
@@ -64,7 +65,7 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
             else:
                 people.change_person(db, person, **_CHANGES[what])
         if what != _INVITE:
-            tell(f"{person.name} has been changed.")
+            notify(f"{person.name} has been changed.")
         return show(lead, person.name) | {link: invitation}
 
     def add_person(lead: Person, address: str, new: str) -> dict[Any, Any]:

@@ -1,4 +1,4 @@
-"""Ruling on disagreements and flags, and choosing gold and qualification videos."""
+"""The tab for ruling on disagreements and flags, and choosing gold and qualification videos."""
 
 from functools import partial
 from textwrap import shorten
@@ -6,7 +6,7 @@ from typing import Any
 
 import gradio as gr
 
-from annotate.lead.console import Console, tell
+from annotate.lead.console import Console, notify
 from annotate.pages import html
 from db import rulings
 from db.people import Person
@@ -15,22 +15,25 @@ from db.schema import AnyRow
 from db.styles import list_styles
 from db.videos import corrections_of, get_video, marks_of, names_of
 
-_LISTED = 50
-_NOTE_LENGTH = 80  # characters of one in the list
+_PAGE_SIZE = 50
+_NOTE_LENGTH = 80  # characters of a note shown in the list
 _HINT = "To make a qualification round or hidden gold, pick videos from All and rule on them."
 _PURPOSES = [("Ordinary", "ordinary"), ("Hidden gold", "gold"), ("Qualification", "qualification")]
 
 
 def lay_out(console: Console, tab: gr.Tab) -> None:
+    """Add the tab's components and handlers."""
     with gr.Row():
         with gr.Column(scale=2, min_width=300):
-            shelf = gr.Radio(list(FILTERS), value=next(iter(FILTERS)), label="Show", info=_HINT)
+            filter_choice = gr.Radio(
+                list(FILTERS), value=next(iter(FILTERS)), label="Show", info=_HINT
+            )
             search = gr.Textbox(label="Name contains", max_lines=1)
             listed = gr.Radio([], label="Videos", elem_id="listed")
-            number = gr.Number(0, visible=False)  # of the page
+            number = gr.Number(0, visible=False)  # the page number
             with gr.Row():
                 earlier, later = (
-                    gr.Button(f"{way} {_LISTED}", size="sm") for way in ("Previous", "Next")
+                    gr.Button(f"{way} {_PAGE_SIZE}", size="sm") for way in ("Previous", "Next")
                 )
         with gr.Column(scale=3, min_width=340, visible=False) as panel:
             case = gr.HTML(elem_id="case")
@@ -65,21 +68,21 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
     ) -> list[Any]:
         """Show a page of the list, and choose the video that follows `after`, or else the first."""
         with console.store.reading() as db:
-            total, rows = rulings.browse(db, name, text or "", _LISTED, _LISTED * page)
+            total, rows = rulings.browse(db, name, text or "", _PAGE_SIZE, _PAGE_SIZE * page)
         if page and not rows:
-            return show_list(lead, name, text, max(0, total - 1) // _LISTED)
-        ids, first = [row.id for row in rows], _LISTED * page
+            return show_list(lead, name, text, max(0, total - 1) // _PAGE_SIZE)
+        ids, first = [row.id for row in rows], _PAGE_SIZE * page
         chosen = ids[(ids.index(after) + 1) % len(ids)] if after in ids else next(iter(ids), None)
-        part = f", of which {first + 1:,} to {first + len(rows):,}" * (total > _LISTED)
+        part = f", of which {first + 1:,} to {first + len(rows):,}" * (total > _PAGE_SIZE)
         return [
             gr.Radio(list(map(_choice, rows)), value=chosen, label=f"{name}: {total:,}{part}"),
             page,
             gr.Button(interactive=page > 0),
-            gr.Button(interactive=first + _LISTED < total),
+            gr.Button(interactive=first + _PAGE_SIZE < total),
             *show_video(lead, chosen),
         ]
 
-    def turn(step: int, lead: Person, name: str, text: str, page: int) -> list[Any]:
+    def turn_page(step: int, lead: Person, name: str, text: str, page: int) -> list[Any]:
         return show_list(lead, name, text, max(0, page + step))
 
     def rule(
@@ -88,18 +91,19 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
         choice, use, reason = ruling
         with console.store.writing() as db:
             rulings.rule(db, lead, video_id or 0, choice, purpose=use, note=reason or "")
-        tell("The ruling is saved.")
+        notify("The ruling is saved.")
         return show_list(lead, name, text, page, video_id)
 
-    place, shown = [shelf, search, number], [listed, number, earlier, later, *details]
-    console.on([shelf.input, search.submit], show_list, [shelf, search], shown)
-    console.on([tab.select], show_list, place, shown)
+    list_state, shown = [filter_choice, search, number], [listed, number, earlier, later, *details]
+    console.on([filter_choice.input, search.submit], show_list, [filter_choice, search], shown)
+    console.on([tab.select], show_list, list_state, shown)
     for button, step in ((earlier, -1), (later, 1)):
-        console.on([button.click], partial(turn, step), place, shown)
+        console.on([button.click], partial(turn_page, step), list_state, shown)
     console.on([listed.input], show_video, [listed], details)
-    console.on([save.click], rule, [*place, listed, verdict, purpose, note], shown)
+    console.on([save.click], rule, [*list_state, listed, verdict, purpose, note], shown)
 
 
 def _choice(video: AnyRow) -> tuple[str, int]:
+    """Return a video's label and value in the list."""
     note = video.note and f"“{shorten(video.note, _NOTE_LENGTH, placeholder='…')}”"
     return " · ".join(filter(None, (video.name, video.standing, video.style, note))), video.id

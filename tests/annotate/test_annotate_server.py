@@ -104,9 +104,11 @@ def test_alpha_matches_the_published_example():
     """Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability", example C."""
     coders = "123321412...", "1233224125.3", ".3332342251.", "12332441251."
     rows = [(unit, int(v)) for coder in coders for unit, v in enumerate(coder) if v != "."]
-    counts = agreement.tally(pd.DataFrame(rows, columns=["video_id", "style_id"]), range(1, 6))[0]
-    assert agreement.alpha(counts) == pytest.approx(0.743, abs=5e-4)
-    assert math.isnan(agreement.alpha(np.array([[2, 0], [0, 1]])))
+    counts = agreement.vote_counts(
+        pd.DataFrame(rows, columns=["video_id", "style_id"]), range(1, 6)
+    )[0]
+    assert agreement.krippendorff_alpha(counts) == pytest.approx(0.743, abs=5e-4)
+    assert math.isnan(agreement.krippendorff_alpha(np.array([[2, 0], [0, 1]])))
 
 
 def test_a_restart_clears_a_killed_servers_uploads_but_not_a_neighbours(
