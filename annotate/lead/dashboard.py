@@ -1,4 +1,4 @@
-"""Progress, pace and agreement."""
+"""The dashboard tab: labelling progress, pace and agreement."""
 
 import math
 import time
@@ -13,11 +13,11 @@ import plotly.graph_objects as go
 from annotate.lead import agreement
 from annotate.lead.console import Console
 from annotate.pages import html
-from core.common.charts import ACCENT, AMBER, GREY, PINK, TEAL, chart, plain, share_map
+from core.common.charts import ACCENT, AMBER, GREY, PINK, TEAL, chart, heat_map, plain
 from core.edit.transitions.catalog import NAMES
 from db import overview
 from db.consensus import LABELLED, STANDINGS
-from db.people import Person, everyone
+from db.people import Person, list_people
 from db.project import read_settings
 from db.store import Store
 from db.styles import list_styles
@@ -26,6 +26,8 @@ _COLOURS = ACCENT, "#a893ff", "#cfc4ff", TEAL, AMBER, "#e6b866", PINK, "#8f3355"
 
 
 class Dashboard(NamedTuple):
+    """The dashboard's HTML summary and its charts."""
+
     summary: str
     progress: go.Figure
     pace: go.Figure
@@ -35,6 +37,7 @@ class Dashboard(NamedTuple):
 
 
 def lay_out(console: Console, tab: gr.Tab) -> None:
+    """Add the tab's components and handlers."""
     summary = gr.HTML(elem_id="summary")
     plots, blank = [], chart("", [])  # with a figure, Plotly loads while the data is gathered
     for names in (("progress", "pace"), ("people", "confusion"), ("uses",)):
@@ -50,8 +53,9 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
 
 
 def build(store: Store) -> Dashboard:
+    """Compute the dashboard from the store."""
     with store.reading() as db:
-        people, styles = everyone(db), list_styles(db)
+        people, styles = list_people(db), list_styles(db)
         standings = overview.standing_counts(db, read_settings(db).votes_wanted)
         (columns, rows), gold = overview.all_votes(db), overview.gold_answers(db)
         uses = pd.DataFrame(overview.style_uses(db), columns=["style", "name", "uses"])
@@ -59,21 +63,21 @@ def build(store: Store) -> Dashboard:
     ids, names = [style.id for style in styles], [style.name for style in styles]
     votes = answers.dropna(subset="style_id")
     counted = votes.counts.to_numpy(int)
-    counts, *place = agreement.tally(votes, ids, counted)
+    counts, *cell = agreement.vote_counts(votes, ids, counted)
     right = votes.video_id.map(gold)
     scores = votes.assign(
-        rest=agreement.with_others(counts, place[0], place[1], counted),
+        rest=agreement.agreement_with_others(counts, cell[0], cell[1], counted),
         gold=(votes.style_id == right).where(right.notna()).astype(float),
     )
     timed = answers.dropna(subset="seconds")
     videos = {row.standing: row.videos for row in standings}
-    alpha = agreement.alpha(counts)
+    alpha = agreement.krippendorff_alpha(counts)
     summary = html(
         "summary",
         videos=videos,
         labelled=LABELLED,
         votes=int(counted.sum()),
-        lack=sum(row.lack for row in standings),
+        lack=sum(row.missing for row in standings),
         alpha=None if math.isnan(alpha) else alpha,
         seconds=timed.seconds.median() if len(timed) else None,
     )
@@ -84,13 +88,13 @@ def build(store: Store) -> Dashboard:
         _progress(videos),
         _pace(timed["at"]),
         _people(people, scores, timed),
-        share_map(
+        heat_map(
             "Where one voted for the row's style, what the others voted",
             agreement.confusion(counts),
             names,
             names,
         ),
-        share_map("Transitions in each style's videos", shares, NAMES, names),
+        heat_map("Transitions in each style's videos", shares, NAMES, names),
     )
 
 
