@@ -22,7 +22,7 @@ from db.people import Person, change_person
 from db.project import MAX_TEXT, read_settings
 from db.qualification import read_round
 from db.styles import list_styles
-from db.videos import CORRECTIONS, correct_transition, get_video, marks_of
+from db.videos import CORRECTIONS, correct_transition, get_video, transitions_of
 
 router = APIRouter()
 _UNDOABLE = 10  # answers that can still be undone after a reload
@@ -120,7 +120,7 @@ def _state(db: Connection, person: Person) -> dict[str, Any]:
     waiting = assign_videos(db, person, settings, qualifying=qualifying)
     hidden = votes.withdrawn_from(db, person)
     answered = [video for video in votes.latest(db, person, _UNDOABLE) if video.id not in hidden]
-    marks = marks_of(db, [video.id for video in (*waiting, *answered)])
+    marks = transitions_of(db, [video.id for video in (*waiting, *answered)])
 
     def task(video: Any) -> dict[str, Any]:
         listed = [

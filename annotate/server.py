@@ -86,7 +86,7 @@ def build_app(store: Store, jobs: Jobs, scratch: Path) -> FastAPI:
         console = Console(store, blocks, jobs, scratch)
         for title, module in _TABS.items():
             with gr.Tab(title) as tab:
-                module.lay_out(console, tab)
+                module.build_tab(console, tab)
     gr.mount_gradio_app(
         app,
         blocks.queue(api_open=False),

@@ -14,7 +14,7 @@ from annotate.hosting import listening, run
 from annotate.pages import new_app, page
 from core.common.cache import Cache
 from core.common.errors import InputError
-from core.common.files import note_folder
+from core.common.files import record_folder
 from core.media.probe import probe
 from core.study.blinded import CHECK, FAVOURITE, PRACTICE, BlindedStudy, Item, load_study
 from db.schema import AnyRow
@@ -57,7 +57,7 @@ def serve(folder: Path, host: str, port: int | None) -> None:
     for video in sorted(study.videos()):
         if not (folder / video).is_file():
             raise InputError(f"{folder / video}: is missing; run `study create` again")
-    note_folder("studies", folder)  # it may have been moved, or made on another machine
+    record_folder("studies", folder)  # it may have been moved, or made on another machine
     with Store.default() as store, listening(host, port, _DEFAULT_PORT) as (listener, address):
         print(f"The study is at {address} (Ctrl-C stops it)", flush=True)
         print(f"On Prolific, add {_PROLIFIC} to its address. To try it, add ?preview", flush=True)

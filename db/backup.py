@@ -9,7 +9,7 @@ from typing import get_args
 from sqlalchemy import delete, insert, select, update
 
 from core.common.destinations import CHECKSUMS_FOLDER
-from core.common.files import PARTIAL, Group, new_folder, noted_folders
+from core.common.files import PARTIAL, Group, new_folder, recorded_folders
 from db.schema import metadata, models, tokens, videos
 from db.store import Store
 
@@ -37,7 +37,7 @@ def back_up(store: Store, folder: Path) -> list[str]:
         for name in _IN_HOME:
             if (home / name).is_dir():
                 _copy_folder(home / name, scratch / name)
-        groups = {group: noted_folders(group, home) for group in get_args(Group)}
+        groups = {group: recorded_folders(group, home) for group in get_args(Group)}
         groups["models"] += trained.values()
         new_paths = {
             g: _copy_folders(folders, home / g, scratch / g) for g, folders in groups.items()

@@ -12,9 +12,9 @@ from db.consensus import WITHDRAWN
 from db.schema import models, videos
 from db.store import Store
 from db.styles import list_styles
-from db.videos import FALSE, marks_of
+from db.videos import FALSE, transitions_of
 
-UNTESTED = "not test"  # a dataset's training side, of which some will be kept for validation
+NOT_TEST = "not test"  # a dataset's training side, of which some will be kept for validation
 # Each style's videos are dealt in this order, so that its first go to training.
 _DEAL = TRAIN, TRAIN, TRAIN, VALIDATION, TEST, TRAIN, TRAIN, TRAIN, TEST, TRAIN
 _DEAL_UNTESTED = *_DEAL[:4], *[TRAIN] * 6
@@ -24,9 +24,9 @@ def read_corpus(store: Store, *, deal: bool = True) -> Corpus:
     """Every video but the flagged and excluded. Those with no side yet are dealt one, for good."""
     if deal:
         with store.writing() as db:
-            _deal(db)
+            _assign_splits(db)
     with store.reading() as db:
-        styles, marks = {style.id: style for style in list_styles(db)}, marks_of(db)
+        styles, marks = {style.id: style for style in list_styles(db)}, transitions_of(db)
         rows = db.execute(select(videos).order_by(videos.c.digest)).all()
     edits = tuple(
         EditedVideo(
@@ -45,12 +45,12 @@ def read_corpus(store: Store, *, deal: bool = True) -> Corpus:
     return Corpus(edits, definitions, withdrawn=len(rows) - len(edits))
 
 
-def _deal(db: Connection) -> None:
+def _assign_splits(db: Connection) -> None:
     rows = db.execute(select(*videos.c["id", "side", "style_id"]).order_by(videos.c.digest)).all()
-    dealt = Counter(row.style_id for row in rows if row.side not in (None, UNTESTED))
+    dealt = Counter(row.style_id for row in rows if row.side not in (None, NOT_TEST))
     sides = []
     for row in rows:
-        if row.side in (None, UNTESTED):
+        if row.side in (None, NOT_TEST):
             order = _DEAL if row.side is None else _DEAL_UNTESTED
             sides.append({"video": row.id, "side": order[dealt[row.style_id] % len(order)]})
             dealt[row.style_id] += 1

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from core.analysis.detection.detect import OTHER, find_joins, open_detector
 from core.common.cache import Cache
 from core.common.errors import InputError, MediaError
-from core.common.files import clear_abandoned, file_stamp
-from core.common.parallel import Progress, in_threads
+from core.common.files import file_fingerprint, remove_stale_temp_files
+from core.common.parallel import Progress, thread_map
 from core.edit.timeline import whole_video
 from core.edit.transitions.catalog import CUT
 from core.media.probe import probe
@@ -21,7 +21,7 @@ from core.model.manifest import STARTER
 from core.render.previews import plays_in_browsers, write_playable
 from core.training.data.autotransition import Record, read_dataset, subset
 from core.training.data.corpus import TEST, Mark, joins_of
-from db.corpus import UNTESTED
+from db.corpus import NOT_TEST
 from db.store import Store
 from db.videos import (
     NewVideo,
@@ -45,7 +45,7 @@ class IncomingVideo(NamedTuple):
 
 
 @dataclass
-class Tally:
+class AddResult:
     """How many videos were added or were already stored, and the errors of the rest."""
 
     added: int = 0
@@ -56,7 +56,7 @@ class Tally:
 class DatasetImport(NamedTuple):
     """The result of importing a dataset."""
 
-    tally: Tally
+    tally: AddResult
     missing: list[Path]
     bad_records: list[str]
     marks: Counter[str]  # the imported videos' transitions, by category
@@ -69,7 +69,7 @@ def add_videos(
     progress: Progress | None = None,
     *,
     by_name: bool = False,
-) -> Tally:
+) -> AddResult:
     """Add video files, and those under folders, with the transitions detected in them."""
     cache, detector = Cache.default(), open_detector(model or STARTER)
 
@@ -82,10 +82,12 @@ def add_videos(
     )
 
 
-def store_videos(store: Store, batch: Sequence[IncomingVideo], progress: Progress | None) -> Tally:
+def store_videos(
+    store: Store, batch: Sequence[IncomingVideo], progress: Progress | None
+) -> AddResult:
     """Add videos in parallel. Unusable files are reported in the result, and not raised."""
-    tally, cache = Tally(), Cache.default()
-    clear_abandoned(store.media)
+    tally, cache = AddResult(), Cache.default()
+    remove_stale_temp_files(store.media)
     with store.reading() as db:
         known = known_files(db)
 
@@ -95,7 +97,7 @@ def store_videos(store: Store, batch: Sequence[IncomingVideo], progress: Progres
         except MediaError as error:
             return MediaError(Path(error.path.name), error.cause) if incoming.by_name else error
 
-    for done, outcome in enumerate(in_threads(attempt, batch), 1):
+    for done, outcome in enumerate(thread_map(attempt, batch), 1):
         if isinstance(outcome, MediaError):
             tally.faults.append(outcome)
         else:
@@ -113,7 +115,7 @@ def _store_video(
     """Store one video with a playable copy, and return whether it is new."""
     path = Path(os.path.abspath(incoming.path))  # noqa: PTH100 (a link keeps its own name)
     try:
-        stamp = file_stamp(path) if path.is_file() else ""
+        stamp = file_fingerprint(path) if path.is_file() else ""
     except OSError as error:
         raise MediaError(incoming.path, error.strerror or "cannot be read") from error
     origin = incoming.dataset_id or (path.name if incoming.by_name else str(path))
@@ -185,7 +187,7 @@ def import_dataset(
         records = subset(records, count)
     batch = [
         IncomingVideo(
-            r.video(root), partial(_clipped_marks, r), r.id, TEST if r.is_test else UNTESTED
+            r.video(root), partial(_clipped_marks, r), r.id, TEST if r.is_test else NOT_TEST
         )
         for r in records
     ]

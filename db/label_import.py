@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from core.common.errors import InputError, unknown
-from core.common.names import folded, searchable
+from core.common.names import normalise_name, searchable
 from core.common.tables import read_table
 from db.consensus import update_consensus
 from db.label_export import COLUMNS
@@ -152,12 +152,12 @@ class _Reader:
         return rows
 
     def _vote(self, number: int, cells: dict[str, str]) -> tuple[Pair, _Row]:
-        is_unsure = folded(cells.get("answer", "")) == "unsure" and not cells["style"]
+        is_unsure = normalise_name(cells.get("answer", "")) == "unsure" and not cells["style"]
         for column in COLUMNS[: 2 if is_unsure else 3]:
             if not cells[column]:
                 raise InputError(f"the {column} is empty")
         video_id = self._index.find(cells["video"])
-        style_id = None if is_unsure else self._style(folded(cells["style"]))
+        style_id = None if is_unsure else self._style(normalise_name(cells["style"]))
         about, note = "{annotator} on {video}".format(**cells), checked_text(cells.get("note", ""))
         return (video_id, self._person(cells["annotator"])), _Row(number, about, style_id, note)
 
@@ -185,10 +185,10 @@ def _is_vote(cells: dict[str, str]) -> bool:
     """
     if "answer" in cells and not (cells["annotator"] or cells["style"]):
         return False
-    if (counted := _COUNTED.get(folded(cells.get("counted", "")))) is None:
+    if (counted := _COUNTED.get(normalise_name(cells.get("counted", "")))) is None:
         raise InputError(f"counted must be True or False, not {cells['counted']!r}")
-    is_other = folded(cells.get("answer", "")) in ("skip", "flag") and not cells["style"]
-    return counted and not is_other and folded(cells.get("purpose", "")) != "qualification"
+    is_other = normalise_name(cells.get("answer", "")) in ("skip", "flag") and not cells["style"]
+    return counted and not is_other and normalise_name(cells.get("purpose", "")) != "qualification"
 
 
 def _with_suggestion(name: str, known: Collection[str]) -> str:

@@ -10,7 +10,7 @@ from argon2.exceptions import VerificationError
 from sqlalchemy import Connection, Select, delete, insert, select, update
 
 from core.common.errors import InputError, unknown
-from core.common.names import folded
+from core.common.names import normalise_name
 from db.consensus import update_consensus
 from db.schema import annotators, assignments, corrections, tokens, votes
 from db.videos import replay_corrections
@@ -57,7 +57,7 @@ def find_person(db: Connection, name: str) -> Person:
 
 def folded_name(name: str) -> str:
     """Normalise a person's name for comparison."""
-    return folded(" ".join(name.split()))
+    return normalise_name(" ".join(name.split()))
 
 
 def add_person(db: Connection, name: str, *, is_lead: bool = False) -> Person:

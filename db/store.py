@@ -11,7 +11,7 @@ from sqlalchemy import URL, Connection, create_engine, event, inspect, make_url,
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from core.common.errors import StoreError
-from core.common.files import home, naming_faults
+from core.common.files import as_output_error, home
 from db.media_folder import prepare_media
 from db.schema import settings
 
@@ -33,7 +33,7 @@ class Store:
         self.folder = folder.absolute()
         self.media = self.folder / "media"
         self._write_lock = threading.Lock()  # fairer than SQLite's busy timeout, which polls
-        with naming_faults(self.folder):
+        with as_output_error(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
         try:
             address = make_url(url or URL.create("sqlite", database=str(self.folder / FILE)))

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from core.common.errors import InputError
-from core.common.files import note_folder
+from core.common.files import record_folder
 from core.study.analysis import Answer, Rater
 from core.study.blinded import load_study
 from core.study.report import report_study
@@ -15,7 +15,7 @@ from db.studies import exclude_rater, previews_of, read_answers
 def report(folder: Path, *, force: bool = False) -> tuple[dict[str, Any], Path]:
     """Write a study's report, and return the results and the HTML file's path."""
     study = load_study(folder)
-    note_folder("studies", folder)
+    record_folder("studies", folder)
     with Store.default() as store, store.reading() as db:
         stored, previews = read_answers(db, study.id), len(read_answers(db, previews_of(study.id)))
     if not stored:

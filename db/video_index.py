@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from sqlalchemy import Connection, select
 
 from core.common.errors import InputError
-from core.common.names import folded
+from core.common.names import normalise_name
 from db.schema import names, videos
 
 Folder = tuple[str, ...]  # its parts, the first of which is "/" or a drive if it is absolute
@@ -69,7 +69,7 @@ class VideoIndex:
 
 def _split(path: str) -> tuple[Folder, str]:
     """Split a path into its folder and its name, normalised for comparison."""
-    plain = PurePosixPath(folded(path).replace("\\", "/"))
+    plain = PurePosixPath(normalise_name(path).replace("\\", "/"))
     return tuple(part for part in plain.parent.parts if part not in ("..", "~")), plain.name
 
 

@@ -57,9 +57,9 @@ def apply_annotations(
     video has none yet, or if it is the test split.
     """
     corrected = select(corrections.c.id).join(transitions).where(transitions.c.video_id == video.id)
-    if {m.origin for m in marks_of(db, [video.id])[video.id]} <= {"detected"} and not db.scalar(
-        corrected
-    ):
+    if {m.origin for m in transitions_of(db, [video.id])[video.id]} <= {
+        "detected"
+    } and not db.scalar(corrected):
         db.execute(delete(transitions).filter_by(video_id=video.id))
         _add_marks(db, video.id, marks, "imported")
     if video.side is None or split == TEST:
@@ -100,7 +100,9 @@ def known_files(db: Connection) -> dict[tuple[str, str], str]:
     return {(row.origin, row.stamp): row.path for row in db.execute(query)}
 
 
-def marks_of(db: Connection, video_ids: Iterable[int] | None = None) -> dict[int, list[AnyRow]]:
+def transitions_of(
+    db: Connection, video_ids: Iterable[int] | None = None
+) -> dict[int, list[AnyRow]]:
     """Return the transitions of these videos, or of all, by video id and in time order."""
     query = select(transitions).order_by(transitions.c.start_s, transitions.c.id)
     if video_ids is not None:
@@ -147,7 +149,7 @@ def corrections_of(db: Connection, video_id: int) -> list[AnyRow]:
     return list(db.execute(query.order_by(corrections.c.id)))
 
 
-def set_doubts(db: Connection, doubts: Mapping[str, float]) -> None:
+def set_uncertainties(db: Connection, doubts: Mapping[str, float]) -> None:
     """Store the model's uncertainty (0 to 1) about each video, keyed by digest."""
     if doubts:
         rows = [{"key": digest, "doubt": doubt} for digest, doubt in doubts.items()]

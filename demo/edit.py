@@ -13,7 +13,7 @@ from core.analysis.gestures.recogniser import Gesture
 from core.analysis.gestures.skeleton import Skeleton
 from core.analysis.moments.scores import Scores
 from core.edit.plan import Clip, Join, Output
-from core.edit.timeline import Timeline, TrimRange, arrange
+from core.edit.timeline import Timeline, TrimRange, build_timeline
 from core.media.source import Shot, Source
 from core.model.features.extract import Features
 from core.model.styles import AnyStyle, LearnedStyle
@@ -123,4 +123,6 @@ class Edit:
 
 
 def _with_joins(timeline: Timeline, joins: Sequence[Join]) -> Timeline:
-    return arrange(replace(timeline.plan, transitions=tuple(joins)), timeline.shots, timeline.track)
+    return build_timeline(
+        replace(timeline.plan, transitions=tuple(joins)), timeline.shots, timeline.track
+    )

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from core.analysis.gestures.find import find_gestures
 from core.analysis.gestures.skeleton import read_skeleton
-from core.common.parallel import Progress, in_parts
+from core.common.parallel import Progress, split_progress
 from core.edit.plan import EFFECTS
-from core.edit.timeline import arrange
+from core.edit.timeline import build_timeline
 from core.recommend.gesture_effects import effects_for, usual_effect
 from demo.edit import Performance
 from demo.limits import Refusal
@@ -30,7 +30,7 @@ class Moves:
         )
 
         def work(progress: Progress) -> None:
-            tracking, drawing = in_parts(progress, [4, 1])
+            tracking, drawing = split_progress(progress, [4, 1])
             if not (skeleton := read_skeleton(shot, self._cache, tracking)).stretches():
                 raise Refusal(f"{item.clip.path}: no person was found, so it is unchanged")
             write_overlay(shot, skeleton, video, drawing)
@@ -66,5 +66,5 @@ class Moves:
         item, clips = edit.items[at], list(edit.draft.plan.clips)
         item = replace(item, clip=replace(item.clip, effects=effects), performance=performance)
         clips[at] = replace(clips[at], effects=effects)
-        draft = arrange(replace(edit.draft.plan, clips=tuple(clips)), edit.draft.shots)
+        draft = build_timeline(replace(edit.draft.plan, clips=tuple(clips)), edit.draft.shots)
         self._visitor.change(replace(edit.with_clip(at, item), draft=draft))

@@ -8,9 +8,9 @@ from typing import Any
 from core.analysis.beats import BeatGrid, track_beats
 from core.analysis.learn_style import style_from_joins
 from core.common.errors import Error, MediaError
-from core.common.parallel import Progress, in_threads
+from core.common.parallel import Progress, thread_map
 from core.edit.plan import Music, Output
-from core.edit.timeline import own_rate
+from core.edit.timeline import native_fps
 from core.media.music import Track
 from core.model.styles import LearnedStyle, parse_style
 from core.recommend.restyle import split_into_shots
@@ -102,7 +102,7 @@ class Intake:
         visitor = self._visitor
         if to_restyle:
             # Its shots meet on its own frames, whatever clips are added later.
-            output = Output(fps=own_rate(found.source))
+            output = Output(fps=native_fps(found.source))
             shots, settings = self._shots(found), visitor.edit.settings
             visitor.recommend(Edit(shots, settings, output=output, found=found))
         elif found.joins:
@@ -124,7 +124,7 @@ class Intake:
             raise MediaError(
                 found.source.path, f"has {len(clips)} shots; the limit here is {most:g}"
             )
-        return tuple(in_threads(lambda clip: self._studio.read(clip, found.source), clips))
+        return tuple(thread_map(lambda clip: self._studio.read(clip, found.source), clips))
 
     def _uploads(self, files: list[Any]) -> list[Upload]:
         visitor, uploads = self._visitor, []

@@ -9,10 +9,10 @@ from unicodedata import normalize
 from core.common.documents import read_json
 from core.common.errors import Error, InputError, MediaError, OutputError
 from core.common.files import home
-from core.common.parallel import in_threads
+from core.common.parallel import thread_map
 from core.edit.plan import Clip, Plan
 from core.edit.plan_file import parse_plan
-from core.edit.timeline import arrange, shot_of, whole_video
+from core.edit.timeline import build_timeline, shot_of, whole_video
 from core.media.music import Track, open_track
 from core.media.source import Source
 from core.recommend.restyle import abut_shots
@@ -50,7 +50,7 @@ class Library:
         self._just_added.clear()
         accepted: list[tuple[Clip, Source]] = []
         seconds = sum(float(item.shot.length) for item in beside)
-        for upload, source in zip(uploads, list(in_threads(self._open, uploads)), strict=True):
+        for upload, source in zip(uploads, list(thread_map(self._open, uploads)), strict=True):
             if isinstance(source, str):
                 faults.append(source)
                 continue
@@ -65,7 +65,7 @@ class Library:
             self._just_added.setdefault(plain_name(upload.name), name)
             accepted.append((Clip(Path(name)), source))
             seconds += length
-        results = list(in_threads(self._read, accepted))
+        results = list(thread_map(self._read, accepted))
         faults += [result for result in results if isinstance(result, str)]
         return [result for result in results if isinstance(result, Item)], faults
 
@@ -139,9 +139,9 @@ class Library:
                 )
         self._studio.planner.check(0, sum(float(shot_of(*p).length) for p in pairs))
         if any(clip.picture_end_s for clip in plan.clips):
-            plan = abut_shots(arrange(plan, [shot_of(*pair) for pair in pairs]))
+            plan = abut_shots(build_timeline(plan, [shot_of(*pair) for pair in pairs]))
             pairs = [(clip, self._sources[clip.path.name]) for clip in plan.clips]
-        return plan, list(in_threads(lambda pair: self._studio.read(*pair), pairs))
+        return plan, list(thread_map(lambda pair: self._studio.read(*pair), pairs))
 
     @property
     def size(self) -> int:

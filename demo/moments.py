@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from core.analysis.moments.scores import Scores
-from core.common.parallel import Progress, in_parts
+from core.common.parallel import Progress, split_progress
 from core.edit.timeline import TrimRange
 from core.recommend.timing import best_trim_ranges, check_length
 from demo.edit import Item
@@ -31,7 +31,7 @@ class Moments:
         self._studio.planner.check(0, seconds)
 
         def score(progress: Progress | None = None) -> list[Scores | None]:
-            parts = in_parts(progress, [round(10 * shot.length) for shot in shots])
+            parts = split_progress(progress, [round(10 * shot.length) for shot in shots])
             return list(map(self._studio.score, shots, parts))
 
         def finish() -> None:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from core.common.arrays import Size
 from core.edit.output_format import SHAPES, choose_rate, choose_size, scaled
 from core.edit.plan import Join, Output, Plan
-from core.edit.timeline import Timeline, arrange
+from core.edit.timeline import Timeline, build_timeline
 from core.model.inference import Model
 from core.recommend.joins import Recommendation, recommend_for
 from core.recommend.restyle import fit_to_gaps
@@ -64,7 +64,7 @@ class Planner:
         if not edit.draft:
             return edit
         plan = replace(edit.draft.plan, output=self._output(edit))
-        return replace(edit, draft=arrange(plan, edit.draft.shots))
+        return replace(edit, draft=build_timeline(plan, edit.draft.shots))
 
     def adopt(self, edit: Edit, plan: Plan) -> Edit:
         """Take a loaded plan's transitions. What it says of the footage is worked out afresh.
@@ -89,7 +89,7 @@ class Planner:
         )
         shots = [item.shot for item in edit.items]
         loaded = replace(plan, transitions=joins, output=self._output(edit))
-        return replace(edit, draft=arrange(loaded, shots))
+        return replace(edit, draft=build_timeline(loaded, shots))
 
     def _retrieved(self, edit: Edit) -> tuple[str, ...]:
         if not self._model.manifest.autotransition:

@@ -8,7 +8,7 @@ import cv2
 
 from core.analysis.gestures.skeleton import BONES, FPS, Skeleton
 from core.common.parallel import Progress
-from core.edit.output_format import within
+from core.edit.output_format import limit_short_side
 from core.media.picture import Picture
 from core.media.reader import ShotReader
 from core.media.source import Shot
@@ -20,7 +20,7 @@ _BONE, _JOINT = (70, 255, 190), (255, 255, 255)
 
 def write_overlay(shot: Shot, skeleton: Skeleton, path: Path, progress: Progress) -> None:
     encoding, count = (
-        Encoding(within(shot.source.size, 270), Fraction(FPS), "superfast", 25),
+        Encoding(limit_short_side(shot.source.size, 270), Fraction(FPS), "superfast", 25),
         len(skeleton.joints),
     )
     with closing(ShotReader(shot, encoding.size, encoding.fps)) as reader:

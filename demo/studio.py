@@ -12,8 +12,8 @@ from core.analysis.moments.find import score_shot
 from core.analysis.moments.scores import Scores
 from core.common.cache import Cache
 from core.common.errors import InputError, unknown
-from core.common.names import folded
-from core.common.parallel import MAX_WORKERS, Progress, cores, in_parts
+from core.common.names import normalise_name
+from core.common.parallel import MAX_WORKERS, Progress, cores, split_progress
 from core.edit.plan import Clip
 from core.edit.timeline import Timeline, shot_of
 from core.media.probe import probe
@@ -97,7 +97,7 @@ class Studio:
     def _render(
         self, visit: Path, timelines: Sequence[Timeline], preview: bool, progress: Progress
     ) -> tuple[Path, ...]:
-        parts = in_parts(progress, [each.n_frames for each in timelines])
+        parts = split_progress(progress, [each.n_frames for each in timelines])
         paths = tuple(_new_video(visit) for _ in timelines)
         width, height = choose_encoding(timelines[0], preview=preview).size
         size = _BYTES_PER_PIXEL * width * height * sum(each.n_frames for each in timelines)
@@ -119,7 +119,7 @@ class Studio:
 
 def named(name: str, styles: Mapping[str, AnyStyle]) -> AnyStyle | None:
     """Only among `styles`: a visitor's word is never taken for the path of a style file."""
-    if (wanted := folded(name)) and wanted not in styles:
+    if (wanted := normalise_name(name)) and wanted not in styles:
         raise InputError(f"{unknown('style', name, styles)}. The styles are {', '.join(styles)}")
     return styles.get(wanted)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from core.common.arrays import Array
 from core.common.errors import MediaError
-from core.common.parallel import in_threads
+from core.common.parallel import thread_map
 from core.common.templates import renderer
 from core.edit.plan import EFFECTS
 from core.edit.timeline import whole_video
@@ -86,5 +86,5 @@ def _stills(visit: Path, moments: list[tuple[Shot, Fraction]]) -> list[Path]:
         with suppress(MediaError):  # the preview will name the damage
             write_still(*moment, path(*moment))
 
-    list(in_threads(write, [moment for moment in moments if not path(*moment).exists()]))
+    list(thread_map(write, [moment for moment in moments if not path(*moment).exists()]))
     return [path(*moment) for moment in moments]

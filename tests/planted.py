@@ -8,7 +8,7 @@ import av
 import cv2
 import numpy as np
 
-from core.common.parallel import in_threads
+from core.common.parallel import thread_map
 from core.edit.transitions.catalog import TRANSITIONS, progress
 from core.media.colour import planes
 from core.media.picture import Picture
@@ -100,7 +100,7 @@ def write_dataset(folder, rule, count, *, tested=0.2, seed=0, n_joins=4):
         random = np.random.default_rng([seed, number])
         return name, write_edit(path, random, RULES[rule], n_joins=n_joins)
 
-    records, split = list(in_threads(write, range(count))), round(count * tested)
+    records, split = list(thread_map(write, range(count))), round(count * tested)
     templates = {"train": dict(records[split:]), "test": dict(records[:split])}
     statistic = {"transition": dict.fromkeys(("direct_cut", *TRANSITIONS), 1)}
     path = folder / "annotation.json"

@@ -15,7 +15,7 @@ from core.training.uncertainty import style_uncertainty
 from db.corpus import read_corpus, record_model, trained_models
 from db.project import read_settings
 from db.store import Store
-from db.videos import set_doubts
+from db.videos import set_uncertainties
 
 
 def train(store: Store, output: Path, options: Options) -> tuple[Manifest | None, list[str]]:
@@ -65,7 +65,7 @@ def rank_videos(store: Store, model: Path | None) -> int:
     corpus = filled(read_corpus(store, deal=False))
     found = style_uncertainty(open_model(folder), corpus.edits)
     with store.writing() as db:
-        set_doubts(db, found)
+        set_uncertainties(db, found)
     return len(found)
 
 

@@ -13,7 +13,7 @@ import plotly.graph_objects as go
 from annotate.lead import agreement
 from annotate.lead.console import Console
 from annotate.pages import html
-from core.common.charts import ACCENT, AMBER, GREY, PINK, TEAL, chart, heat_map, plain
+from core.common.charts import ACCENT, AMBER, GREY, PINK, TEAL, chart, escape_labels, heat_map
 from core.edit.transitions.catalog import NAMES
 from db import overview
 from db.consensus import LABELLED, STANDINGS
@@ -36,7 +36,7 @@ class Dashboard(NamedTuple):
     uses: go.Figure
 
 
-def lay_out(console: Console, tab: gr.Tab) -> None:
+def build_tab(console: Console, tab: gr.Tab) -> None:
     """Add the tab's components and handlers."""
     summary = gr.HTML(elem_id="summary")
     plots, blank = [], chart("", [])  # with a figure, Plotly loads while the data is gathered
@@ -137,7 +137,7 @@ def _people(people: list[Person], scores: pd.DataFrame, timed: pd.DataFrame) -> 
             "mode": "markers",
             "name": name,
             "x": each[column].mean().reindex(ids).tolist(),
-            "y": plain(labels),
+            "y": escape_labels(labels),
             "customdata": each[column].count().reindex(ids).tolist(),
             "marker": {"size": 11, **marker},
             "hovertemplate": f"%{{x:.0%}} {name}, on %{{customdata}} videos<extra></extra>",

@@ -29,7 +29,7 @@ def export_file(store: CurrentStore, name: Literal["labels", "answers"]) -> Resp
     return Response(text, headers=headers, media_type="text/csv")
 
 
-def lay_out(console: Console) -> None:
+def build_tab(console: Console) -> None:
     """Add the import and export components and their handlers."""
     file = gr.File(label="Labels: video, annotator, style", height=150, elem_id="labels")
     check = gr.Button("Import the labels")

@@ -21,7 +21,7 @@ _MERGE_AND_RETIRE_HELP = (
 )
 
 
-def lay_out(console: Console, tab: gr.Tab) -> None:
+def build_tab(console: Console, tab: gr.Tab) -> None:
     """Add the tab's components and handlers."""
     with gr.Row():
         with gr.Column(scale=3):

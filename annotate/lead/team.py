@@ -26,7 +26,7 @@ _CHANGES = {
 _WITH_ORIGIN = "(...values) => [new URL('..', location).href, ...values.slice(1)]"
 
 
-def lay_out(console: Console, tab: gr.Tab) -> None:
+def build_tab(console: Console, tab: gr.Tab) -> None:
     """Add the tab's components and handlers."""
     origin = gr.Textbox(visible=False)
     with gr.Row():

@@ -13,7 +13,7 @@ from db.people import Person
 from db.rulings import EXCLUDE, FILTERS, RULED, VOTES
 from db.schema import AnyRow
 from db.styles import list_styles
-from db.videos import corrections_of, get_video, marks_of, names_of
+from db.videos import corrections_of, get_video, names_of, transitions_of
 
 _PAGE_SIZE = 50
 _NOTE_LENGTH = 80  # characters of a note shown in the list
@@ -21,7 +21,7 @@ _HINT = "To make a qualification round or hidden gold, pick videos from All and 
 _PURPOSES = [("Ordinary", "ordinary"), ("Hidden gold", "gold"), ("Qualification", "qualification")]
 
 
-def lay_out(console: Console, tab: gr.Tab) -> None:
+def build_tab(console: Console, tab: gr.Tab) -> None:
     """Add the tab's components and handlers."""
     with gr.Row():
         with gr.Column(scale=2, min_width=300):
@@ -50,7 +50,7 @@ def lay_out(console: Console, tab: gr.Tab) -> None:
             if not (video := get_video(db, video_id or 0)):
                 return [gr.Column(visible=False), "", None, None, ""]
             events, styles = rulings.history(db, video.id), list_styles(db)
-            marks, changes = marks_of(db, [video.id])[video.id], corrections_of(db, video.id)
+            marks, changes = transitions_of(db, [video.id])[video.id], corrections_of(db, video.id)
             also = [name for name in names_of(db, video.id) if name != video.name]
         ruling = next((event for event in events if event.role == RULED and event.current), None)
         choices = [(style.name, style.name) for style in styles]

@@ -20,14 +20,14 @@ from db.corpus import trained_models
 from db.people import Person
 
 
-def lay_out(console: Console, tab: gr.Tab) -> None:
+def build_tab(console: Console, tab: gr.Tab) -> None:
     store, jobs = console.store, console.jobs
     with gr.Row():
         with gr.Column():
             files = gr.File(label="Edited videos", file_count="multiple", height=150, elem_id="new")
             add = gr.Button("Add the videos")
         with gr.Column():
-            label_files.lay_out(console)
+            label_files.build_tab(console)
     with gr.Row():
         train = gr.Button("Train a model on the labels", variant="primary", scale=3)
         stop = gr.Button("Stop")

@@ -7,7 +7,7 @@ from typing import Literal
 
 from benchmarks.measure import FFMPEG, run
 from core.common.cache import Cache
-from core.common.files import replacing
+from core.common.files import atomic_path
 from core.media.source import Source
 from core.training.starter.footage import split_footage
 
@@ -57,7 +57,7 @@ class Inputs:
         paths = [self.folder / f"{name}_{number}.{suffix}" for number in range(wanted.count)]
         for number, path in enumerate(paths):
             if not path.exists():
-                with replacing(path) as scratch:
+                with atomic_path(path) as scratch:
                     self._write(wanted, number, scratch)
         return paths
 
@@ -67,7 +67,7 @@ class Inputs:
         if not (path := self.folder / f"{self.side}_{wanted.count}_{wanted.height}.mp4").exists():
             names = (clips[number % len(clips)].name for number in range(wanted.count))
             (listed := self.folder / "list").write_text("".join(f"file {n}\n" for n in names))
-            with replacing(path) as scratch:
+            with atomic_path(path) as scratch:
                 run([FFMPEG, "-f", "concat", "-i", listed, "-c", "copy", "-f", "mp4", scratch])
         return path
 

@@ -8,8 +8,8 @@ from core.analysis.detection.detect import Detection, detect
 from core.common.arguments import public
 from core.common.cache import Cache
 from core.common.errors import InputError, OutputError
-from core.common.files import write_whole
-from core.common.parallel import Progress, in_parts
+from core.common.files import write_atomic
+from core.common.parallel import Progress, split_progress
 from core.edit.timeline import whole_video
 from core.edit.transitions.catalog import CUT
 from core.media.probe import probe
@@ -47,13 +47,13 @@ def learn_style(
     paths = [Path(videos)] if isinstance(videos, str | Path) else list(map(Path, videos))
     lengths = [round(whole_video(probe(video, Cache.default())).length * 10) for video in paths]
     joins = []
-    for video, part in zip(paths, in_parts(progress, lengths), strict=True):
+    for video, part in zip(paths, split_progress(progress, lengths), strict=True):
         joins += detect(video, model=model, progress=part)
     if not joins:
         named = ", ".join(map(str, paths))
         raise InputError(f"{named}: no cut or transition was found, so there is no style to learn")
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, style_from_joins(name, joins).to_json())
+    write_atomic(path, style_from_joins(name, joins).to_json())
     return path
 
 

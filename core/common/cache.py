@@ -18,7 +18,7 @@ import numpy as np
 
 from core.common.arrays import Array
 from core.common.errors import Error
-from core.common.files import PARTIAL, clear_abandoned, home, naming_faults, scratch_file
+from core.common.files import PARTIAL, as_output_error, home, remove_stale_temp_files, scratch_file
 
 _DEFAULT_GB = 5
 _REMEDY = "; make room there, or set VTRANS4STYLE_HOME to another folder"
@@ -72,7 +72,7 @@ class Cache:
 
     @contextmanager
     def writing(self, key: Key) -> Iterator[Path]:
-        with naming_faults(self.folder, _REMEDY):
+        with as_output_error(self.folder, _REMEDY):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with scratch_file(self.path(key)) as scratch:
                 yield scratch
@@ -104,7 +104,7 @@ class Cache:
 
     def trim(self) -> None:
         """Delete idle entries, and the least recently used until the rest fit the cap."""
-        clear_abandoned(self.folder)
+        remove_stale_temp_files(self.folder)
         entries = []
         for path in self.folder.glob("*"):
             with suppress(OSError):  # another process may be trimming too

@@ -37,7 +37,7 @@ def chart(title: str, traces: Sequence[dict[str, Any]], **layout: Any) -> go.Fig
     return go.Figure(list(traces), LAYOUT | defaults | axes | layout)
 
 
-def plain(names: Sequence[str]) -> list[str]:
+def escape_labels(names: Sequence[str]) -> list[str]:
     """Escape labels, because Plotly interprets them as HTML."""
     return [escape(name, quote=False) for name in names]
 
@@ -49,8 +49,8 @@ def heat_map(
     cells = {
         "type": "heatmap",
         "z": shares,
-        "x": plain(columns),
-        "y": plain(rows),
+        "x": escape_labels(columns),
+        "y": escape_labels(rows),
         "zmin": 0,
         "colorscale": [[0, "#f4f2ff"], [1, "#a48eff"]],
         "showscale": False,
@@ -66,7 +66,7 @@ def heat_map(
     return chart(title, traces, xaxis=names, yaxis=names | {"autorange": "reversed"}, **layout)
 
 
-def whiskers(values: Sequence[float], intervals: Sequence[Sequence[float]]) -> dict[str, Any]:
+def error_bars(values: Sequence[float], intervals: Sequence[Sequence[float]]) -> dict[str, Any]:
     """Return Plotly error bars for values and their (low, high) intervals."""
     pairs = list(zip(values, intervals, strict=True))
     return {

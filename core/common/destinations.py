@@ -13,7 +13,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from core.common.errors import OutputError
-from core.common.files import as_bytes, clear_abandoned, file_digest, home, naming_faults, replacing
+from core.common.files import (
+    as_bytes,
+    as_output_error,
+    atomic_path,
+    file_digest,
+    home,
+    remove_stale_temp_files,
+)
 
 CHECKSUMS_FOLDER = "written"  # the subfolder of home with the checksums of written outputs
 
@@ -42,15 +49,15 @@ class Destination:
         self.path = path
         self._kind = kind
         self._force = force
-        with naming_faults(path):
+        with as_output_error(path):
             self._check_path(inputs)
             self._check_replaceable()
 
     @contextmanager
     def writing(self) -> Iterator[Path]:
         """Yield a temporary path that replaces the output if the block succeeds."""
-        clear_abandoned(self.path.parent)
-        with replacing(self.path) as scratch:
+        remove_stale_temp_files(self.path.parent)
+        with atomic_path(self.path) as scratch:
             yield scratch
             self._check_replaceable()  # it may have been edited during the work
             with suppress(FileNotFoundError):

@@ -19,8 +19,8 @@ PARTIAL = ".partial"
 _SCRATCH = re.compile(r"\.[0-9a-f]{16}(?:-(?P<machine>\w+)-(?P<process>\d+))?\.partial")
 _MACHINE = hashlib.sha256(os.fsencode(platform.node())).hexdigest()[:8]
 _ABANDONED_S = 86400  # the age at which another machine's temporary file is deleted
-_SAMPLE_BYTES = 2**16  # bytes in each sample that `file_stamp` hashes
-_RECORDED_FOLDERS = "folders"  # the subfolder of home that `note_folder` writes to
+_SAMPLE_BYTES = 2**16  # bytes in each sample that `file_fingerprint` hashes
+_RECORDED_FOLDERS = "folders"  # the subfolder of home that `record_folder` writes to
 
 Group = Literal["models", "scorers", "studies"]  # each is also a subfolder of a backup
 
@@ -34,7 +34,7 @@ def home() -> Path:
     return user_data_path("vtrans4style", appauthor=False)
 
 
-def file_stamp(path: Path) -> str:
+def file_fingerprint(path: Path) -> str:
     """Return a fingerprint that changes when the file does, without reading all of it.
 
     Size and modification time are not enough, since tools that rewrite a file often restore both.
@@ -55,7 +55,7 @@ def file_digest(path: Path) -> str:
 
 
 @contextmanager
-def naming_faults(path: Path, remedy: str = "") -> Iterator[None]:
+def as_output_error(path: Path, remedy: str = "") -> Iterator[None]:
     """Turn a failure to write, such as a full disk, into an OutputError that names `path`."""
     try:
         yield
@@ -78,18 +78,18 @@ def scratch_file(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_path(path: Path) -> Iterator[Path]:
     """Write a file atomically, as `scratch_file` does, but raise OutputError on failure.
 
     Use it for the program's own files. For a file that a user names, use `Destination`.
     """
-    with naming_faults(path), scratch_file(path) as scratch:
+    with as_output_error(path), scratch_file(path) as scratch:
         yield scratch
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
+def write_atomic(path: Path, content: str | bytes) -> None:
     """Write text or bytes to a file atomically. Raises OutputError on failure."""
-    with replacing(path) as scratch:
+    with atomic_path(path) as scratch:
         scratch.write_bytes(as_bytes(content))
 
 
@@ -123,7 +123,7 @@ def read_text(path: Path, kind: str, limit: int) -> str:
 
 def check_new_folder(path: Path, kind: str) -> None:
     """Raise OutputError unless `path` is an empty folder or can be created. Call it up front."""
-    with naming_faults(path):
+    with as_output_error(path):
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise OutputError(f"{path}: already exists; a {kind} is never overwritten")
         nearest = next(each for each in (path, *path.absolute().parents) if each.exists())
@@ -140,9 +140,9 @@ def new_folder(path: Path, kind: str) -> Iterator[Path]:
     check_new_folder(path, kind)
     target = path.resolve()
     scratch = _scratch_path(target)
-    clear_abandoned(target.parent)
+    remove_stale_temp_files(target.parent)
     try:
-        with naming_faults(path):
+        with as_output_error(path):
             scratch.mkdir(parents=True)
             yield scratch
             if target.exists():  # it may be a mount point, or a working directory
@@ -155,7 +155,7 @@ def new_folder(path: Path, kind: str) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def clear_abandoned(folder: Path) -> None:
+def remove_stale_temp_files(folder: Path) -> None:
     """Delete the temporary files and folders that killed processes left in `folder`."""
     for path in folder.glob(f".*{PARTIAL}"):
         with suppress(OSError):  # another process may be doing the same
@@ -183,16 +183,16 @@ def _scratch_path(path: Path) -> Path:
     return path.with_name(f".{secrets.token_hex(8)}-{_MACHINE}-{os.getpid()}{PARTIAL}")
 
 
-def note_folder(group: Group, folder: Path) -> None:
+def record_folder(group: Group, folder: Path) -> None:
     """Record a folder's path in the home folder, so that backups include it."""
     path = os.fsencode(folder.resolve())
     record = home() / _RECORDED_FOLDERS / group / hashlib.sha256(path).hexdigest()[:32]
     record.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(record, path)
+    write_atomic(record, path)
 
 
-def noted_folders(group: Group, home: Path) -> list[Path]:
-    """Return every folder recorded by `note_folder`, including any that no longer exist."""
+def recorded_folders(group: Group, home: Path) -> list[Path]:
+    """Return every folder recorded by `record_folder`, including any that no longer exist."""
     return sorted(
         Path(os.fsdecode(n.read_bytes())) for n in home.glob(f"{_RECORDED_FOLDERS}/{group}/[!.]*")
     )

@@ -7,7 +7,7 @@ from core.common.errors import InputError
 _MAX_NAME = 40
 
 
-def folded(name: str) -> str:
+def normalise_name(name: str) -> str:
     """Normalise a name for comparison: stripped, lower case and NFC."""
     return unicodedata.normalize("NFC", name.strip().lower())
 
@@ -20,7 +20,7 @@ def searchable(text: str) -> str:
 
 def clean_name(name: str, kind: str = "style") -> str:
     """Return the normalised name, or raise InputError if it is not safe as a file name."""
-    cleaned = folded(name)
+    cleaned = normalise_name(name)
     is_safe = all(c in " _-" or unicodedata.category(c)[0] in "LMN" for c in cleaned)
     if not is_safe or not 0 < len(cleaned) <= _MAX_NAME:
         raise InputError(

@@ -22,7 +22,7 @@ def cores() -> int:
     return max(1, min(cv2.getNumberOfCPUs(), os.cpu_count() or 1))
 
 
-def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def thread_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Map over items in a thread pool, in order. An error or interrupt cancels the rest."""
     pool = ThreadPoolExecutor(min(cores(), MAX_WORKERS))
     try:
@@ -31,7 +31,7 @@ def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         pool.shutdown(cancel_futures=True)
 
 
-def in_parts(progress: Progress | None, sizes: Sequence[int]) -> list[Progress]:
+def split_progress(progress: Progress | None, sizes: Sequence[int]) -> list[Progress]:
     """Split a progress callback into one for each subtask, weighted by `sizes`."""
 
     def part(before: int, size: int) -> Progress:
@@ -44,7 +44,7 @@ def in_parts(progress: Progress | None, sizes: Sequence[int]) -> list[Progress]:
     return [part(sum(sizes[:number]), size) for number, size in enumerate(sizes)]
 
 
-def ahead(
+def prefetch(
     function: Callable[[T], R], items: Iterable[T], depth: int = 4
 ) -> Generator[R, None, None]:
     """Map over items in order on one background thread, prefetching `depth` results."""

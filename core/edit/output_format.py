@@ -61,7 +61,7 @@ def scaled(size: Size, scale: float) -> Size:
     return even(*(min(MAX_SIDE, max(MIN_SIDE, side * scale)) for side in size))
 
 
-def within(size: Size, short_side: int) -> Size:
+def limit_short_side(size: Size, short_side: int) -> Size:
     """Return a valid output size, shrunk if needed so its short side is at most `short_side`."""
     return scaled(size, min(1, short_side / min(size)))
 

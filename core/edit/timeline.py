@@ -13,7 +13,7 @@ from core.common.arrays import Size
 from core.common.cache import Cache
 from core.common.errors import InputError, MediaError
 from core.common.limits import MAX_SECONDS
-from core.common.parallel import in_threads
+from core.common.parallel import thread_map
 from core.edit.output_format import choose_rate, choose_size
 from core.edit.plan import Clip, Effect, Join, Output, Plan
 from core.edit.transitions.catalog import CUT, TRANSITIONS
@@ -24,7 +24,7 @@ from core.media.source import Shot, Source, to_seconds
 PHOTO_S = 3
 # The largest fraction of a clip that an automatically timed transition covers, so that the clip is
 # also seen alone.
-MOST_SHARED = Fraction(2, 5)
+MAX_OVERLAP_FRACTION = Fraction(2, 5)
 _OVERSHOOT_S = Fraction(1, 10)  # users round a clip's length up; its last frame is held
 
 
@@ -98,7 +98,7 @@ class Timeline:
         first, last = (self.time_in(shot, frames[end]) for end in (0, -1))
         return tuple(each for each in effects if each.start_s <= last and first < each.end_s)
 
-    def runs_on(self, shot: int) -> bool:
+    def continues_previous(self, shot: int) -> bool:
         """Return whether a shot continues the previous one's file with no jump in time."""
         if not 0 < shot < len(self.shots):
             return False
@@ -134,7 +134,7 @@ class TrimRange(NamedTuple):
 def open_shots(clips: Sequence[Clip], cache: Cache) -> list[Shot]:
     """Probe the clips' files and return their shots. Raises MediaError for the first bad one."""
     paths = list(dict.fromkeys(clip.path for clip in clips))
-    sources = dict(zip(paths, in_threads(lambda path: probe(path, cache), paths), strict=True))
+    sources = dict(zip(paths, thread_map(lambda path: probe(path, cache), paths), strict=True))
     shots = [shot_of(clip, sources[clip.path]) for clip in clips]
     if sum(shot.length for shot in shots) > MAX_SECONDS:
         raise InputError(f"the clips together are past the limit of {MAX_SECONDS // 3600} hours")
@@ -166,7 +166,7 @@ def whole_video(source: Source) -> Shot:
     return Shot(source, Fraction(0), source.duration)
 
 
-def own_rate(source: Source) -> Fraction:
+def native_fps(source: Source) -> Fraction:
     """Return the frame rate at which a finished video is read, split and restyled.
 
     All three steps must use the same rate.
@@ -174,13 +174,13 @@ def own_rate(source: Source) -> Fraction:
     return choose_rate([whole_video(source)], Output())
 
 
-def lay_out(plan: Plan, cache: Cache) -> Timeline:
+def open_timeline(plan: Plan, cache: Cache) -> Timeline:
     """Open a plan's clips and music, and return its timeline."""
     track = open_track(plan.music.path, cache) if plan.music else None
-    return arrange(plan, open_shots(plan.clips, cache), track)
+    return build_timeline(plan, open_shots(plan.clips, cache), track)
 
 
-def arrange(plan: Plan, shots: Sequence[Shot], track: Track | None = None) -> Timeline:
+def build_timeline(plan: Plan, shots: Sequence[Shot], track: Track | None = None) -> Timeline:
     """Build a timeline from opened shots, filling in defaults and shortening long transitions."""
     size, fps = choose_size(shots, plan.output), choose_rate(shots, plan.output)
     for shot in shots:

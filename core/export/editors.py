@@ -12,7 +12,7 @@ from core.common.cache import Cache
 from core.common.destinations import Destination, Kind
 from core.common.errors import OutputError
 from core.edit.plan import Plan, trim_to_pictures
-from core.edit.timeline import Timeline, arrange, lay_out
+from core.edit.timeline import Timeline, build_timeline, open_timeline
 from core.export.tracks import Tracks
 
 EXPORT = Kind("timeline", (".otio", ".xml", ".edl"))
@@ -33,7 +33,7 @@ def export(plan: Plan, output: str | Path, *, force: bool = False) -> None:
         Error: if a clip cannot be used, or the format cannot hold the plan's frame rate.
     """
     destination = Destination(Path(output), EXPORT, plan.files, force=force)
-    timeline = lay_out(plan, Cache.default())
+    timeline = open_timeline(plan, Cache.default())
     destination.write(export_text(timeline, destination.path, lambda path: path.resolve().as_uri()))
 
 
@@ -47,7 +47,9 @@ def export_text(timeline: Timeline, output: Path, url: Callable[[Path], str]) ->
     if any(any(shot.hold) for shot in timeline.shots):
         # An editor would fill the holds with the very frames that they hide.
         plan = replace(timeline.plan, clips=tuple(map(trim_to_pictures, timeline.plan.clips)))
-        timeline = arrange(plan, [shot.without_holds() for shot in timeline.shots], timeline.track)
+        timeline = build_timeline(
+            plan, [shot.without_holds() for shot in timeline.shots], timeline.track
+        )
     if suffix == ".edl":
         return _edl(timeline, url)
     tracks = Tracks(timeline, float(fps), url)

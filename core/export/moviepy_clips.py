@@ -14,7 +14,7 @@ from core.common.arrays import Array, Size
 from core.common.cache import Cache
 from core.common.errors import InputError
 from core.edit.plan import Join, Plan
-from core.edit.timeline import Timeline, lay_out, requested_seconds
+from core.edit.timeline import Timeline, open_timeline, requested_seconds
 from core.edit.transitions.catalog import TRANSITIONS
 from core.media.picture import Picture, fill, fitted_size
 from core.media.sound import SAMPLE_RATE
@@ -36,7 +36,7 @@ def to_moviepy(plan: Plan) -> VideoClip:
     Raises:
         Error: if `plan` is not a Plan, or one of its clips or its music cannot be used.
     """
-    timeline = lay_out(plan, Cache.default())
+    timeline = open_timeline(plan, Cache.default())
     compositor, lock = Compositor(timeline, timeline.size), threading.Lock()
 
     def frame(time: float) -> Array:

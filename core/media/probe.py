@@ -8,7 +8,7 @@ from typing import Any
 
 from core.common.cache import Cache, Producer
 from core.common.errors import MediaError
-from core.common.files import file_digest, file_stamp
+from core.common.files import file_digest, file_fingerprint
 from core.common.limits import MAX_SECONDS
 from core.media.source import Source, warn_once
 from core.media.survey import probe_video
@@ -39,7 +39,7 @@ def probe_with(path: Path, cache: Cache, describe: Callable[[Path], Source]) -> 
             raise MediaError(path, "is a folder" if path.is_dir() else "is not an ordinary file")
         if not status.st_size:
             raise MediaError(path, "the file is empty")
-        key = _SURVEY, describe.__name__, str(path.resolve()), file_stamp(path)
+        key = _SURVEY, describe.__name__, str(path.resolve()), file_fingerprint(path)
         source = _restore(
             path, cache.remember_json(key, lambda: asdict(_probe_uncached(path, describe)))
         )

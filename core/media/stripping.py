@@ -6,7 +6,7 @@ from typing import Any
 import av
 
 from core.common.errors import MediaError
-from core.common.files import replacing
+from core.common.files import atomic_path
 from core.media.container import open_container
 from core.media.packets import nal_length_size, nal_units
 
@@ -19,7 +19,7 @@ def write_stripped(video: Path, path: Path) -> None:
 
     `path` may be the video itself.
     """
-    with replacing(path) as scratch:
+    with atomic_path(path) as scratch:
         try:
             _copy(video, scratch)
         except OSError:

@@ -8,7 +8,7 @@ from core.common.documents import at, read_json
 from core.common.errors import InputError, unknown
 from core.common.files import home
 from core.common.formats import Format, Word
-from core.common.names import clean_name, folded
+from core.common.names import clean_name, normalise_name
 from core.edit.transitions.catalog import CUT, NAMES
 from core.model.manifest import Manifest, Style
 
@@ -105,7 +105,7 @@ def style_path(name: str) -> Path:
 
 def learned_paths() -> dict[str, Path]:
     """List the style files in the home folder by name. There, a style has its file's name."""
-    return {folded(path.stem): path for path in sorted(home().glob("styles/[!.]*.json"))}
+    return {normalise_name(path.stem): path for path in sorted(home().glob("styles/[!.]*.json"))}
 
 
 def style_file(name: str | Path) -> Path | None:
@@ -115,7 +115,7 @@ def style_file(name: str | Path) -> Path | None:
         name: A style's name, or a path that ends in .json.
     """
     is_path = str(name).lower().endswith(".json")
-    return Path(name) if is_path else learned_paths().get(folded(str(name)))
+    return Path(name) if is_path else learned_paths().get(normalise_name(str(name)))
 
 
 def find_style(name: str | Path | None, manifest: Manifest) -> AnyStyle | None:
@@ -132,7 +132,7 @@ def find_style(name: str | Path | None, manifest: Manifest) -> AnyStyle | None:
         return None
     if str(name).lower().endswith(".json"):
         return load_style(Path(name))
-    wanted, learned = folded(str(name)), learned_paths()
+    wanted, learned = normalise_name(str(name)), learned_paths()
     styles = {style.name.lower(): style for style in manifest.styles}
     if wanted in styles:
         return styles[wanted]

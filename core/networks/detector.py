@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, normalize, relu
 
 from core.analysis.detection.detect import DETECTOR_VERSION, DETECTOR_WEIGHTS
-from core.common.files import write_whole
+from core.common.files import write_atomic
 from core.edit.transitions.catalog import NAMES
 from core.model.weights import read_weights
 from core.networks.backbones import Backbone
@@ -176,7 +176,7 @@ def save_detector(detector: DetectorNetwork, folder: Path, training: dict[str, A
         "backbone": detector.backbone.identity,
         "training": json.dumps(training),
     }
-    write_whole(folder / DETECTOR_WEIGHTS, safetensors.torch.save(weights, notes))
+    write_atomic(folder / DETECTOR_WEIGHTS, safetensors.torch.save(weights, notes))
 
 
 def load_detector(folder: Path) -> DetectorNetwork:

@@ -13,7 +13,7 @@ from core.analysis.gestures.recogniser import Gesture
 from core.analysis.gestures.skeleton import FPS, WRISTS, Skeleton, read_skeleton
 from core.common.arrays import Array
 from core.common.cache import Cache
-from core.common.parallel import Progress, in_parts
+from core.common.parallel import Progress, split_progress
 from core.edit.plan import Clip, Effect, Join
 from core.media.source import Shot
 
@@ -38,7 +38,7 @@ def apply_gestures(
     progress: Progress | None,
 ) -> list[GestureClip]:
     """A clip with no person in it comes back unchanged."""
-    staged, parts = [], in_parts(progress, [round(10 * shot.length) for shot in shots])
+    staged, parts = [], split_progress(progress, [round(10 * shot.length) for shot in shots])
     for clip, shot, whole, part in zip(clips, shots, untrimmed, parts, strict=True):
         join, end = None, shot.start + shot.length
         if shot.source.kind != "photo":

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.edit.output_format import choose_rate
 from core.edit.plan import Alternative, Clip, Join, Output, Plan
-from core.edit.timeline import MOST_SHARED, Timeline, arrange
+from core.edit.timeline import MAX_OVERLAP_FRACTION, Timeline, build_timeline
 from core.edit.transitions.catalog import CUT, TRANSITIONS
 from core.media.source import Shot, to_seconds
 from core.model.features.edges import Measures
@@ -71,7 +71,7 @@ def recommend_for(
             join = pins[at]
         else:
             usual = frames(_usual_seconds(name, style, pull))
-            room = frames(float(MOST_SHARED * min(shots[at].length, shots[at + 1].length)))
+            room = frames(float(MAX_OVERLAP_FRACTION * min(shots[at].length, shots[at + 1].length)))
             join = Join(name, min(usual, room), usual if room < usual else None)
         ranked = tuple(Alternative(names[kind], round(p, 4)) for kind, p in choices.ranked[at])
         measured = describe_join(features[at].tail, features[at + 1].head)
@@ -80,7 +80,7 @@ def recommend_for(
     # Rounding each clip by itself keeps its frames, and so its cached body, if the order changes.
     whole = [replace(shot, length=max(1, round(shot.length * fps)) / fps) for shot in shots]
     plan = Plan(tuple(clips), tuple(joins), style.name if style else None, output)
-    return Recommendation(arrange(plan, whole), _names(decoded, names))
+    return Recommendation(build_timeline(plan, whole), _names(decoded, names))
 
 
 def _usual_seconds(name: str, style: AnyStyle | None, pull: float) -> float:

@@ -12,7 +12,7 @@ from core.common.cache import Cache
 from core.common.errors import MediaError
 from core.common.parallel import Progress
 from core.edit.plan import Clip, Join, Plan, trim_to_pictures
-from core.edit.timeline import Timeline, arrange, lay_out, own_rate, shot_of
+from core.edit.timeline import Timeline, build_timeline, native_fps, open_timeline, shot_of
 from core.edit.transitions.catalog import CUT
 from core.media.probe import probe
 from core.media.source import Source, to_seconds
@@ -55,12 +55,12 @@ def restyle(
     if not keep_length:
         clips = list(map(trim_to_pictures, clips))
     plan = recommend(clips, style, strength=strength, variety=variety, model=model)
-    return overlap_shots(fit_to_gaps(lay_out(plan, cache))).plan
+    return overlap_shots(fit_to_gaps(open_timeline(plan, cache))).plan
 
 
 def split_into_shots(name: Path, source: Source, joins: Sequence[Detection]) -> list[Clip]:
     """The shots of a video, as clips called `name` that follow each other without a gap."""
-    fps = own_rate(source)
+    fps = native_fps(source)
     count = round(source.duration * fps)
     pictures, first = [], 0
     for join in joins:
@@ -95,7 +95,7 @@ def fit_to_gaps(timeline: Timeline) -> Timeline:
                 )
                 join = replace(join, duration_s=max(join.duration_s or 0, least))
         joins.append(join)
-    return arrange(replace(timeline.plan, transitions=tuple(joins)), timeline.shots)
+    return build_timeline(replace(timeline.plan, transitions=tuple(joins)), timeline.shots)
 
 
 def overlap_shots(timeline: Timeline) -> Timeline:
@@ -108,7 +108,7 @@ def overlap_shots(timeline: Timeline) -> Timeline:
             clips[at] = replace(before, end_s=to_seconds(middle + overlap - overlap // 2, fps))
             clips[at + 1] = replace(after, start_s=to_seconds(middle - overlap // 2, fps))
     shots = [shot_of(clip, shot.source) for clip, shot in zip(clips, timeline.shots, strict=True)]
-    return arrange(replace(timeline.plan, clips=tuple(clips)), shots)
+    return build_timeline(replace(timeline.plan, clips=tuple(clips)), shots)
 
 
 def abut_shots(timeline: Timeline) -> Plan:
@@ -116,7 +116,10 @@ def abut_shots(timeline: Timeline) -> Plan:
     clips, fps = list(timeline.plan.clips), timeline.fps
     for at, overlap in enumerate(timeline.overlaps):
         before, after = clips[at : at + 2]
-        if timeline.runs_on(at + 1) and None not in (before.picture_end_s, after.picture_start_s):
+        if timeline.continues_previous(at + 1) and None not in (
+            before.picture_end_s,
+            after.picture_start_s,
+        ):
             middle = to_seconds(round(after.start_s * fps) + overlap // 2, fps)
             clips[at : at + 2] = replace(before, end_s=middle), replace(after, start_s=middle)
     return replace(timeline.plan, clips=tuple(clips))

@@ -15,7 +15,7 @@ from core.common.arrays import Array
 from core.common.errors import InputError
 from core.common.limits import MAX_SECONDS
 from core.edit.plan import Clip, Join, Music, Output, Plan
-from core.edit.timeline import MOST_SHARED, Timeline, TrimRange, arrange
+from core.edit.timeline import MAX_OVERLAP_FRACTION, Timeline, TrimRange, build_timeline
 from core.edit.transitions.catalog import CUT
 from core.media.music import Track
 from core.media.source import Shot, to_seconds
@@ -61,7 +61,7 @@ class Timing:
     ) -> Timeline:
         """Its shots end within a few frames of where they will, whatever the transitions are."""
         plan = Plan(tuple(clips), (_PLACEHOLDER,) * (len(clips) - 1), None, output)
-        return self.apply(arrange(plan, shots), trim_ranges)
+        return self.apply(build_timeline(plan, shots), trim_ranges)
 
 
 def with_music_features(features: Sequence[Features], timeline: Timeline) -> list[Features]:
@@ -138,7 +138,7 @@ def fit_timeline(
             )
         changed.append(join)
     plan = replace(timeline.plan, clips=tuple(clips), transitions=tuple(changed))
-    return arrange(plan, shots, timeline.track)
+    return build_timeline(plan, shots, timeline.track)
 
 
 def off_beat(timeline: Timeline, pulse: BeatGrid) -> list[int]:
@@ -164,7 +164,10 @@ def _to_length(
     while True:
         shares = equal_shares(total + sum(overlaps), most)
         lengths = np.diff([0, *np.round(np.cumsum(shares) + 1e-6)]).astype(int).tolist()
-        room = [max(1, int(MOST_SHARED * min(lengths[at : at + 2]))) for at in range(len(overlaps))]
+        room = [
+            max(1, int(MAX_OVERLAP_FRACTION * min(lengths[at : at + 2])))
+            for at in range(len(overlaps))
+        ]
         if sum(lengths) < total + sum(overlaps):
             room = [
                 max(1, min(each, overlap - 1)) for each, overlap in zip(room, overlaps, strict=True)

@@ -9,11 +9,11 @@ from PIL import Image
 
 from core.common.cache import Cache
 from core.common.errors import MediaError
-from core.common.files import replacing
+from core.common.files import atomic_path
 from core.common.parallel import Progress, cores
-from core.edit.output_format import within
+from core.edit.output_format import limit_short_side
 from core.edit.plan import Clip, Output, Plan
-from core.edit.timeline import Timeline, arrange, whole_video
+from core.edit.timeline import Timeline, build_timeline, whole_video
 from core.media.container import open_container
 from core.media.picture import Picture
 from core.media.reader import ShotReader
@@ -55,9 +55,9 @@ def write_join(timeline: Timeline, join: int, path: Path, cache: Cache, progress
 def write_still(shot: Shot, time: Fraction, path: Path) -> None:
     """Write a JPEG thumbnail of the picture at `time` seconds into the shot."""
     fps = shot.source.fps or Fraction(30)
-    with closing(ShotReader(shot, within(shot.source.size, _STILL_SIDE), fps)) as reader:
+    with closing(ShotReader(shot, limit_short_side(shot.source.size, _STILL_SIDE), fps)) as reader:
         pixels = reader.frame(max(0, round(time * fps))).to_rgb()
-    with replacing(path) as scratch:
+    with atomic_path(path) as scratch:
         Image.fromarray(pixels).save(scratch, "JPEG", quality=82)
 
 
@@ -89,5 +89,5 @@ def write_playable(source: Source, path: Path, cache: Cache, *, copy: bool = Tru
     if copy and plays_in_browsers(source):
         with suppress(MediaError):  # decoding copes with more than copying does
             return write_stripped(source.path, path)
-    plan = Plan((Clip(source.path),), output=Output(*within(source.size, _PLAYABLE_SIDE)))
-    return render_versions({path: arrange(plan, [whole_video(source)])}, cache)
+    plan = Plan((Clip(source.path),), output=Output(*limit_short_side(source.size, _PLAYABLE_SIDE)))
+    return render_versions({path: build_timeline(plan, [whole_video(source)])}, cache)

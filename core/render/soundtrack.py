@@ -57,8 +57,10 @@ def _clips_sound(timeline: Timeline) -> Iterator[Array]:
         first, (head, tail) = timeline.starts[number], timeline.edges(number)
         last = first + timeline.lengths[number]
         start, alone, shared, end = map(sample, (first, first + head, last - tail, last))
-        runs_on = timeline.runs_on(number)
-        if runs_on and outgoing:  # both sides have the same sound, so there is nothing to fade
+        continues_previous = timeline.continues_previous(number)
+        if (
+            continues_previous and outgoing
+        ):  # both sides have the same sound, so there is nothing to fade
             reader, alone = outgoing, start
         else:
             reader = SoundReader(shot)
@@ -72,9 +74,12 @@ def _clips_sound(timeline: Timeline) -> Iterator[Array]:
         for at in range(alone, shared, _BLOCK):
             block = reader.read(min(_BLOCK, shared - at))
             places = np.arange(at, at + block.shape[1])
-            if not (head or runs_on) and at < start + _DECLICK:
+            if not (head or continues_previous) and at < start + _DECLICK:
                 block *= np.minimum(1, (places - start) / _DECLICK)
-            if not (tail or timeline.runs_on(number + 1)) and places[-1] > end - _DECLICK:
+            if (
+                not (tail or timeline.continues_previous(number + 1))
+                and places[-1] > end - _DECLICK
+            ):
                 block *= np.minimum(1, (end - places) / _DECLICK)
             yield block
         outgoing = reader

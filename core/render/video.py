@@ -13,11 +13,11 @@ from core.common.arguments import public
 from core.common.cache import Cache
 from core.common.destinations import VIDEO, Destination
 from core.common.errors import OutputError
-from core.common.files import replacing
+from core.common.files import atomic_path
 from core.common.parallel import Progress
-from core.edit.output_format import within
+from core.edit.output_format import limit_short_side
 from core.edit.plan import Plan
-from core.edit.timeline import Timeline, lay_out
+from core.edit.timeline import Timeline, open_timeline
 from core.media.sound import SAMPLE_RATE
 from core.render import encoder, soundtrack
 from core.render.copying import CopiedRange, find_copyable_ranges
@@ -26,7 +26,7 @@ from core.render.segments import Segment
 from core.render.soundtrack import Soundtrack
 from core.render.workers import Workers
 
-Writer = Callable[[Path], AbstractContextManager[Path]]  # an atomic writer, such as `replacing`
+Writer = Callable[[Path], AbstractContextManager[Path]]  # an atomic writer, such as `atomic_path`
 _PREVIEW_SIDE = 360
 
 
@@ -63,7 +63,7 @@ def render(
             written.
     """
     destination = Destination(Path(output), VIDEO, plan.files, force=force)
-    timeline = lay_out(plan, cache := cache or Cache.default())
+    timeline = open_timeline(plan, cache := cache or Cache.default())
     render_versions(
         {destination.path: timeline},
         cache,
@@ -82,7 +82,7 @@ def render_versions(
     preview: bool = False,
     progress: Progress | None = None,
     copy: bool = False,
-    writer: Writer = replacing,
+    writer: Writer = atomic_path,
 ) -> None:
     """Render timelines that differ only in their transitions' names, each to its own path.
 
@@ -118,7 +118,9 @@ def render_versions(
 def choose_encoding(timeline: Timeline, *, preview: bool) -> Encoding:
     """Return the encoder settings for a full render, or for a smaller and faster preview."""
     if preview:
-        return Encoding(within(timeline.size, _PREVIEW_SIDE), timeline.fps, "superfast", 24)
+        return Encoding(
+            limit_short_side(timeline.size, _PREVIEW_SIDE), timeline.fps, "superfast", 24
+        )
     return Encoding(timeline.size, timeline.fps)
 
 
@@ -127,7 +129,7 @@ def write_mp4(
     encoding: Encoding,
     pictures: Iterable["av.Packet[Any]"],
     sound: Iterable["av.Packet[Any]"] | None = None,
-    writer: Writer = replacing,
+    writer: Writer = atomic_path,
 ) -> None:
     """Mux encoded video packets and optional audio packets into an MP4, atomically."""
 

@@ -137,7 +137,7 @@ def study_json(value: Any) -> str:
     return json.dumps({"version": VERSION, **value}, indent=1, default=asdict) + "\n"
 
 
-def read_part(folder: Path, name: str) -> dict[str, Any]:
+def read_study_file(folder: Path, name: str) -> dict[str, Any]:
     """Read one of a study's JSON files, checking only its version.
 
     Args:
@@ -165,6 +165,6 @@ def load_study(folder: Path) -> BlindedStudy:
     Raises:
         InputError: naming the file and what is wrong with it.
     """
-    saved = read_part(folder, STUDY_FILE)
+    saved = read_study_file(folder, STUDY_FILE)
     with at(f"{folder / STUDY_FILE}: is damaged"):
         return _FORMAT.parse(saved)

@@ -12,8 +12,8 @@ from typing import Any
 from core.common.cache import Cache
 from core.common.documents import at
 from core.common.errors import InputError, OutputError, unknown
-from core.common.files import check_new_folder, clear_abandoned, note_folder, write_whole
-from core.common.parallel import Progress, in_parts
+from core.common.files import check_new_folder, record_folder, remove_stale_temp_files, write_atomic
+from core.common.parallel import Progress, split_progress
 from core.common.tables import table_text
 from core.edit.plan_file import portable_json
 from core.edit.timeline import Timeline, whole_video
@@ -22,7 +22,14 @@ from core.model.inference import open_model
 from core.model.manifest import STARTER, read_manifest
 from core.model.styles import find_style
 from core.render.video import render_versions
-from core.study.blinded import KEY, STUDY_FILE, BlindedStudy, load_study, read_part, study_json
+from core.study.blinded import (
+    KEY,
+    STUDY_FILE,
+    BlindedStudy,
+    load_study,
+    read_study_file,
+    study_json,
+)
 from core.study.builder import StudyBuilder
 from core.study.design import load_design
 from core.study.footage import as_plan, open_set, reference_material
@@ -59,27 +66,27 @@ def create_study(
     }
     builder = StudyBuilder(design, open_model(model), cache, sets, styles, references)
     # Each folder gets its own id, and so its own answers.
-    study_id = read_part(folder, KEY).get("id", "") if resuming else secrets.token_hex(8)
+    study_id = read_study_file(folder, KEY).get("id", "") if resuming else secrets.token_hex(8)
     with at(str(file)):
         study, key = builder.build(study_id)
     if resuming:
         _check_same_study(folder, study, key)
     for subfolder in {Path("key/plans"), *(Path(video).parent for video in study.videos())}:
         (folder / subfolder).mkdir(parents=True, exist_ok=True)
-    note_folder("studies", folder)
+    record_folder("studies", folder)
     if (folder / STUDY_FILE).exists():  # raters may have started, so only remake missing videos
         _render(builder, folder, progress)
         return _update_wording(folder, design.wording)
-    write_whole(folder / KEY, study_json(key))
+    write_atomic(folder / KEY, study_json(key))
     _render(builder, folder, progress)
     _write_tables(study, key, folder)
     # This file is written last, since it marks the study as complete.
-    write_whole(folder / STUDY_FILE, study_json(vars(study)))
+    write_atomic(folder / STUDY_FILE, study_json(vars(study)))
     return study, key
 
 
 def _check_same_study(folder: Path, study: BlindedStudy, key: Mapping[str, Any]) -> None:
-    is_same = read_part(folder, KEY).get("trials") == key["trials"]
+    is_same = read_study_file(folder, KEY).get("trials") == key["trials"]
     if is_same and (folder / STUDY_FILE).exists():
         shown = attrgetter("design", "trials", "trials_per_rater")
         is_same = shown(load_study(folder)) == shown(study)
@@ -91,7 +98,7 @@ def _update_wording(
     folder: Path, wording: Mapping[str, Any]
 ) -> tuple[BlindedStudy, dict[str, Any]]:
     """Apply wording that has changed in the design file, and keep the old wording in the key."""
-    study, key = load_study(folder), read_part(folder, KEY)
+    study, key = load_study(folder), read_study_file(folder, KEY)
     changed = {
         name: words
         for name, words in wording.items()
@@ -101,8 +108,8 @@ def _update_wording(
         earlier = {name: getattr(study, name) for name in changed}
         earlier["until"] = datetime.now(UTC).isoformat(timespec="seconds")
         key |= {"wording": wording, "earlier_wording": [*key.get("earlier_wording", []), earlier]}
-        write_whole(folder / STUDY_FILE, study_json(vars(study := replace(study, **changed))))
-        write_whole(folder / KEY, study_json(key))
+        write_atomic(folder / STUDY_FILE, study_json(vars(study := replace(study, **changed))))
+        write_atomic(folder / KEY, study_json(key))
     return study, key
 
 
@@ -111,10 +118,10 @@ def _render(builder: StudyBuilder, folder: Path, progress: Progress | None) -> N
     batches: list[tuple[Mapping[str, Timeline], bool]] = [(each, False) for each in builder.stimuli]
     batches += [({name: timeline}, True) for name, timeline in builder.extras.items()]
     sizes = [max(each.n_frames for each in batch.values()) for batch, _ in batches]
-    for (batch, small), part in zip(batches, in_parts(progress, sizes), strict=True):
+    for (batch, small), part in zip(batches, split_progress(progress, sizes), strict=True):
         for name, timeline in batch.items():
             if not (file := folder / "key/plans" / f"{Path(name).stem}.json").exists():
-                write_whole(file, portable_json(as_plan(timeline), file))
+                write_atomic(file, portable_json(as_plan(timeline), file))
         versions = {folder / name: timeline for name, timeline in batch.items()}
         if not all(map(Path.exists, versions)):  # all together, so that they are encoded alike
             render_versions(versions, builder.cache, preview=small, progress=part)
@@ -122,7 +129,7 @@ def _render(builder: StudyBuilder, folder: Path, progress: Progress | None) -> N
         if not (folder / name).exists():
             write(folder / name)
     for subfolder in folder.glob("**"):
-        clear_abandoned(subfolder)
+        remove_stale_temp_files(subfolder)
     for path in folder.glob("*/*.mp4"):
         os.utime(path, (_FILE_TIME, _FILE_TIME))
 
@@ -145,7 +152,7 @@ def _write_tables(study: BlindedStudy, key: Mapping[str, Any], folder: Path) -> 
         for slot in range(min(study.n_slots, 2000))
         for position, (t, shown) in enumerate(study.items(slot))
     )
-    write_whole(folder / "manifest.csv", table_text(header, rows))
+    write_atomic(folder / "manifest.csv", table_text(header, rows))
     versions = [each | {"transitions": " ".join(each["transitions"])} for each in key["versions"]]
     table = table_text(list(versions[0]), (list(v.values()) for v in versions))
-    write_whole(folder / "key/key.csv", table)
+    write_atomic(folder / "key/key.csv", table)

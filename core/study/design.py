@@ -13,7 +13,7 @@ from core.common.errors import InputError, unknown
 from core.common.files import read_text
 from core.common.formats import Format, Word
 from core.common.limits import MAX_DOCUMENT_BYTES
-from core.common.names import folded
+from core.common.names import normalise_name
 from core.edit.plan import Output, check_clip_count
 from core.edit.plan_file import beside
 from core.study.blinded import FAVOURITE, PAIRS
@@ -53,7 +53,9 @@ class Design:
     styles: tuple[str, ...] = ()
     design: Word = PAIRS
     conditions: tuple[Word, ...] = ()
-    references: Mapping[Annotated[str, folded], tuple[Path, ...]] = field(default_factory=dict)
+    references: Mapping[Annotated[str, normalise_name], tuple[Path, ...]] = field(
+        default_factory=dict
+    )
     reference_clips: tuple[Path, ...] = ()
     transition_s: float = 0.5
     output: Output = Output()
@@ -77,7 +79,7 @@ class Design:
                 raise InputError(f"conditions: {unknown('condition', name, CONDITIONS)}")
         for key, names in (
             ("conditions", self.conditions),
-            ("styles", list(map(folded, self.styles))),
+            ("styles", list(map(normalise_name, self.styles))),
             ("sets", self.names),
         ):
             for name in (name for name in names if names.count(name) > 1):

@@ -12,7 +12,7 @@ from core.common.errors import InputError, MediaError
 from core.edit.output_format import choose_rate
 from core.edit.plan import Clip, Join, Output, Plan
 from core.edit.plan_file import load_plan
-from core.edit.timeline import MOST_SHARED, Timeline, arrange, open_shots
+from core.edit.timeline import MAX_OVERLAP_FRACTION, Timeline, build_timeline, open_shots
 from core.edit.transitions.catalog import CUT
 from core.media.samples import PHOTOS
 from core.media.source import Shot
@@ -131,10 +131,10 @@ def _timing(
     fps = choose_rate(shots, output)
     counts = [round(shot.length * fps) for shot in shots]
     for shot, count in zip(shots, counts, strict=True):
-        if count * MOST_SHARED < 2:
+        if count * MAX_OVERLAP_FRACTION < 2:
             raise MediaError(shot.source.path, "is too short to hold a transition")
     wanted = max(2, round(design.transition_s * fps))
-    overlaps = (min(wanted, int(MOST_SHARED * min(pair))) for pair in pairwise(counts))
+    overlaps = (min(wanted, int(MAX_OVERLAP_FRACTION * min(pair))) for pair in pairwise(counts))
     joins = tuple(Join("mix", float(overlap / fps)) for overlap in overlaps)
     whole = [replace(shot, length=count / fps) for shot, count in zip(shots, counts, strict=True)]
-    return arrange(Plan(tuple(clips), joins, None, output), whole)
+    return build_timeline(Plan(tuple(clips), joins, None, output), whole)

@@ -7,12 +7,12 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from core.common.charts import GREY, chart, plain, whiskers
+from core.common.charts import GREY, chart, error_bars, escape_labels
 from core.common.destinations import Destination
 from core.common.reports import Report
 from core.common.tables import TABLE, table_text
 from core.study.analysis import Rater, analyse
-from core.study.blinded import KEY, BlindedStudy, read_part
+from core.study.blinded import KEY, BlindedStudy, read_study_file
 
 _BAR: dict[str, Any] = {"type": "bar", "marker_opacity": 0.6}  # so that error bars show
 _COLUMNS = (
@@ -30,7 +30,7 @@ def report_study(
     force: bool = False,
 ) -> tuple[dict[str, Any], Path]:
     """Analyse the answers and write the report. Return the results and the HTML file's path."""
-    key = read_part(folder, KEY)
+    key = read_study_file(folder, KEY)
     (folder / "report").mkdir(exist_ok=True)
     report = Report(folder / "report/report.html", force=force)
     table = Destination(folder / "report/answers.csv", TABLE, force=force)
@@ -89,8 +89,8 @@ def _bars(rows: Sequence[Mapping[str, Any]], value: str) -> go.Figure:
     bars = []
     for name, each in series.items():
         values = [row[value] for row in each]
-        errors = whiskers(values, [row["interval"] for row in each])
-        styles = plain([row["style"] for row in each])
+        errors = error_bars(values, [row["interval"] for row in each])
+        styles = escape_labels([row["style"] for row in each])
         bars.append(_BAR | {"name": name, "x": styles, "y": values, "error_y": errors})
     layout = {"xaxis": {"type": "category"}, "showlegend": True, "height": 400}
     if value == "mean":

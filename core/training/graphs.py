@@ -26,7 +26,7 @@ from core.analysis.moments.memorability import (
 )
 from core.common.arrays import Array
 from core.common.errors import Error
-from core.common.files import home, write_whole
+from core.common.files import home, write_atomic
 from core.model.features.appearance import APPEARANCE_WIDTH
 from core.model.features.edges import N_FRAMES, Measures
 from core.model.features.extract import MEL_BANDS, MEL_STEPS, NO_SOUND, Features
@@ -66,7 +66,7 @@ def save_graphs(folder: Path, output: Path | None = None) -> None:
     output.mkdir(parents=True, exist_ok=True)
     for step in steps_in(folder):
         known = step.graph.find()
-        write_whole(output / step.graph.file_name, known.read_bytes() if known else trace(step))
+        write_atomic(output / step.graph.file_name, known.read_bytes() if known else trace(step))
 
 
 def trace_in_advance(model: VTrans4Style) -> None:

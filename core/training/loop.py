@@ -17,8 +17,8 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from core.common.files import home, replacing
-from core.common.parallel import in_threads
+from core.common.files import atomic_path, home
+from core.common.parallel import thread_map
 from core.training.presets import Schedule
 
 _ABANDONED_S = 14 * 86400
@@ -68,7 +68,7 @@ class Run:
         """Do `work`, which leaves its results on disk, once for each item across all processes."""
         mine = items[self.accelerator.process_index :: self.accelerator.num_processes]
         with self._bar(label, len(mine)) as bar:
-            for _ in in_threads(work, mine):
+            for _ in thread_map(work, mine):
                 bar.update()
         self.accelerator.wait_for_everyone()
 
@@ -152,7 +152,7 @@ class Run:
     def _save(self, checkpoint: Path, state: dict[str, Any]) -> None:
         if self.accelerator.is_main_process:
             self.folder.mkdir(parents=True, exist_ok=True)
-            with replacing(checkpoint) as scratch:
+            with atomic_path(checkpoint) as scratch:
                 torch.save(state, scratch)
 
     def _bar(self, label: str, total: int, done: int = 0) -> "tqdm[Any]":

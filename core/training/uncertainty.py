@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from tqdm import tqdm
 
-from core.common.parallel import in_threads
+from core.common.parallel import thread_map
 from core.model.inference import Model
 from core.training.data.corpus import EditedVideo
 from core.training.data.frame_store import FrameStore
@@ -37,4 +37,4 @@ def style_uncertainty(model: Model, edits: Sequence[EditedVideo]) -> dict[str, f
 def _in_threads(
     label: str, work: Callable[[EditedVideo], object], edits: Sequence[EditedVideo]
 ) -> None:
-    list(tqdm(in_threads(work, edits), label, len(edits), file=sys.stderr))
+    list(tqdm(thread_map(work, edits), label, len(edits), file=sys.stderr))

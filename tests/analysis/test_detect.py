@@ -10,7 +10,7 @@ from PIL import Image
 from core.analysis.detection.detect import DETECTOR_WEIGHTS, open_detector
 from core.analysis.detection.frames import Frame, ScoredFrame, score_frames
 from core.analysis.detection.spans import find_spans, split_stream
-from core.edit.timeline import lay_out
+from core.edit.timeline import open_timeline
 from core.media.picture import Picture
 from core.model.manifest import STARTER
 from core.training.presets import Schedule
@@ -23,7 +23,7 @@ from vtrans4style.cli import main
 
 
 def check(found, plan, cache, slack_s):
-    timeline = lay_out(plan, cache)
+    timeline = open_timeline(plan, cache)
     assert [each.name for each in found] == [join.name for join in plan.transitions]
     for each, start, overlap in zip(found, timeline.starts[1:], timeline.overlaps, strict=True):
         expected = pytest.approx(

@@ -17,7 +17,7 @@ from core.analysis.gestures.skeleton import Cleaner, Skeleton, mend
 from core.common.errors import Error, ModelError
 from core.edit.effects import draw_effect
 from core.edit.plan import EFFECTS
-from core.edit.timeline import lay_out
+from core.edit.timeline import open_timeline
 from core.media.picture import Picture
 from core.media.samples import PHOTOS
 from core.networks.ts_lstm import TSLSTM, IntensiveTSLSTM, PlainLSTM
@@ -221,7 +221,7 @@ def test_an_effect_is_saved_in_the_plan_and_changes_only_its_own_segment(tmp_pat
         tmp_path / "plan.json",
     )
     assert load_plan(tmp_path / "plan.json") == plan
-    before, after = (divide(lay_out(each, cache)) for each in (plain, plan))
+    before, after = (divide(open_timeline(each, cache)) for each in (plain, plan))
     assert [a.frames for a, b in zip(before, after, strict=True) if a != b] == [range(30, 180)]
     for name, each in (("plain", plain), ("with", plan)):
         render(each, tmp_path / f"{name}.mp4")

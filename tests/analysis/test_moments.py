@@ -8,7 +8,7 @@ import pytest
 
 from core.analysis.moments import memorability
 from core.common.errors import Error
-from core.edit.timeline import lay_out
+from core.edit.timeline import open_timeline
 from core.media.picture import Picture
 from core.render.encoder import Encoding
 from core.render.previews import write_pictures
@@ -44,7 +44,7 @@ def test_the_one_sound_stretch_wins(fault, hub, tmp_path):
 def test_no_moment_spans_a_join_and_an_edit_has_the_length_asked_for(
     hub, finished, clips, cache, capsys, tmp_path
 ):
-    timeline = lay_out(finished[1], cache)
+    timeline = open_timeline(finished[1], cache)
     joins = np.array(
         [(s + o / 2) / 30 for s, o in zip(timeline.starts[1:], timeline.overlaps, strict=True)]
     )

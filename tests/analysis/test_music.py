@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from core.analysis.beats import BeatGrid, track_beats
 from core.common.errors import Error, InputError
-from core.edit.timeline import TrimRange, arrange, lay_out
+from core.edit.timeline import TrimRange, build_timeline, open_timeline
 from core.media.music import open_track
 from core.media.source import Shot, Source
 from core.model.features.extract import extract_all_features
@@ -34,7 +34,7 @@ def middles(timeline):
 def test_fifty_joins_fall_on_the_clicks_that_are_heard(tempo, name, clips, tmp_path, cache):
     """The track is far shorter than the edit, and no whole number of beats long."""
     music = Music(write_clicks(tmp_path / name, tempo, 11.3), mute_clips=True)
-    timeline = lay_out(recommend((clips * 7)[:51], fps=29.97, music=music), cache)
+    timeline = open_timeline(recommend((clips * 7)[:51], fps=29.97, music=music), cache)
     sound = np.abs(np.concatenate(list(mix(timeline)), axis=1)[0])
     loud = np.flatnonzero(sound > 0.3 * sound.max())
     clicks = loud[np.r_[True, np.diff(loud) > 4800]] / 48000
@@ -91,7 +91,7 @@ def test_the_command_saves_the_music_in_the_plan_and_refuses_what_is_not_music(c
 
 def test_a_model_with_ears_hears_the_track_at_each_join(clips, tmp_path, cache):
     track = write_sound(tmp_path / "rising.wav", "0.3*sin(2*PI*if(lt(t,1.75),200,4000)*t)", 9)
-    timeline = lay_out(
+    timeline = open_timeline(
         Plan(list(map(Clip, clips[:2])), [Join("mix", 0.5)], music=Music(track)), cache
     )
     before, after = with_music_features(
@@ -106,7 +106,7 @@ def test_a_rest_in_the_music_neither_stretches_a_photo_nor_cuts_a_clip_short():
         for kind, n in (("photo", 0), ("video", 6))
     ]
     shots = [Shot(source, Fraction(0), source.duration or Fraction(3)) for source in sources * 2]
-    timeline = arrange(Plan([Clip(Path())] * 4, [Join("mix", 0.5)] * 3), shots)
+    timeline = build_timeline(Plan([Clip(Path())] * 4, [Join("mix", 0.5)] * 3), shots)
     pulse = BeatGrid((0.5, 3.5, *np.arange(20, 30, 0.5)), 0.5, 30)
     fitted = fit_timeline(timeline, list(map(TrimRange.of, shots)), None, pulse)
     assert np.abs(np.subtract(fitted.lengths, timeline.lengths)).max() <= 30
@@ -129,7 +129,7 @@ def test_a_fitted_edit_has_its_length_and_stays_in_its_rooms(seconds, period, sh
     plan = Plan(
         [Clip(Path(), 1)] * len(shots), [Join("mix")] * (len(shots) - 1), None, Output(fps=30)
     )
-    timeline, rooms = arrange(plan, shots), [TrimRange(1, 1 + s, 3) for s in seconds]
+    timeline, rooms = build_timeline(plan, shots), [TrimRange(1, 1 + s, 3) for s in seconds]
     length = share and max(0.5 * len(shots), share * (timeline.seconds - 0.3))
     pulse = BeatGrid(tuple(np.arange(100) * period), period, 100 * period) if on_beat else None
     fitted = fit_timeline(timeline, rooms, length, pulse)

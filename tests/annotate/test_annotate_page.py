@@ -12,7 +12,7 @@ from core.training.data.corpus import RECORD
 from db import rulings
 from db.corpus import trained_models
 from db.store import Store
-from db.videos import marks_of
+from db.videos import transitions_of
 from tests.manual import documented
 from tests.pages import Person
 from tests.serving import chromium, running
@@ -108,7 +108,7 @@ def test_a_team_labels_rules_trains_and_recommends_in_a_new_style(videos, clips,
         assert not lead.errors + a.errors + b.errors
         with store.reading() as db:
             (model,) = trained_models(db, home)
-            assert marks_of(db, [first])[first][0].name == "none"
+            assert transitions_of(db, [first])[first][0].name == "none"
             kept = [event.style for event in rulings.history(db, first) if event.current]
             assert kept == ["retro", "nature", "retro"]
 

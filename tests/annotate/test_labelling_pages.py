@@ -9,7 +9,7 @@ from sqlalchemy import select
 from db import people, schema
 from db.store import Store
 from db.styles import define_style
-from db.videos import get_video, marks_of, record_origin
+from db.videos import get_video, record_origin, transitions_of
 from db.votes import Answer, cast
 from tests.labelling import NATURE, VLOG, fill_playable, invitation, standing, vote
 from tests.pages import Person
@@ -44,7 +44,7 @@ def test_only_what_is_meant_for_a_video_labels_it(browser, store, home):
             a.page.keyboard.type(name)
             a.press("Enter")
             with store.reading() as db:
-                assert marks_of(db, [first])[first][0].name == name
+                assert transitions_of(db, [first])[first][0].name == name
         assert (answers(store), a.playing()) == ([], first)
         a.page.locator("#styles button").first.dblclick()
         a.sees("1 done")

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from core.common.cache import Cache
-from core.common.files import PARTIAL, note_folder
+from core.common.files import PARTIAL, record_folder
 from core.media.probe import probe
 from core.model.manifest import MANIFEST, STARTER
 from db.corpus import read_corpus, record_model, trained_models
@@ -119,8 +119,8 @@ def test_a_file_that_appears_during_a_render_is_kept(folder):
 
 def test_what_a_killed_writer_left_is_cleared_but_not_what_a_live_one_is_writing(folder):
     script = (
-        "from pathlib import Path; from core.files import replacing\n"
-        "with replacing(Path('x.mp4')) as scratch:\n"
+        "from pathlib import Path; from core.common.files import atomic_path\n"
+        "with atomic_path(Path('x.mp4')) as scratch:\n"
         "    scratch.write_text('half'); print(flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -212,8 +212,8 @@ def test_a_backup_holds_all_that_cannot_be_made_again(folder, home, monkeypatch,
     for path in kept:
         path.parent.mkdir(parents=True)
         path.write_text(json.dumps(str(path)))
-    note_folder("scorers", folder / "scorer")
-    note_folder("studies", folder / "pilot")
+    record_folder("scorers", folder / "scorer")
+    record_folder("studies", folder / "pilot")
     with Store(home) as store, store.writing() as db:
         for model in (home / "models/first", folder / "deleted", folder / "first"):
             record_model(db, model, home)

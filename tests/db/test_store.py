@@ -24,7 +24,13 @@ from db.project import change_settings
 from db.qualification import read_round, retake
 from db.store import FILE, Store, migrate, revisions
 from db.styles import define_style, list_styles, merge_style, rename_style, retire_style
-from db.videos import correct_transition, get_video, marks_of, record_origin, set_doubts
+from db.videos import (
+    correct_transition,
+    get_video,
+    record_origin,
+    set_uncertainties,
+    transitions_of,
+)
 from db.votes import Answer, cast, undo
 from tests.labelling import INFLUENCER, NATURE, VLOG, offered, standing, team, vote
 
@@ -133,7 +139,7 @@ def test_videos_that_are_skipped_or_abandoned_go_to_others(db):
 def test_doubtful_videos_come_first_only_when_asked_for(db):
     a, b = team(db, 2)
     digests = db.scalars(select(schema.videos.c.digest).order_by("id")).all()
-    set_doubts(db, {digest: 1 / number for number, digest in enumerate(digests, 1)})
+    set_uncertainties(db, {digest: 1 / number for number, digest in enumerate(digests, 1)})
     assert offered(db, a) != [1, 2, 3]
     people.release_assignments(db, a)
     change_settings(db, doubt_first=True)
@@ -266,19 +272,19 @@ def test_only_a_ruling_or_an_undo_withdraws_a_flag(db, tmp_path):
 
 
 def test_corrections_are_set_aside_with_their_author(db):
-    (person,), mark = team(db, 1), marks_of(db, [1])[1][0]
+    (person,), mark = team(db, 1), transitions_of(db, [1])[1][0]
     correct_transition(db, "one", person.id, 1, mark.id, "none")
     people.change_person(db, person, counted=False)
-    assert marks_of(db, [1])[1][0] == mark
+    assert transitions_of(db, [1])[1][0] == mark
 
 
 def test_training_gets_corrections_and_lasting_sides_but_no_flagged_video(store):
     with store.writing() as db:
         a, b = team(db, 2)
-        false, wrong = marks_of(db, [1])[1]
+        false, wrong = transitions_of(db, [1])[1]
         correct_transition(db, "one", a.id, 1, false.id, "none")
         correct_transition(db, "two", a.id, 1, wrong.id, "left")
-        assert {mark.origin for mark in marks_of(db, [1])[1]} == {"corrected"}
+        assert {mark.origin for mark in transitions_of(db, [1])[1]} == {"corrected"}
         vote(db, a, 1, define_style(db, "Retro", "Old"))
         vote(db, b, 2, kind="flag")
     first = {edit.name: edit for edit in read_corpus(store).edits}

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.edit.output_format import SHAPES, choose_rate, choose_size
-from core.edit.timeline import arrange
+from core.edit.timeline import build_timeline
 from core.media.source import Shot, Source
 from core.render.segments import divide
 from vtrans4style import Clip, Join, Output, Plan
@@ -26,7 +26,9 @@ def shot(seconds, size=(1280, 720), fps=30, name="a"):
 def timeline_of(edit, fps):
     shots = [shot(seconds, name=str(number)) for number, (seconds, _) in enumerate(edit)]
     clips = [Clip(each.source.path, 0, float(each.length)) for each in shots]
-    return arrange(Plan(clips, [join for _, join in edit[1:]], output=Output(fps=fps)), shots)
+    return build_timeline(
+        Plan(clips, [join for _, join in edit[1:]], output=Output(fps=fps)), shots
+    )
 
 
 @given(edits, rates)
@@ -77,7 +79,7 @@ def test_segments_with_equal_content_show_the_same_frames(edit, fps, other):
 def test_starts_on_either_side_of_a_frame_share_no_segment():
     def contents(start):
         trimmed = replace(shot(3), start=Fraction(start))
-        return {each.content for each in divide(arrange(Plan([Clip(Path("a"))]), [trimmed]))}
+        return {each.content for each in divide(build_timeline(Plan([Clip(Path("a"))]), [trimmed]))}
 
     assert not contents("0.01696") & contents("0.01704")
     assert contents("0.033333") == contents("1/30")

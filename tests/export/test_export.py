@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from moviepy import ColorClip, VideoFileClip
 from PIL import Image
 
-from core.edit.timeline import lay_out
+from core.edit.timeline import open_timeline
 from core.edit.transitions.catalog import NAMES
 from tests.footage import number_in, numbered, read_frames, read_sound, write_numbered
 from vtrans4style import Clip, Error, Join, Output, Plan, export, join_moviepy, render, to_moviepy
@@ -59,7 +59,7 @@ def test_timing_and_names_survive(suffix, files, tmp_path, cache, data, fps):
     joins = [Join(data.draw(kinds), data.draw(st.floats(0.12, 2))) for _ in paths[1:]]
     plan = Plan(clips, joins, output=Output(fps=Fraction(fps)))
     export(plan, path := tmp_path / f"edit{suffix}")
-    timeline, edit = lay_out(plan, cache), read_back(path, fps)
+    timeline, edit = open_timeline(plan, cache), read_back(path, fps)
 
     expected = [
         (start, start + length, round(shot.start * timeline.fps))

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.analysis.detection.detect import Detection
-from core.edit.timeline import arrange, lay_out, shot_of
+from core.edit.timeline import build_timeline, open_timeline, shot_of
 from core.media.source import Source
 from core.recommend.restyle import abut_shots, fit_to_gaps, overlap_shots, split_into_shots
 from core.render.segments import divide
@@ -26,7 +26,7 @@ def test_a_restyled_video_keeps_its_length_and_sound(finished, tmp_path, cache):
     difference = (read_sound(video) - read_sound(finished[0])).reshape(-1, 1024)
     assert difference[1:-1].std(axis=1).max() < 0.01  # of 0.14; the very ends are faded
 
-    old, plan = lay_out(finished[1], cache), load_plan(saved)
+    old, plan = open_timeline(finished[1], cache), load_plan(saved)
     for shot, clip in enumerate(plan.clips):
         head, tail = old.edges(shot)
         first, end = old.starts[shot] + head, old.starts[shot] + old.lengths[shot] - tail
@@ -40,7 +40,8 @@ def test_a_restyled_video_keeps_its_length_and_sound(finished, tmp_path, cache):
 
 def test_tight_shots_close_up(finished, cache):
     kept, tight = (
-        lay_out(restyle(finished[0], "vlog", keep_length=keep), cache) for keep in (True, False)
+        open_timeline(restyle(finished[0], "vlog", keep_length=keep), cache)
+        for keep in (True, False)
     )
     assert tight.seconds < kept.seconds - 3
     assert not any(any(shot.hold) for shot in tight.shots)
@@ -78,11 +79,11 @@ def test_any_video_keeps_its_clock_and_loses_its_old_transitions(parts, fps):
     found = [Detection("mix", float(r.start / fps), float(r.stop / fps), 1, "mix") for r in old]
     clips = split_into_shots(source.path, source, found)
     joins = [Join("cube", seconds) for *_, seconds in parts[: len(clips) - 1]]
-    draft = arrange(Plan(clips, joins), [shot_of(clip, source) for clip in clips])
+    draft = build_timeline(Plan(clips, joins), [shot_of(clip, source) for clip in clips])
     timeline = overlap_shots(fit_to_gaps(draft))
 
     assert timeline.n_frames == position + 30
-    assert all(timeline.runs_on(shot) for shot in range(1, len(clips)))
+    assert all(timeline.continues_previous(shot) for shot in range(1, len(clips)))
     again = [(clip.start_s, clip.end_s) for clip in abut_shots(timeline).clips]
     assert np.allclose(again, [(clip.start_s, clip.end_s) for clip in clips], atol=1e-5)
     bounds = [0, *(end for frames in old for end in (frames.start, frames.stop)), position + 30]
@@ -108,7 +109,7 @@ def test_another_style_reuses_long_bodies_and_only_the_same_pictures(lengths, ga
     clips, seen, versions = split_into_shots(source.path, source, found), {}, []
     for seconds in overlaps:
         plan = Plan(clips, [Join("cube", seconds)] * (len(clips) - 1))
-        timeline = overlap_shots(arrange(plan, [shot_of(clip, source) for clip in clips]))
+        timeline = overlap_shots(build_timeline(plan, [shot_of(clip, source) for clip in clips]))
         versions.append(segments := divide(timeline))
         assert [n for each in segments for n in each.frames] == list(range(timeline.n_frames))
         for each in segments:

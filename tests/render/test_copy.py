@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from core.edit.timeline import lay_out
+from core.edit.timeline import open_timeline
 from core.render.copying import find_copyable_ranges
 from tests.footage import number_in, read_frames, write_numbered
 from tests.serving import chromium
@@ -45,7 +45,7 @@ def test_copying_gives_the_same_frames_and_loses_nothing_where_it_copies(plan, t
     copied, encoded = (read_frames(tmp_path / name) for name in ("copied.mp4", "encoded.mp4"))
     assert len(copied) == len(encoded)
     assert np.abs(np.array(copied, float) - encoded).mean((1, 2, 3)).max() < 3
-    runs = find_copyable_ranges(lay_out(plan, cache))
+    runs = find_copyable_ranges(open_timeline(plan, cache))
     names = [run.source.path.name for run in runs]
     assert names == ["high.mp4", "baseline.mkv", "main.ts", *["high.mp4"] * 3]
     for run in runs:

@@ -152,10 +152,10 @@ def _recommend(options: Namespace) -> Plan:
 def _tell_tempo(plan: Plan, music: Path) -> None:
     from core.analysis.beats import track_beats
     from core.common.cache import Cache
-    from core.edit.timeline import lay_out
+    from core.edit.timeline import open_timeline
     from core.recommend.timing import off_beat
 
-    timeline = lay_out(plan, cache := Cache.default())
+    timeline = open_timeline(plan, cache := Cache.default())
     if not (pulse := timeline.track and track_beats(timeline.track, cache)):
         return tell(f"{music}: has no clear beat, so the joins were not moved")
     missed = ", ".join(str(at + 1) for at in off_beat(timeline, pulse))

@@ -11,7 +11,7 @@ from core.common.errors import Error
 from vtrans4style.commands.terminal import bar, tell
 
 if TYPE_CHECKING:
-    from db.intake import Tally
+    from db.intake import AddResult
     from db.store import Store
 
 _LISTED = 5  # of a dataset's missing videos, and of its bad records
@@ -101,7 +101,7 @@ def _store() -> Store:
     return Store.default()
 
 
-def _tell_tally(tally: Tally, more: str = "") -> None:
+def _tell_tally(tally: AddResult, more: str = "") -> None:
     for fault in tally.faults:
         tell(f"skipped {fault}")
     if not tally.added + tally.known:

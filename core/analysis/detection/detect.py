@@ -15,7 +15,7 @@ from core.common.cache import Cache, Producer
 from core.common.errors import ModelError
 from core.common.files import file_digest
 from core.common.parallel import Progress
-from core.edit.timeline import own_rate, whole_video
+from core.edit.timeline import native_fps, whole_video
 from core.edit.transitions.catalog import CUT, NAMES
 from core.media.probe import probe
 from core.media.source import Shot, Source, to_seconds
@@ -119,7 +119,7 @@ def scan_joins(
     shot: Shot, detector: Detector, progress: Progress | None, watcher: FrameObserver | None = None
 ) -> list[Detection]:
     """Their times count from the start of `shot`."""
-    fps = own_rate(shot.source)
+    fps = native_fps(shot.source)
     return [
         _describe(frames, span, fps, detector)
         for frames in split_stream(

@@ -16,7 +16,7 @@ from scipy.special import expit
 
 from core.common.arrays import Array
 from core.common.errors import ModelError
-from core.common.files import home, write_whole
+from core.common.files import home, write_atomic
 
 # BlazePose's landmarks for each of `skeleton.JOINTS`. The neck is between the shoulders.
 _LANDMARKS = np.array(
@@ -162,4 +162,4 @@ def _download(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with zipfile.ZipFile(wheel) as archive:
             for name in _FILES:
-                write_whole(folder / Path(name).name, archive.read(f"mediapipe/modules/{name}"))
+                write_atomic(folder / Path(name).name, archive.read(f"mediapipe/modules/{name}"))

@@ -17,9 +17,9 @@ from core.common.arguments import public
 from core.common.cache import Cache
 from core.common.documents import at
 from core.common.errors import InputError, MediaError, OutputError
-from core.common.files import write_whole
+from core.common.files import write_atomic
 from core.common.names import clean_name
-from core.common.parallel import Progress, in_parts
+from core.common.parallel import Progress, split_progress
 from core.edit.timeline import whole_video
 from core.media.probe import probe
 from core.media.source import Shot
@@ -79,11 +79,11 @@ def learn_gesture(
     for shot in (shot for shot in shots if shot.length > MAX_EXAMPLE_S):
         raise MediaError(shot.source.path, f"is past {MAX_EXAMPLE_S} s; trim it to the one move")
     examples = []
-    for shot, part in zip(shots, in_parts(progress, [100] * len(shots)), strict=True):
+    for shot, part in zip(shots, split_progress(progress, [100] * len(shots)), strict=True):
         with at(str(shot.source.path)):
             examples.append(example_of(read_skeleton(shot, Cache.default(), part)))
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, to_json(examples))
+    write_atomic(path, to_json(examples))
     return path
 
 

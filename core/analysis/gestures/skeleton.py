@@ -12,8 +12,8 @@ from scipy.ndimage import find_objects, gaussian_filter1d, label
 from core.analysis.gestures.blazepose import PoseTracker
 from core.common.arrays import Array
 from core.common.cache import Cache, Producer
-from core.common.parallel import Progress, ahead
-from core.edit.output_format import within
+from core.common.parallel import Progress, prefetch
+from core.edit.output_format import limit_short_side
 from core.media.reader import ShotReader
 from core.media.source import Shot
 
@@ -60,12 +60,12 @@ class Skeleton(NamedTuple):
 
 
 def read_skeleton(shot: Shot, cache: Cache, progress: Progress | None = None) -> Skeleton:
-    size, count = within(shot.source.size, _SIDE), max(1, round(shot.length * FPS))
+    size, count = limit_short_side(shot.source.size, _SIDE), max(1, round(shot.length * FPS))
 
     def read() -> dict[str, Array]:
         with closing(ShotReader(shot, size, Fraction(FPS))) as reader:
             clean = Cleaner()
-            pictures = ahead(lambda number: clean(reader.frame(number).to_rgb()), range(count))
+            pictures = prefetch(lambda number: clean(reader.frame(number).to_rgb()), range(count))
             with closing(pictures):
                 joints = track(pictures, count, progress)
         return {"joints": mend(joints) / (size[1], size[1], 1)}

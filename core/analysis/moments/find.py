@@ -15,8 +15,8 @@ from core.common.arguments import public
 from core.common.arrays import Array
 from core.common.cache import Cache, Producer
 from core.common.errors import InputError, MediaError
-from core.common.parallel import Progress, in_parts
-from core.edit.timeline import own_rate, whole_video
+from core.common.parallel import Progress, split_progress
+from core.edit.timeline import native_fps, whole_video
 from core.media.picture import Picture
 from core.media.probe import probe
 from core.media.source import Shot
@@ -61,7 +61,7 @@ def score_shots(
     """None for a photo. `scorer` is the folder of one that was trained on videos."""
     chosen: Scorer = VideoScorer(Path(scorer)) if scorer else PhotoScorer()
     detector, cache = open_detector(Path(model or STARTER)), Cache.default()
-    parts = in_parts(progress, [round(10 * shot.length) for shot in shots])
+    parts = split_progress(progress, [round(10 * shot.length) for shot in shots])
     return [
         None if shot.source.kind == "photo" else score_shot(shot, chosen, detector, cache, part)
         for shot, part in zip(shots, parts, strict=True)
@@ -104,10 +104,10 @@ class _FrameScorer:
 def score_shot(
     shot: Shot, scorer: Scorer, detector: Detector, cache: Cache, progress: Progress | None = None
 ) -> Scores:
-    fps = float(own_rate(shot.source))
+    fps = float(native_fps(shot.source))
 
     def watch() -> dict[str, Array]:
-        count = max(1, round(shot.length * own_rate(shot.source)))
+        count = max(1, round(shot.length * native_fps(shot.source)))
         with ThreadPoolExecutor(1) as pool:
             watcher = _FrameScorer(scorer, fps, count, pool)
             joins = scan_joins(shot, detector, progress, watcher)

@@ -9,7 +9,7 @@ import numpy as np
 
 from core.common.arrays import Array
 from core.common.cache import Cache, Producer
-from core.common.parallel import Progress, in_threads
+from core.common.parallel import Progress, thread_map
 from core.media.sound import SAMPLE_RATE, SoundReader
 from core.media.sound_filter import mel_power
 from core.media.source import Shot
@@ -82,7 +82,7 @@ def extract_all_features(
     progress: Progress | None = None,
 ) -> list[Features]:
     features = []
-    for each in in_threads(lambda shot: extract_features(shot, extractor, cache), shots):
+    for each in thread_map(lambda shot: extract_features(shot, extractor, cache), shots):
         features.append(each)
         if progress:
             progress(len(features), len(shots))

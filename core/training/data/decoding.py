@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from core.common.arrays import Array
-from core.edit.timeline import own_rate, whole_video
+from core.edit.timeline import native_fps, whole_video
 from core.edit.transitions.catalog import CUT
 from core.media.picture import Picture
 from core.media.reader import ShotReader
@@ -30,7 +30,7 @@ Arrays = dict[str, Array]
 
 def decode_edit(edit: EditedVideo, source: Source, mark_side: int, edge_side: int) -> list[Arrays]:
     """The frames of its marks, the frames of its shots' edges, and what was measured of those."""
-    fps, marks, edges, measured, looks = own_rate(source), {}, {}, [], []
+    fps, marks, edges, measured, looks = native_fps(source), {}, {}, [], []
     shots = shot_frames(edit, source)
     spans = [(frames, False, n) for n, frames in enumerate(shots)]
     spans += [(_frames(mark, fps), True, n) for n, mark in enumerate(edit.marks)]
@@ -55,14 +55,14 @@ def decode_edit(edit: EditedVideo, source: Source, mark_side: int, edge_side: in
 
 
 def shot_spectrograms(edit: EditedVideo, source: Source) -> Arrays:
-    fps = own_rate(source)
+    fps = native_fps(source)
     shots = (Shot(source, each.start / fps, len(each) / fps) for each in shot_frames(edit, source))
     return {"sound": np.stack(list(map(edge_spectrograms, shots))).astype(np.float16)}
 
 
 def shot_frames(edit: EditedVideo, source: Source) -> list[range]:
     """The frames around the joins that show no transition. A shot may have none."""
-    fps, joins = own_rate(source), edit.joins
+    fps, joins = native_fps(source), edit.joins
     count = round(source.duration * fps)
     opening = [mark for mark in edit.marks if not joins or mark.start_s < joins[0].start_s]
     first = max((_hidden(mark, fps).stop for mark in opening), default=0)

@@ -5,7 +5,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from core.common.cache import Cache
-from core.common.charts import GREY, PALETTE, PINK, chart, plain, whiskers
+from core.common.charts import GREY, PALETTE, PINK, chart, error_bars, escape_labels
 from core.common.reports import Report
 from core.model.inference import Model
 from core.recommend.trajectory import fit_embedding_map
@@ -30,7 +30,7 @@ def _methods(methods: dict[str, Any]) -> go.Figure:
     for way in ("free_running", "teacher_forced"):
         rows = [each[way] for each in methods.values()]
         values = [row["recall_at_1"] for row in rows]
-        errors = whiskers(values, [row["intervals"]["recall_at_1"] for row in rows])
+        errors = error_bars(values, [row["intervals"]["recall_at_1"] for row in rows])
         bar = {"x": list(methods), "y": values, "error_y": errors, "name": way.replace("_", "-")}
         bars.append(bar | {"type": "bar"})
     return chart("Recall@1", bars, yaxis=_SHARE)
@@ -50,7 +50,7 @@ def _styles(styles: dict[str, Any]) -> go.Figure:
     bars = []
     for method in dict.fromkeys(method for rows in styles.values() for method in rows):
         values = [rows.get(method, {}).get("cosine") for rows in styles.values()]
-        bars.append({"type": "bar", "name": method, "x": plain(list(styles)), "y": values})
+        bars.append({"type": "bar", "name": method, "x": escape_labels(list(styles)), "y": values})
     return chart("Cosine to the style", bars, xaxis={"type": "category"})
 
 
@@ -68,7 +68,7 @@ def _map(model: Model) -> go.Figure:
     above = {"textposition": "top center", "mode": "markers+text"}
     traces.append(points(atlas.classes, text=manifest.classes, marker={"color": GREY}, **above))
     star = {"symbol": "star", "size": 16, "color": PINK}
-    names = plain([style.name for style in manifest.styles])
+    names = escape_labels([style.name for style in manifest.styles])
     below = above | {"textposition": "bottom center", "textfont": {"color": PINK, "weight": 600}}
     traces.append(points(atlas.styles, text=names, marker=star, **below))
     hidden = {"visible": False}

@@ -14,7 +14,7 @@ from scipy.stats import spearmanr
 from torch import Tensor
 
 from core.common.errors import InputError, MediaError
-from core.common.files import new_folder, note_folder
+from core.common.files import new_folder, record_folder
 from core.networks.vivit import ViViT, save_scorer
 from core.training.data.frame_store import feature_cache
 from core.training.graphs import save_graphs
@@ -70,7 +70,7 @@ def train_setups(
             notes = {"kept": best, "spearman": table, "videos": len(train)}
             save_scorer(networks[best], scratch, notes | {"curves": trainer.run.curves})
             save_graphs(scratch)
-        note_folder("scorers", output)
+        record_folder("scorers", output)
         shutil.rmtree(trainer.run.folder)
     return table
 

@@ -12,7 +12,7 @@ import torch
 from core.analysis.detection.detect import DETECTOR_WEIGHTS
 from core.common.cache import Cache
 from core.common.errors import OutputError
-from core.common.files import check_new_folder, new_folder, note_folder
+from core.common.files import check_new_folder, new_folder, record_folder
 from core.common.parallel import cores
 from core.edit.transitions.catalog import NAMES
 from core.model.manifest import Dimensions, Manifest
@@ -105,7 +105,7 @@ def build_starter(
     with new_folder(output, "model") as scratch:
         save_model(model, scratch)
         save_graphs(scratch)
-    note_folder("models", output)
+    record_folder("models", output)
     shutil.rmtree(run.folder)
     return model.manifest
 

@@ -13,7 +13,7 @@ import numpy as np
 from tqdm import tqdm
 
 from core.common.arrays import Array
-from core.common.files import replacing
+from core.common.files import atomic_path
 from core.common.parallel import cores
 from core.edit.transitions.catalog import NAMES, TRANSITIONS, progress
 from core.media.colour import planes
@@ -123,5 +123,5 @@ def _save_batch(make: Maker, footage: Footage, seed: int, job: tuple[Path, int])
     path, count = job
     cv2.setNumThreads(1)
     random = np.random.default_rng([seed, int(path.stem), *path.parent.name.encode()])
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
         np.save(file, make(footage, random, count))
