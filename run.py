@@ -23,14 +23,14 @@ TASKS = {
 
 def install(target: str) -> None:
     """Install once, and again whenever the list of dependencies changes."""
-    lists = b"".join((ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
-    stamp = ENVIRONMENT / hashlib.sha256(lists + f"{ROOT} {target}".encode()).hexdigest()
+    wanted = (ROOT / "pyproject.toml").read_bytes() + f"{ROOT} {target}".encode()
+    stamp = ENVIRONMENT / hashlib.sha256(wanted).hexdigest()
     if not stamp.exists():
-        print("Installing into .venv. The first time takes a few minutes.", file=sys.stderr)
+        print("Installing into .venv. The first time takes a minute or more.", file=sys.stderr)
         if not (BIN / "pip").exists():
             venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
         pip = [str(BIN / "python"), "-m", "pip", "install", "--disable-pip-version-check", "-q"]
-        subprocess.run([*pip, "--editable", target], cwd=ROOT, check=True)
+        subprocess.run([*pip, "--no-compile", "--editable", target], cwd=ROOT, check=True)
         stamp.touch()
 
 

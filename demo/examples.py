@@ -1,4 +1,4 @@
-"""Examples: a host's own, or clips filmed at first use from photos that two dependencies ship."""
+"""Examples: a host's own, or clips filmed at first use from sample photos."""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from core.common.documents import at
 from core.common.errors import Error
 from core.common.files import read_text
 from core.common.limits import MAX_DOCUMENT_BYTES
-from core.media.samples import PHOTOS, photo_credit
+from core.media.samples import PHOTOS, available_photos, photo_credit
 from core.model.manifest import Manifest
 from core.render.encoder import Encoding
 from core.render.previews import write_pictures
@@ -36,6 +36,7 @@ class Example:
     size: Size | None = None  # if the files are still to be filmed
 
     def paths(self) -> tuple[Path, ...]:
+        """Return the files, first filming any that are still to be."""
         for path in self.files:
             if self.size and not path.exists():
                 path.parent.mkdir(exist_ok=True)
@@ -46,9 +47,12 @@ class Example:
 
 
 def built_in_examples(manifest: Manifest, folder: Path) -> list[Example]:
+    """List the examples of which at least three shots can be had."""
     styles, examples = [style.name for style in manifest.styles], []
     for number, (title, style, size, script) in enumerate(_FILMED):
         shots = [shot.split() for shot in script.split(", ")]
+        if len(shots := [shot for shot in shots if shot[0] in available_photos()]) < 3:
+            continue
         files = tuple(folder / str(number) / f"{name}-{move}.mp4" for name, move in shots)
         credit = photo_credit([name for name, _ in shots])
         examples.append(
@@ -58,7 +62,7 @@ def built_in_examples(manifest: Manifest, folder: Path) -> list[Example]:
 
 
 def hosted_examples(manifest: Manifest, folder: Path) -> list[Example]:
-    """One for the folder's own files, and one for each folder in it. Files go in name order."""
+    """List an example for the folder's own files, and one for each folder in it, in name order."""
     if not folder.is_dir():
         raise Error(f"{folder}: is not a folder of examples")
     examples: list[Example] = []

@@ -30,7 +30,7 @@ class Shown(NamedTuple):
 
 
 class Showcase:
-    """It is made in the background. Asking for a part waits for that part."""
+    """The examples and the gallery, made in the background. Asking for one waits for it."""
 
     gallery_credit = photo_credit(_PAIR)
 

@@ -5,10 +5,13 @@ import json
 import re
 import shlex
 import shutil
+import tomllib
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from PIL import Image
 
 from core.common.cache import Cache
@@ -82,7 +85,24 @@ def test_the_space_asks_for_a_gradio_that_the_product_accepts():
     front = dict(
         re.findall(r'^(\w+): "?(.*?)"?$', text(ROOT / "README.md").split("---")[1], re.MULTILINE)
     )
-    wanted = map(Requirement, text(ROOT / "requirements.txt").split())
-    gradio = next(each for each in wanted if each.name == "gradio")
-    assert front["sdk_version"] in gradio.specifier
+    assert front["sdk_version"] in pinned()["gradio"]
     assert (front["sdk"], (ROOT / front["app_file"]).is_file()) == ("gradio", True)
+
+
+def pinned():
+    """The versions of each package in requirements.txt. They may differ with Python's."""
+    versions = defaultdict(list)
+    for line in re.findall(r"^\w.*", text(ROOT / "requirements.txt"), re.MULTILINE):
+        (pin,) = (each := Requirement(line)).specifier
+        assert pin.operator == "=="
+        versions[canonicalize_name(each.name)].append(pin.version)
+    return versions
+
+
+def test_requirements_pin_what_the_project_declares():
+    project, versions = tomllib.loads(text(ROOT / "pyproject.toml"))["project"], pinned()
+    extras = project["optional-dependencies"]
+    for each in map(Requirement, project["dependencies"] + extras["train"] + extras["backbones"]):
+        if each.name != "vtrans4style":
+            found = versions[canonicalize_name(each.name)]
+            assert found and all(version in each.specifier for version in found), each

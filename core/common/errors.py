@@ -37,6 +37,10 @@ class ModelError(Error):
     """A model cannot be loaded or built, or lacks what was asked of it."""
 
 
+class DownloadError(Error):
+    """Weights or sample photos cannot be downloaded."""
+
+
 class OutputError(Error):
     """A result cannot be written where it was asked for."""
 

@@ -14,7 +14,7 @@ from core.edit.plan import Clip, Join, Output, Plan
 from core.edit.plan_file import load_plan
 from core.edit.timeline import MAX_OVERLAP_FRACTION, Timeline, build_timeline, open_shots
 from core.edit.transitions.catalog import CUT
-from core.media.samples import PHOTOS
+from core.media.samples import available_photos
 from core.media.source import Shot
 from core.study.design import ClipSet, Design
 
@@ -107,7 +107,10 @@ def as_plan(timeline: Timeline) -> Plan:
 
 
 def _samples(cache: Cache) -> list[tuple[Clip, Shot]]:
-    clips = [Clip(PHOTOS[name].path) for name in SAMPLES]
+    """Open at least four sample photos. If there are only two, each comes twice."""
+    photos = available_photos()
+    clips = [Clip(photos[name].path) for name in SAMPLES if name in photos]
+    clips *= 1 + (len(clips) < _REFERENCE_CLIPS)
     return list(zip(clips, open_shots(clips, cache), strict=True))
 
 

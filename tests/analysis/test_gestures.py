@@ -14,12 +14,12 @@ from core.analysis.gestures.features import WINDOW
 from core.analysis.gestures.find import find_gestures, skeleton_of
 from core.analysis.gestures.recogniser import RECOGNISER_WEIGHTS
 from core.analysis.gestures.skeleton import Cleaner, Skeleton, mend
-from core.common.errors import Error, ModelError
+from core.common.errors import DownloadError, Error
 from core.edit.effects import draw_effect
 from core.edit.plan import EFFECTS
 from core.edit.timeline import open_timeline
 from core.media.picture import Picture
-from core.media.samples import PHOTOS
+from core.media.samples import available_photos
 from core.networks.ts_lstm import TSLSTM, IntensiveTSLSTM, PlainLSTM
 from core.recommend.gesture_effects import effects_for, join_for
 from core.render.segments import divide
@@ -59,7 +59,7 @@ def acted(xyz, rest=15):
 def test_the_main_person_is_followed_from_the_waist_up_through_noise(weights, tmp_path):
     """A smaller twin stands aside."""
     photo, random = (
-        np.asarray(Image.open(PHOTOS["astronaut"].path).convert("RGB")),
+        np.asarray(Image.open(available_photos()["astronaut"].path).convert("RGB")),
         np.random.default_rng(0),
     )
     frames = []
@@ -93,7 +93,7 @@ def test_a_clip_with_no_person_is_left_unchanged_with_a_message(weights, clips, 
 
 def test_altered_weights_are_refused(weights):
     next(weights.iterdir()).write_bytes(b"other")
-    with pytest.raises(ModelError, match="checksum"):
+    with pytest.raises(DownloadError, match="checksum"):
         pose_weights()
 
 

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from fractions import Fraction
 from itertools import pairwise
 
@@ -21,7 +24,7 @@ from vtrans4style.cli import main
 
 @pytest.fixture
 def hub():
-    from_hub(json.loads(memorability.HEAD.read_text())["backbone"], "config.json")
+    from_hub(memorability.PHOTO_BACKBONE, "model.safetensors")
 
 
 def spoiled(fault, picture, random):
@@ -63,12 +66,12 @@ def test_no_moment_spans_a_join_and_an_edit_has_the_length_asked_for(
         recommend(clips[:2], length_s=60)
 
 
-def test_with_no_network_the_missing_model_is_named(clips, tmp_path, monkeypatch):
-    head = json.loads(memorability.HEAD.read_text()) | {"backbone": str(tmp_path / "siglip")}
-    (tmp_path / "head.json").write_text(json.dumps(head))
-    monkeypatch.setattr(memorability, "HEAD", tmp_path / "head.json")
-    with pytest.raises(Error, match=r"needs the model \S*siglip"):
-        moments(clips[0])
+def test_with_no_network_the_missing_model_is_named(clips, tmp_path):
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
+    command = sys.executable, "-m", "vtrans4style", "moments", clips[0]
+    done = subprocess.run(command, env=offline, text=True, capture_output=True)
+    assert done.returncode == 1
+    assert f"needs the model {memorability.PHOTO_BACKBONE}" in done.stderr
 
 
 def write_scored(path, score, random):

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from core.analysis.moments.memorability import HEAD
-from core.media.samples import PHOTOS
+from core.analysis.moments.memorability import PHOTO_BACKBONE
+from core.media.samples import available_photos
 from tests.footage import (
     command,
     number_in,
@@ -275,7 +275,7 @@ def test_a_learned_style_is_its_visitor_s_alone(editor, visit, finished, clips, 
 
 
 def test_a_length_and_music_shape_the_edit_and_a_moment_can_be_moved(editor, clips, tmp_path):
-    from_hub(json.loads(HEAD.read_text())["backbone"], "config.json")
+    from_hub(PHOTO_BACKBONE, "model.safetensors")
     editor.add(*clips[:3])
     editor.type("Keep the best", 3)
     expect(editor.page.locator("#total")).to_contain_text("· 3 s", timeout=200_000)
@@ -303,7 +303,7 @@ def test_a_recording_of_nobody_is_left_alone_and_a_person_gets_a_skeleton(editor
     expect(editor.clips).to_have_text(["recording.webm"])
     editor.press("Find gestures")
     expect(editor.notices).to_contain_text(["no person was found"], timeout=100_000)
-    photo = np.asarray(Image.open(PHOTOS["astronaut"].path).convert("RGB"))
+    photo = np.asarray(Image.open(available_photos()["astronaut"].path).convert("RGB"))
     editor.add(write_video(tmp_path / "person.mp4", [photo] * 30))
     editor.select("clip", 1)
     editor.press("Find gestures")

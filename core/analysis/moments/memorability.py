@@ -10,7 +10,7 @@ import numpy as np
 import safetensors.numpy
 
 from core.common.arrays import Array
-from core.common.errors import ModelError
+from core.common.errors import DownloadError, ModelError
 from core.common.files import file_digest
 from core.model.features.edges import N_FRAMES
 from core.model.runtime import Graph, require_graphs
@@ -95,7 +95,7 @@ def _photo_encoder() -> Graph:
     try:  # with a commit as its revision, a cached file is used without asking the hub
         path = hf_hub_download(PHOTO_BACKBONE, "model.safetensors", revision=_REVISION)
     except Exception as error:  # each transport has errors of its own
-        raise ModelError(
+        raise DownloadError(
             f"scoring moments needs the model {PHOTO_BACKBONE}, which could not be downloaded from "
             "huggingface.co; connect once, or copy it into the Hugging Face cache"
         ) from error
