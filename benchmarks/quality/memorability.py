@@ -24,11 +24,13 @@ def main() -> None:
     print(f"{1000 * (time.process_time() - start) / len(photos):.0f} ms of CPU for each photo")
     thumbnails = np.stack([resize(photo, (8, 8)).ravel() for photo in photos]).astype(float)
     heads = {
-        "EfficientNet-B0, its last three stages and its head": fit_head(groups, scores),
-        "Its head alone": fit_head(groups[-1:], scores),
+        "DINOv2-small, five layers (shipped)": fit_head(groups, scores),
+        "Its last layer alone": fit_head(groups[-2:], scores),
         "An 8 x 8 thumbnail": fit_head([thumbnails], scores),
     }
-    rows = [[name, *head["spearman"].values()] for name, head in heads.items()]
+    rows = [
+        [name, *(f"{r:.3f}" for r in head["spearman"].values())] for name, head in heads.items()
+    ]
     table(["Features", "Adults", "Adolescents", "Their mean"], rows)
     if options.save:
         options.save.write_text(json.dumps(next(iter(heads.values()))) + "\n")

@@ -81,8 +81,8 @@ class Graph:
     def _loaded(self) -> Any:
         with self._lock:
             if not self._session:
-                path = self.find()
-                assert path, "call require_graphs first"
+                if not (path := self.find()):
+                    raise ModelError(f"the graph {self.file_name} is missing; install again")
                 self._session = _load(path, self.weights)
             return self._session
 
@@ -95,10 +95,8 @@ def _load(path: Path, weights: Weights) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = cores(), 4
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # decoders need cores
-    buffers = [each.reshape(-1).view(np.uint8) for each in weights.values()]
-    options.add_external_initializers_from_files_in_memory(
-        list(weights), buffers, list(map(len, buffers))
-    )
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights.values()]
+    options.add_external_initializers(list(weights), values)
     try:
         return onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
     except Exception as error:  # its errors share no base class

@@ -97,16 +97,19 @@ def _exporting(step: Step) -> Iterator[None]:
 
 
 def _externalise(graph: onnx.GraphProto, weights: Collection[str]) -> None:
-    """Turn the inputs that are weights into external data, and drop those that are not used."""
+    """Turn the inputs that are weights into external data, and drop other inputs that are unused.
+
+    An unused weight also stays an input. Otherwise ONNX Runtime would drop it, and then refuse it.
+    """
     used = {name for node in graph.node for name in node.input}
     for value in list(graph.input):
-        if value.name in weights and value.name in used:
+        if value.name in weights:
             kind = value.type.tensor_type
             tensor = graph.initializer.add(name=value.name, data_type=kind.elem_type)
             tensor.dims.extend(each.dim_value for each in kind.shape.dim)
             tensor.data_location = onnx.TensorProto.EXTERNAL
             tensor.external_data.add(key="location", value=value.name)
-        if value.name in weights or value.name not in used:
+        if (value.name in weights) == (value.name in used):
             graph.input.remove(value)
 
 

@@ -25,7 +25,7 @@ from core.model.manifest import STARTER, read_manifest
 from core.study.design import ClipSet, Design
 from core.study.footage import practice_material
 from demo.examples import built_in_examples
-design = Design((ClipSet((Path("a.mp4"), Path("b.mp4"))),))
+design = Design((ClipSet((Path("a.mp4"), Path("b.mp4"))),), styles=("vlog",))
 print([len(each.paths()) for each in built_in_examples(read_manifest(STARTER), Path())])
 print([len(each.timing.shots) for each in practice_material(design, Cache.default())])
 """

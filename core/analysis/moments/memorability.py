@@ -17,10 +17,10 @@ from core.model.runtime import Graph, require_graphs
 from core.model.weights import read_weights
 
 HEAD = Path(__file__).parent / "bundled" / "head.json"
-PHOTO_BACKBONE = "timm/efficientnet_b0.ra_in1k"
+PHOTO_BACKBONE = "facebook/dinov2-small"
 SCORER_WEIGHTS, SCORER_VERSION = "scorer.safetensors", "1"
 
-_REVISION = "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a"  # the weights that the head was fitted on
+_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"  # the weights that the head was fitted on
 _DOWNLOADING = threading.Lock()
 
 
