@@ -1,6 +1,6 @@
 """Exporting votes as CSV with the columns video, annotator and style."""
 
-from sqlalchemy import Connection, case, select
+from sqlalchemy import Connection, Double, case, func, select
 
 from core.common.tables import table_text
 from db.consensus import IS_COUNTED
@@ -12,16 +12,19 @@ _FULL = *COLUMNS, "answer", "note", "seconds", "standing", "label", "counted", "
 
 
 def export_labels(db: Connection, *, full: bool = False) -> tuple[str, int]:
-    """Return CSV text of the counted style votes, and its number of rows.
+    """Return CSV text of the counted votes for a style (so not Unsure), and its number of rows.
 
     With `full`, it lists every video and every current answer, with whether the answer counts.
     """
     final, unanswered = styles.alias("final"), votes.c.id.is_(None)
     purpose = case((unanswered, ""), (votes.c.in_round, "qualification"), else_="labelling")
+    # A spreadsheet would translate True and False when it saves the file.
+    counted = case((unanswered, ""), (IS_COUNTED, "yes"), else_="no")
+    seconds = func.round(votes.c.seconds * 100, type_=Double) / 100
     query = (
         select(*videos.c["id", "name", "digest"], annotators.c.name, styles.c.name)
-        .add_columns(*votes.c["kind", "note", "seconds"], videos.c.standing, final.c.name)
-        .add_columns(case((~unanswered, IS_COUNTED)), purpose)
+        .add_columns(*votes.c["kind", "note"], seconds, videos.c.standing, final.c.name)
+        .add_columns(counted, purpose)
         .select_from(videos)
         .outerjoin(votes, (votes.c.video_id == videos.c.id) & votes.c.current)
         .outerjoin(annotators)

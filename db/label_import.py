@@ -1,8 +1,8 @@
 """Importing votes from a CSV file, and reporting what changed."""
 
 import time
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -23,6 +23,8 @@ from db.video_index import VideoIndex
 
 Pair = tuple[int, int]  # a video and an annotator
 _MAX_ERRORS = 10
+_UNSURE = "unsure"
+# Exports say yes or no. Those of earlier releases say True or False.
 _COUNTED = dict.fromkeys(("", "true", "1", "yes"), True) | dict.fromkeys(
     ("false", "0", "no"), False
 )
@@ -40,7 +42,8 @@ class Changes:
     changed: list[str] = field(default_factory=list)  # the earlier vote stays in the history
     restored: list[str] = field(default_factory=list)  # votes that had been replaced or withdrawn
     notes: list[str] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)  # changes to existing labels
+    labels: list[str] = field(default_factory=list)  # of videos that already had votes
+    uncounted: list[str] = field(default_factory=list)  # by people whose votes are set aside
 
     @property
     def summary(self) -> str:
@@ -56,6 +59,7 @@ class Changes:
             "New styles": self.styles,
             "Changed votes": self.changed,
             "Votes that had been replaced, and come back": self.restored,
+            "Votes that will not count, since their annotator is set aside": self.uncounted,
             "Notes added to stored votes": self.notes,
             "Videos whose label changes": self.labels,
         }
@@ -82,7 +86,7 @@ def import_labels(
     """
     changes = Changes()
     rows = _Reader(db, changes, add_styles=add_styles).read(path)
-    style_names = {None: "unsure"} | {each.id: each.name for each in db.execute(select(styles))}
+    style_names = {None: _UNSURE} | {each.id: each.name for each in db.execute(select(styles))}
     earlier: dict[Pair, list[AnyRow]] = defaultdict(list)
     for vote in db.execute(select(votes)):
         earlier[vote.video_id, vote.annotator_id].append(vote)
@@ -115,11 +119,8 @@ def import_labels(
         db.execute(outdate, outdated)
     before = _labels(db)
     _store(db, new)
-    for video_id, (name, label) in _labels(db).items():
-        if (old := before[video_id][1]) not in (None, label):
-            changes.labels.append(
-                f"{name}: {style_names[old]} becomes {style_names[label] if label else 'none'}"
-            )
+    changes.labels += _label_changes(before, _labels(db), style_names)
+    changes.uncounted += _uncounted(db, new)
     return changes
 
 
@@ -152,12 +153,14 @@ class _Reader:
         return rows
 
     def _vote(self, number: int, cells: dict[str, str]) -> tuple[Pair, _Row]:
-        is_unsure = normalise_name(cells.get("answer", "")) == "unsure" and not cells["style"]
+        style = normalise_name(cells["style"])
+        given = style or normalise_name(cells.get("answer", ""))
+        is_unsure = given == _UNSURE and style not in self._styles
         for column in COLUMNS[: 2 if is_unsure else 3]:
             if not cells[column]:
                 raise InputError(f"the {column} is empty")
         video_id = self._index.find(cells["video"])
-        style_id = None if is_unsure else self._style(normalise_name(cells["style"]))
+        style_id = None if is_unsure else self._style(style)
         about, note = "{annotator} on {video}".format(**cells), checked_text(cells.get("note", ""))
         return (video_id, self._person(cells["annotator"])), _Row(number, about, style_id, note)
 
@@ -186,7 +189,7 @@ def _is_vote(cells: dict[str, str]) -> bool:
     if "answer" in cells and not (cells["annotator"] or cells["style"]):
         return False
     if (counted := _COUNTED.get(normalise_name(cells.get("counted", "")))) is None:
-        raise InputError(f"counted must be True or False, not {cells['counted']!r}")
+        raise InputError(f"counted must be yes or no, not {cells['counted']!r}")
     is_other = normalise_name(cells.get("answer", "")) in ("skip", "flag") and not cells["style"]
     return counted and not is_other and normalise_name(cells.get("purpose", "")) != "qualification"
 
@@ -235,9 +238,38 @@ def _mark_done(db: Connection, pairs: set[Pair]) -> None:
         db.execute(insert(assignments).values(state="done", expires=0), new)
 
 
-def _labels(db: Connection) -> dict[int, tuple[str, int | None]]:
-    query = select(*videos.c["id", "name", "style_id"]).order_by(videos.c.name, videos.c.id)
-    return {row.id: (row.name, row.style_id) for row in db.execute(query)}
+def _labels(db: Connection) -> dict[int, AnyRow]:
+    query = select(*videos.c["id", "name", "style_id", "standing"])
+    return {row.id: row for row in db.execute(query.order_by(videos.c.name, videos.c.id))}
+
+
+def _label_changes(
+    before: Mapping[int, AnyRow], after: Mapping[int, AnyRow], names: Mapping[int | None, str]
+) -> Iterator[str]:
+    """Describe each label that is gained, lost or changed, except on videos that had no votes."""
+
+    def cause(video: AnyRow) -> str:
+        return "tied" if video.standing == "tied" else "all Unsure"
+
+    for video_id, new in after.items():
+        old = before[video_id]
+        if old.style_id == new.style_id or old.standing == "unlabelled":
+            continue
+        was, now = names[old.style_id], names[new.style_id]
+        if not old.style_id:
+            yield f"{new.name}: gets the label {now}; its votes were {cause(old)}"
+        elif not new.style_id:
+            yield f"{new.name}: loses the label {was}; its votes are now {cause(new)}"
+        else:
+            yield f"{new.name}: {was} becomes {now}"
+
+
+def _uncounted(db: Connection, pairs: Iterable[Pair]) -> list[str]:
+    """List the people whose votes are set aside, with how many of these votes are theirs."""
+    counts = Counter(person_id for _, person_id in pairs)
+    return [
+        f"{p.name}: {counts[p.id]:,}" for p in list_people(db) if counts[p.id] and not p.counted
+    ]
 
 
 def _import_error(errors: list[str], cause: str = "") -> InputError:

@@ -20,10 +20,12 @@ class VideoIndex:
         self._by_name: dict[str, list[tuple[Folder, int]]] = defaultdict(list)
         self._by_stem: dict[str, list[tuple[Folder, int]]] = defaultdict(list)
         self._first_cell: dict[int, tuple[str, Folder]] = {}  # of videos with no known folder
+        self._spelling: dict[tuple[Folder, int], str] = {}  # each path, as it was added
         origins = db.execute(select(*names.c["origin", "video_id"])).all()
         for origin, video_id in (*origins, *db.execute(select(*videos.c["digest", "id"]))):
             folder, name = _split(origin)
             self._by_name[name].append((folder, video_id))
+            self._spelling[folder, video_id] = origin
             self._by_stem[PurePosixPath(name).stem].append((folder, video_id))
 
     def is_unique(self, name: str, video_id: int) -> bool:
@@ -48,10 +50,9 @@ class VideoIndex:
                 f"{len(found)} videos are called {cell!r}; give its folder, or its SHA-256"
             )
         if not found:
-            stored = PurePosixPath(*named[0][0], name)
             raise InputError(
-                f"the store has {str(stored)!r}, not {cell!r}; add that with `data add` or, "
-                "if they are one video, leave out the folder"
+                f"the store has {self._spelling[named[0]]!r}, not {cell!r}; "
+                "add that with `data add` or, if they are one video, leave out the folder"
             )
         video_id = found.pop()
         if not in_folder:  # it was uploaded, so only the file itself can contradict this folder

@@ -149,7 +149,9 @@ def _add_labelling(choices: Any) -> None:
         "--replace", action="store_true", help="also store votes that had been replaced"
     )
     load.add_argument("--dry-run", action="store_true", help="only list what would change")
-    save.add_argument("--full", action="store_true", help="also skips, flags, notes and labels")
+    save.add_argument(
+        "--full", action="store_true", help="also Unsure, skips, flags, notes and labels"
+    )
     options.add_force(save)
 
     _command(choices, labelling.backup).add_argument("folder", type=Path, metavar="DIR")
@@ -213,7 +215,9 @@ def _add_studies(choices: Any) -> None:
     )
     for each in (serve, exclude, report):
         each.add_argument("folder", type=Path, metavar="DIR")
-    exclude.add_argument("participant", metavar="PARTICIPANT", help="as in the report")
+    exclude.add_argument(
+        "participant", metavar="PARTICIPANT", help="an id in the report, or a unique start of one"
+    )
     either = exclude.add_mutually_exclusive_group(required=True)
     either.add_argument("--reason", metavar="TEXT", help="the report gives it")
     either.add_argument("--undo", action="store_true", help="take an exclusion back")

@@ -22,7 +22,7 @@ router = APIRouter()
 
 @router.get("/export/{name}.csv")
 def export_file(store: CurrentStore, name: Literal["labels", "answers"]) -> Response:
-    """Download the counted votes (labels.csv), or every answer (answers.csv)."""
+    """Download the counted votes for a style (labels.csv), or every answer (answers.csv)."""
     with store.reading() as db:
         text, _ = export_labels(db, full=name == "answers")
     headers = {"Content-Disposition": "attachment", "Cache-Control": "no-store"}

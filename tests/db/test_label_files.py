@@ -8,7 +8,8 @@ from db import people, rulings, schema
 from db.label_export import export_labels
 from db.label_import import Changes, import_labels
 from db.store import Store
-from db.videos import record_origin
+from db.videos import get_video, record_origin
+from db.votes import Answer, cast
 from tests.labelling import NATURE, VLOG, fill, offered, standing, team, vote
 from vtrans4style.cli import main
 
@@ -105,9 +106,49 @@ def test_an_import_lists_all_that_it_changes(db, tmp_path):
         "New styles": ["natrue (did you mean nature?)"],
         "Changed votes": ["Ann on v1.mp4: vlog becomes natrue"],
         "Notes added to stored votes": ["Ann on v2.mp4: Filmed on a phone"],
-        "Videos whose label changes": ["v0.mp4: vlog becomes none", "v1.mp4: vlog becomes natrue"],
+        "Videos whose label changes": [
+            "v0.mp4: loses the label vlog; its votes are now tied",
+            "v1.mp4: vlog becomes natrue",
+        ],
     }
     assert [event.note for event in rulings.history(db, 3)] == ["Filmed on a phone"]
+
+
+def test_an_import_lists_a_label_that_it_creates_unless_the_video_had_no_votes(db, tmp_path):
+    first = imported(db, tmp_path, "v0.mp4,Ann,vlog\nv0.mp4,Bob,nature\nv1.mp4,Ann,Unsure")
+    assert (first.labels, standing(db, 2)) == ([], ("unsure", None))
+    rows = "v0.mp4,Cy,nature\nv1.mp4,Cy,vlog\nv2.mp4,Cy,vlog"
+    assert imported(db, tmp_path, rows).labels == [
+        "v0.mp4: gets the label nature; its votes were tied",
+        "v1.mp4: gets the label vlog; its votes were all Unsure",
+    ]
+
+
+def test_an_import_warns_of_votes_that_will_not_count(db, tmp_path):
+    people.change_person(db, people.add_person(db, "Ann"), counted=False)
+    changes = imported(db, tmp_path, "v0.mp4,Ann,vlog\nv1.mp4,Ann,vlog\nv0.mp4,Bob,vlog")
+    assert changes.sections["Votes that will not count, since their annotator is set aside"] == [
+        "Ann: 2"
+    ]
+
+
+def test_a_refused_folder_is_answered_with_the_path_as_it_was_added(db, tmp_path):
+    record_origin(db, 1, "/Paris/IMG_1.mp4", "")
+    with pytest.raises(InputError, match=r"has '/Paris/IMG_1\.mp4', not 'rome/img_1'"):
+        imported(db, tmp_path, "rome/img_1,Ann,vlog")
+
+
+def test_a_full_export_has_cells_that_spreadsheets_keep_and_an_older_one_loads(db, tmp_path):
+    a, b = team(db, 2)
+    cast(db, a, get_video(db, 1), Answer("key", "style", VLOG, seconds=3.29529999999993))
+    vote(db, b, 1, kind="skip")
+    assert export_labels(db, full=True)[0].splitlines()[1:3] == [
+        "v0.mp4,annotator 0,vlog,style,,3.3,one vote,vlog,yes,labelling",
+        "v0.mp4,annotator 1,,skip,,,one vote,vlog,no,labelling",
+    ]
+    rows = "v1.mp4,a,vlog,True\nv1.mp4,b,vlog,False"
+    changes = imported(db, tmp_path, rows, "video,annotator,style,counted")
+    assert (changes.added, changes.skipped) == (1, 1)
 
 
 def test_a_full_export_imports_as_the_votes_that_count(db, tmp_path):

@@ -29,9 +29,8 @@ def data_add(options: Namespace) -> None:
     from db.intake import add_videos
 
     with _store() as store, bar("Adding", "file") as progress:
-        _tell_tally(
-            add_videos(store, options.clips, options.model, progress, by_name=options.by_name)
-        )
+        tally = add_videos(store, options.clips, options.model, progress, by_name=options.by_name)
+    _tell_tally(tally)
 
 
 def data_import(options: Namespace) -> None:
@@ -81,7 +80,10 @@ def labels_export(options: Namespace) -> None:
     with _store() as store, store.reading() as db:
         text, count = export_labels(db, full=options.full)
     destination.write(text)
-    tell(f"{'Rows' if options.full else 'Votes'}: {count} written")
+    if options.full:
+        tell(f"Rows: {count} written")
+    else:
+        tell(f"Votes for a style: {count} written (--full adds those for Unsure)")
     print(options.file)
 
 
