@@ -6,9 +6,11 @@ from typing import Any
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from core.common.errors import InputError, unknown
-from db.project import checked_text, storable
+from core.common.errors import InputError
+from db.project import checked_text
 from db.schema import AnyRow, answers, raters
+
+_LISTED = 5  # ids, when several start alike
 
 
 def find_rater(db: Connection, study: str, participant: str) -> AnyRow | None:
@@ -37,12 +39,24 @@ def find_answer(db: Connection, rater: AnyRow, position: int) -> AnyRow:
     return db.execute(select(answers).filter_by(rater_id=rater.id, position=position)).one()
 
 
+def complete_id(db: Connection, study: str, start: str) -> str:
+    """Return the participant id that is `start`, or else the only one that starts with it."""
+    known = db.scalars(select(raters.c.participant).filter_by(study=study).order_by("slot")).all()
+    found = (
+        [start] if start in known else [each for each in known if start and each.startswith(start)]
+    )
+    if not found:
+        raise InputError(f"no rater's id starts with {start!r}; `study report` lists the ids")
+    if len(found) > 1:
+        listed = ", ".join(found[:_LISTED]) + ", …" * (len(found) > _LISTED)
+        raise InputError(f"{len(found)} raters' ids start with {start!r}: {listed}")
+    return found[0]
+
+
 def exclude_rater(db: Connection, study: str, participant: str, reason: str) -> None:
     """Exclude a rater from the analysis, or undo that if `reason` is empty. Answers are kept."""
-    if not (rater := find_rater(db, study, storable(participant))):
-        known = db.scalars(select(raters.c.participant).filter_by(study=study))
-        raise InputError(unknown("participant", participant, known))
-    db.execute(update(raters).filter_by(id=rater.id).values(excluded=checked_text(reason)))
+    rater = update(raters).filter_by(study=study, participant=participant)
+    db.execute(rater.values(excluded=checked_text(reason)))
 
 
 def previews_of(study: str) -> str:

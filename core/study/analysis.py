@@ -108,6 +108,7 @@ def analyse(raters: Sequence[Rater], study: BlindedStudy, key: Mapping[str, Any]
         if kept
         else None,
         "median_deciding_s": float(np.median(times)) if times else None,
+        "participants": [rater.participant for rater in kept],
         "exclusions": [{"participant": who, "reason": why} for who, why in reasons.items() if why],
     }
 

@@ -41,7 +41,7 @@ def report_study(
         "sets": len({trial["set"] for trial in key["trials"].values()}),
         "question": study.trials[0].question,
         "generated_references": generated,
-        **{name: key[name] for name in ("identical", "seed", "model")},
+        **{name: key[name] for name in ("conditions", "identical", "seed", "model")},
     }
     charts = {
         "preferences": _bars(results["preferences"], "share"),

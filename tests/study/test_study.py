@@ -17,11 +17,21 @@ from scipy import stats
 from annotate.study_server import build_app
 from core.common.errors import Error
 from core.study.analysis import ALL, Answer, Rater, analyse
-from core.study.blinded import KEY, STUDY_FILE, BlindedStudy, Trial, balanced_orders, load_study
+from core.study.blinded import (
+    KEY,
+    STUDY_FILE,
+    BlindedStudy,
+    Trial,
+    balanced_orders,
+    load_study,
+    read_study_file,
+)
 from core.study.create import create_study
 from core.study.design import CONDITIONS, load_design
 from core.study.footage import open_set, reference_material
+from db import schema
 from db.store import Store
+from db.studies import enrol, find_rater, store_answer
 from tests.footage import number_in, read_frames, read_sound, write_numbered
 from tests.manual import documented
 from tests.serving import chromium, running
@@ -320,6 +330,7 @@ def test_a_rater_takes_the_default_study_on_a_phone(clips, tmp_path, home, capsy
         assert main([*documented("vtrans4style study report out", {"out": folder}), "--json"]) == 0
         page.goto((folder / "report/report.html").as_uri())
         expect(page.locator(".barlayer").first).to_be_visible()
+        expect(page.get_by_text("unsteered: the model's choice")).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
         expect(page.locator("[data-title^=Share]")).to_have_count(0)
     results = json.loads(capsys.readouterr().out)
@@ -332,6 +343,36 @@ def test_a_rater_takes_the_default_study_on_a_phone(clips, tmp_path, home, capsy
     assert json.loads(capsys.readouterr().out)["exclusions"] == [
         {"participant": "5f3a", "reason": "excluded by the researcher: tester"}
     ]
+
+
+def test_a_rater_is_excluded_by_the_start_of_their_id_and_undo_says_what_remains(
+    study, tmp_path, home, capsys
+):
+    study = shutil.copytree(study, tmp_path / "copy")
+    sheet, right = load_study(study), read_study_file(study, KEY)["check"]
+    with Store(home) as store, store.writing() as db:
+        for participant in ("5f3a77", "5f3b", "5f3b00"):
+            enrol(db, sheet.id, participant)
+        db.execute(schema.raters.update().values(at=0))  # so that nobody seems hasty
+        for trial, shown in sheet.items(0):
+            choice = shown.index(right) if right in shown else 0
+            given = {"trial": trial.id, "shown": shown, "choice": choice, "ratings": []}
+            store_answer(db, find_rater(db, sheet.id, "5f3a77"), **given, seconds=9, deciding_s=1)
+    for words, status, message in (
+        ("5f3 --reason tester", 1, "3 raters' ids start with '5f3': 5f3a77, 5f3b, 5f3b00"),
+        ("5f4 --reason tester", 1, "no rater's id starts with '5f4'"),
+        ("5f3a --undo", 1, "5f3a77: is not excluded"),
+        ("5f3a --reason tester", 0, "5f3a77: is excluded"),
+        ("5f3a --undo", 0, "5f3a77: is no longer excluded"),
+        ("5f3b --undo", 1, "5f3b: is excluded by a rule (did not finish)"),
+        ("5f3b --reason tester", 0, "5f3b: is excluded"),
+        ("5f3b --undo", 0, "5f3b: is still excluded, now by a rule (did not finish)"),
+    ):
+        assert main(["study", "exclude", str(study), *words.split()]) == status
+        assert message in capsys.readouterr().err
+    assert main(["study", "report", str(study)]) == 0
+    page = (study / "report/report.html").read_text("utf-8")
+    assert all(each in page for each in ("5f3a77", "5f3b00"))
 
 
 def test_a_pilot_has_its_own_answers_and_new_words_render_nothing(study, tmp_path, home, capsys):

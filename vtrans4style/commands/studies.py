@@ -33,12 +33,17 @@ def study_serve(options: Namespace) -> None:
 
 def study_exclude(options: Namespace) -> None:
     """leave a rater out of a study's report, with a reason; their answers are kept"""
-    from db.study_results import exclude
+    from db.study_results import exclude, undo_exclusion
 
-    if not options.undo and not options.reason.strip():
+    if options.undo:
+        participant, reason = undo_exclusion(options.folder, options.participant)
+        state = f"still excluded, now by a rule ({reason})" if reason else "no longer excluded"
+    elif options.reason.strip():
+        participant = exclude(options.folder, options.participant, options.reason)
+        state = "excluded"
+    else:
         raise InputError("--reason must say why, since the report gives it")
-    exclude(options.folder, options.participant, options.reason or "")
-    tell(f"{options.participant}: is {'no longer ' * options.undo}excluded; run `study report`")
+    tell(f"{participant}: is {state}; run `study report`")
 
 
 def study_report(options: Namespace) -> None:
