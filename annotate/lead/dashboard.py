@@ -69,33 +69,40 @@ def build(store: Store) -> Dashboard:
         rest=agreement.agreement_with_others(counts, cell[0], cell[1], counted),
         gold=(votes.style_id == right).where(right.notna()).astype(float),
     )
-    timed = answers.dropna(subset="seconds")
+    valid = answers[answers.counts == 1]
+    timed = valid.dropna(subset="seconds")
     videos = {row.standing: row.videos for row in standings}
     alpha = agreement.krippendorff_alpha(counts)
     summary = html(
         "summary",
         videos=videos,
         labelled=LABELLED,
-        votes=int(counted.sum()),
+        votes=len(valid),
+        unsure=int(valid.style_id.isna().sum()),
         lack=sum(row.missing for row in standings),
         alpha=None if math.isnan(alpha) else alpha,
         seconds=timed.seconds.median() if len(timed) else None,
     )
-    table = uses.pivot_table("uses", "style", "name", "sum").reindex(index=ids, columns=NAMES)
-    shares = table.astype(float).div(table.sum(axis=1), axis=0).fillna(0).to_numpy()
     return Dashboard(
         summary,
         _progress(videos),
-        _pace(timed["at"]),
-        _people(people, scores, timed),
-        heat_map(
-            "Where one voted for the row's style, what the others voted",
-            agreement.confusion(counts),
-            names,
-            names,
-        ),
-        heat_map("Transitions in each style's videos", shares, NAMES, names),
+        _pace(timed["at"], n_imported=len(valid) - len(timed)),
+        _people(people, scores, answers),
+        heat_map("Confusion between styles", agreement.confusion(counts), names, names)
+        .update_xaxes(title="The others' votes on that video")
+        .update_yaxes(title="One annotator's vote"),
+        _uses(uses, ids, names),
     )
+
+
+def _uses(uses: pd.DataFrame, ids: list[int], names: list[str]) -> go.Figure:
+    """Chart each style's share of each transition. Those are rows, so that they fit a phone."""
+    found = set(uses["name"])
+    used = [name for name in NAMES if name in found]
+    table = uses.pivot_table("uses", "name", "style", "sum").reindex(index=used, columns=ids)
+    shares = (table.astype(float) / table.sum()).fillna(0).to_numpy()
+    height = max(340, 140 + 20 * len(used))
+    return heat_map("Transitions in each style", shares, names, used, height=height)
 
 
 def _progress(videos: dict[str, int]) -> go.Figure:
@@ -105,7 +112,7 @@ def _progress(videos: dict[str, int]) -> go.Figure:
     return chart("Videos", traces, yaxis={"autorange": "reversed"})
 
 
-def _pace(times: "pd.Series[float]") -> go.Figure:
+def _pace(times: "pd.Series[float]", n_imported: int) -> go.Figure:
     unit, step = ("day", 86400) if times.min() < time.time() - 3 * 86400 else ("hour", 3600)
     offset = time.localtime().tm_gmtoff
     starts, counts = np.unique((times + offset) // step * step - offset, return_counts=True)
@@ -116,19 +123,22 @@ def _pace(times: "pd.Series[float]") -> go.Figure:
             datetime.fromtimestamp(t) for t in (starts[0] - 3 * step, time.time() + step)
         ]
     traces = [bars | {"type": "bar", "width": 900 * step}] * bool(len(starts))
+    if n_imported:
+        axis["title"] = f"Imported votes ({n_imported:,}) are not shown"
     return chart(f"Votes each {unit}", traces, xaxis=axis)
 
 
-def _people(people: list[Person], scores: pd.DataFrame, timed: pd.DataFrame) -> go.Figure:
-    each = scores.groupby("annotator_id")
-    totals, seconds = each.size(), timed.groupby("annotator_id").seconds.median()
+def _people(people: list[Person], scores: pd.DataFrame, answers: pd.DataFrame) -> go.Figure:
+    each, theirs = scores.groupby("annotator_id"), answers.groupby("annotator_id")
+    totals, seconds = theirs.size(), theirs.seconds.median().dropna()
     active = [person for person in people if person.id in totals.index]
     ids = [person.id for person in active]
     labels = [
-        f"{p.name} ({totals[p.id]:,}"
-        + (f", {seconds[p.id]:.1f} s)" if p.id in seconds else ")")
-        + " set aside" * (not p.counted)
-        for p in active
+        name
+        + " (set aside)" * (not p.counted)
+        + f"<br>{totals[p.id]:,} vote{'s' * int(totals[p.id] != 1)}"
+        + (f", {seconds[p.id]:.1f} s each" if p.id in seconds else "")
+        for p, name in zip(active, escape_labels([p.name for p in active]), strict=True)
     ]
 
     def dots(column: str, name: str, **marker: Any) -> dict[str, Any]:
@@ -137,14 +147,14 @@ def _people(people: list[Person], scores: pd.DataFrame, timed: pd.DataFrame) -> 
             "mode": "markers",
             "name": name,
             "x": each[column].mean().reindex(ids).tolist(),
-            "y": escape_labels(labels),
+            "y": labels,
             "customdata": each[column].count().reindex(ids).tolist(),
             "marker": {"size": 11, **marker},
             "hovertemplate": f"%{{x:.0%}} {name}, on %{{customdata}} videos<extra></extra>",
         }
 
     return chart(
-        "Each annotator (votes, usual time)",
+        "Each annotator's agreement",
         [
             dots("rest", "with the rest", color=ACCENT),
             dots("gold", "with gold", color=AMBER, symbol="diamond-open", line_width=2),
@@ -152,5 +162,5 @@ def _people(people: list[Person], scores: pd.DataFrame, timed: pd.DataFrame) -> 
         * bool(active),
         xaxis={"range": [-0.04, 1.04], "tickformat": ".0%"},
         yaxis={"type": "category", "autorange": "reversed", "dtick": 1},
-        height=max(340, 110 + 20 * len(active)),
+        height=max(340, 110 + 36 * len(active)),
     )

@@ -100,7 +100,7 @@ def test_a_team_labels_rules_trains_and_recommends_in_a_new_style(videos, clips,
         lead.sees("To rule on: 0")
         lead.click("Dashboard", "tab")
         expect(lead.page.locator("#summary b").first).to_have_text("4")
-        expect(lead.page.locator("#people")).to_contain_text("annotator b (3")
+        expect(lead.page.locator("#people")).to_contain_text("annotator b3 votes")
         lead.click("Data and training", "tab")
         lead.click("Train a model on the labels")
         lead.sees(re.compile("Training: f"), 200)

@@ -19,7 +19,7 @@ from db.corpus import read_corpus
 from db.intake import add_videos
 from db.store import FILE, Store
 from tests.awkward_media import ffmpeg
-from tests.labelling import PASSWORD, Annotator, fill, login_token
+from tests.labelling import PASSWORD, VLOG, Annotator, fill, login_token, vote
 
 
 @pytest.fixture
@@ -132,11 +132,30 @@ def test_the_dashboard_shows_who_agrees(connect, store):
             annotator.answer(style, seconds=2)
     shown = dashboard.build(store)
     rest, gold = shown.people.data
-    assert rest.y == ("&lt;i&gt;c (5, 2.0 s)", "a (5, 2.0 s)", "b (5, 2.0 s)")
+    assert rest.y == tuple(f"{name}<br>5 votes, 2.0 s each" for name in ("&lt;i&gt;c", "a", "b"))
     assert (rest.x, gold.x) == ((0, 0.5, 0.5), (0, 1, 1))
     assert list(shown.confusion.data[0].z[0]) == [0.5, 0, 0.5, 0, 0]
-    assert dict(zip(shown.uses.data[0].x, shown.uses.data[0].z[0], strict=True))["cube"] == 0.5
+    assert dict(zip(shown.uses.data[0].y, shown.uses.data[0].z, strict=True))["cube"][0] == 0.5
     assert sum(shown.pace.data[0].y) == 15
+
+
+def test_the_dashboard_s_counts_of_votes_agree(connect, store):
+    for name in "ab":
+        annotator = Annotator(connect(name))
+        annotator.answer(1)
+        annotator.answer(kind="unsure")
+    with store.writing() as db:
+        people.change_person(db, people.find_person(db, "b"), counted=False)
+        vote(db, people.add_person(db, "c"), 1, VLOG)  # with no time, as if imported
+    shown = dashboard.build(store)
+    assert "<b>3</b><span>votes (1 of them Unsure), and 12 more wanted" in shown.summary
+    assert sum(shown.pace.data[0].y) == 2
+    assert shown.pace.layout.xaxis.title.text == "Imported votes (1) are not shown"
+    assert shown.people.data[0].y == (
+        "a<br>2 votes, 0.0 s each",
+        "b (set aside)<br>2 votes, 0.0 s each",
+        "c<br>1 vote",
+    )
 
 
 def test_making_a_round_changes_no_figure_and_set_aside_votes_sway_nobody(connect, store):
