@@ -61,22 +61,23 @@ def submit_events(store: CurrentStore, person: CurrentUser, sent: Events) -> Res
     """Store the events and return the page's new state. It replies only after the commit."""
     if sent.person not in (None, person.id):
         raise HTTPException(401, "Someone else has logged in since this page was opened.")
-    refused = []
+    refused, again = [], []
     with store.writing() as db:
         for event in sent.events:
             try:
-                _apply(db, person, event)
+                if not _apply(db, person, event):
+                    again.append(event.video)
             except InputError as error:
                 refused.append(str(error))
         state = _state(db, person)
-    return JSONResponse(state | {"refused": refused})
+    return JSONResponse(state | {"refused": refused, "again": again})
 
 
-@router.get("/withdrawn")
-def withdrawn(store: CurrentStore, person: CurrentUser) -> list[int]:
-    """Return the videos to hide. Pages poll this, so flagged videos vanish within seconds."""
+@router.get("/changes")
+def changes(store: CurrentStore, person: CurrentUser) -> dict[str, Any]:
+    """Return the videos to hide and the styles to offer. Pages poll this every few seconds."""
     with store.reading() as db:
-        return votes.withdrawn_from(db, person)
+        return {"withdrawn": votes.withdrawn_from(db, person), "styles": _styles(db)}
 
 
 @router.get("/videos/{video_id}")
@@ -94,8 +95,11 @@ def video_file(
     )
 
 
-def _apply(db: Connection, person: Person, event: Event) -> None:
-    """Apply one event. All checks precede any change, so a rejected event changes nothing."""
+def _apply(db: Connection, person: Person, event: Event) -> bool:
+    """Apply one event. Return False if it is a vote for a retired style, and must be given again.
+
+    All checks precede any change, so a rejected event changes nothing.
+    """
     if not (video := assigned_video(db, person, event.video)):
         raise InputError("that video was not assigned to you")
     if event.kind == "undo":
@@ -107,7 +111,12 @@ def _apply(db: Connection, person: Person, event: Event) -> None:
     else:
         seconds = min(event.seconds, _LONGEST_S)
         answer = votes.Answer(event.key, event.kind, event.style, event.note, seconds)
-        votes.cast(db, person, video, answer)
+        return votes.cast(db, person, video, answer)
+    return True
+
+
+def _styles(db: Connection) -> list[dict[str, Any]]:
+    return [style._asdict() for style in list_styles(db)]
 
 
 def _state(db: Connection, person: Person) -> dict[str, Any]:
@@ -130,7 +139,7 @@ def _state(db: Connection, person: Person) -> dict[str, Any]:
         return {"id": video.id, "seconds": video.duration_s, "marks": listed}
 
     return {
-        "styles": [style._asdict() for style in list_styles(db)],
+        "styles": _styles(db),
         "tasks": list(map(task, waiting)),
         "answered": [{"key": v.key, "note": v.note, "task": task(v)} for v in answered],
         "withdrawn": hidden,

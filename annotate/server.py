@@ -93,7 +93,7 @@ def build_app(store: Store, jobs: Jobs, scratch: Path) -> FastAPI:
         LEAD,
         theme=gr.themes.Base(
             primary_hue="violet", neutral_hue="zinc", font=["system-ui"], font_mono=["monospace"]
-        ),
+        ).set(block_info_text_color="*neutral_600", block_info_text_color_dark="*neutral_300"),
         css_paths=STATIC / "console.css",
         blocked_paths=[str(store.folder)],
         footer_links=[],

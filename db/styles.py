@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from core.common.errors import InputError, unknown
 from core.common.names import clean_name
@@ -21,23 +21,37 @@ class Style(NamedTuple):
     definition: str
 
 
+class Uses(NamedTuple):
+    """The numbers of current votes and rulings for a style."""
+
+    votes: int
+    rulings: int
+
+
 def list_styles(db: Connection, *, retired: bool = False) -> list[Style]:
-    """Return the active styles, or with `retired` the retired ones, oldest first."""
-    query = select(*styles.c[Style._fields]).filter_by(retired=retired).order_by(styles.c.id)
-    return list(map(Style._make, db.execute(query)))
+    """Return the active styles, or with `retired` those that can be restored, oldest first."""
+    query = select(*styles.c[Style._fields]).filter_by(retired=retired, merged_into=None)
+    return list(map(Style._make, db.execute(query.order_by(styles.c.id))))
+
+
+def merged_styles(db: Connection) -> dict[str, str]:
+    """Map each merged style's name to the name of the style that it was merged into."""
+    target = styles.alias("target")
+    query = select(styles.c.name, target.c.name).join(target, target.c.id == styles.c.merged_into)
+    return {row[0]: row[1] for row in db.execute(query.order_by(styles.c.id))}
 
 
 def style_ids_by_name(db: Connection) -> dict[str, int]:
     """Map style names to ids. A merged style's name maps to the style that it was merged into."""
-    resolved_id = func.coalesce(styles.c.merged_into, styles.c.id)
-    query = select(styles.c.name, resolved_id).where(
-        ~styles.c.retired | styles.c.merged_into.is_not(None)
-    )
-    return {row[0]: row[1] for row in db.execute(query)}
+    ids = {style.name: style.id for style in list_styles(db)}
+    return ids | {name: ids[into] for name, into in merged_styles(db).items() if into in ids}
 
 
 def define_style(db: Connection, name: str, definition: str) -> int:
-    """Add a style, change its definition, or restore a retired one. Return its id."""
+    """Add a style, change its definition, or restore a retired one. Return its id.
+
+    An empty definition keeps the stored one.
+    """
     name, definition, offered = clean_name(name), checked_text(definition), list_styles(db)
     if len(offered) >= MAX_STYLES and name not in [style.name for style in offered]:
         raise InputError(f"a store holds at most {MAX_STYLES} styles")
@@ -47,6 +61,7 @@ def define_style(db: Connection, name: str, definition: str) -> int:
     values = {"definition": definition or old.definition, "retired": False, "merged_into": None}
     db.execute(update(styles).filter_by(id=old.id).values(values))
     if old.retired:
+        db.execute(update(assignments).where(_answered_with(old.id)).values(state="done"))
         update_consensus(db, _videos_of(db, old.id))
     return int(old.id)
 
@@ -58,38 +73,55 @@ def rename_style(db: Connection, name: str, new_name: str) -> None:
     db.execute(update(styles).filter_by(id=style.id).values(name=new_name))
 
 
-def merge_style(db: Connection, name: str, into: str) -> None:
-    """Move a style's votes and rulings to another, permanently, and retire it."""
+def merge_style(db: Connection, name: str, into: str) -> Uses:
+    """Move a style's votes and rulings to another, permanently. Return how many moved."""
     style, other = _find(db, name), _find(db, into)
     if style == other:
         raise InputError("choose two different styles")
-    affected = _videos_of(db, style.id)
+    affected, uses = _videos_of(db, style.id), _count_uses(db, style.id)
     for table in (votes, rulings):
         db.execute(update(table).filter_by(style_id=style.id).values(style_id=other.id))
     theirs = (styles.c.id == style.id) | (styles.c.merged_into == style.id)
     db.execute(update(styles).where(theirs).values(retired=True, merged_into=other.id))
     update_consensus(db, affected)
+    return uses
 
 
-def retire_style(db: Connection, name: str) -> None:
-    """Stop offering a style. Its votes stop counting, and their authors are asked again."""
+def retire_style(db: Connection, name: str) -> int:
+    """Stop offering a style, and return its number of votes.
+
+    They stop counting, and their authors are asked again.
+    """
     style = _find(db, name)
     if len(list_styles(db)) == 1:
         raise InputError(f"{name} is the only style; add another first")
-    ruled = select(func.count()).select_from(rulings).filter_by(style_id=style.id, current=True)
-    if count := db.scalar(ruled):
+    uses = _count_uses(db, style.id)
+    if count := uses.rulings:
         raise InputError(f"{name} is your ruling on {count} of the videos; merge it, or rule again")
     db.execute(update(styles).filter_by(id=style.id).values(retired=True))
-    db.execute(update(styles).filter_by(merged_into=style.id).values(merged_into=None))
+    db.execute(update(assignments).where(_answered_with(style.id)).values(state="lapsed"))
+    update_consensus(db, _videos_of(db, style.id))
+    return uses.votes
+
+
+def _answered_with(style_id: int) -> ColumnElement[bool]:
+    """Return a condition on assignments: that their annotator's vote is for this style."""
     theirs = select(votes.c.id).filter_by(
-        style_id=style.id,
+        style_id=style_id,
         current=True,
         in_round=False,
         video_id=assignments.c.video_id,
         annotator_id=assignments.c.annotator_id,
     )
-    db.execute(update(assignments).where(theirs.exists()).values(state="lapsed"))
-    update_consensus(db, _videos_of(db, style.id))
+    return theirs.exists()
+
+
+def _count_uses(db: Connection, style_id: int) -> Uses:
+    voted, ruled = (
+        select(func.count()).select_from(table).filter_by(style_id=style_id, current=True)
+        for table in (votes, rulings)
+    )
+    return Uses(db.scalar(voted.filter_by(in_round=False)) or 0, db.scalar(ruled) or 0)
 
 
 def _find(db: Connection, name: str) -> Style:

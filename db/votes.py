@@ -26,14 +26,17 @@ class Answer(NamedTuple):
     seconds: float | None = None
 
 
-def cast(db: Connection, person: Person, video: AnyRow, answer: Answer) -> None:
+def cast(db: Connection, person: Person, video: AnyRow, answer: Answer) -> bool:
     """Store an answer, replacing the person's earlier one. A qualification choice is final.
 
     It is a qualification answer if the video was last assigned to them in that round, whatever the
     video's purpose is now.
+
+    Returns False if its style has been retired meanwhile. It then goes only into the history, with
+    its note, and the video still waits for an answer.
     """
     if db.scalar(select(votes.c.id).filter_by(key=answer.key)):
-        return
+        return True
     resolved_id = func.coalesce(styles.c.merged_into, styles.c.id)
     style_id = db.scalar(select(resolved_id).where(styles.c.id == answer.style_id))
     if len({answer.kind == "style", style_id is not None, answer.style_id is not None}) > 1:
@@ -43,10 +46,14 @@ def cast(db: Connection, person: Person, video: AnyRow, answer: Answer) -> None:
     row = answer._replace(note=checked_text(answer.note), style_id=style_id)._asdict()
     if db.scalar(select(votes.c.id).filter_by(**own).where(IS_QUALIFICATION_ANSWER)):
         raise InputError(_FINAL)
+    if db.scalar(select(styles.c.retired).filter_by(id=style_id)):
+        db.execute(insert(votes).values(**own, **row, at=time.time(), current=False))
+        return False
     db.execute(update(votes).filter_by(**own).values(current=False))
     db.execute(insert(votes).values(**own, **row, at=time.time()))
     set_state(db, person.id, video.id, "done")
     update_consensus(db, [video.id])
+    return True
 
 
 def undo(db: Connection, person: Person, video: AnyRow, key: str) -> None:

@@ -14,13 +14,22 @@ from db.qualification import read_round, retake
 from db.votes import count_answers
 
 _INVITE, _RETAKE = "Make a link to set a password", "Let them retake the qualification round"
-_CHANGES = {
-    "Pass them through the qualification round": {"qualified": True},
-    "Retire them, and keep their votes": {"retired": True, "counted": True},
-    "Retire them, and set their votes aside": {"retired": True, "counted": False},
-    "Bring them back": {"retired": False, "counted": True},
-    "Make them a lead": {"is_lead": True},
-    "Make them an annotator only": {"is_lead": False},
+_CHANGES = {  # each choice's new values, and what to say of the person afterwards
+    "Pass them through the qualification round": (
+        {"qualified": True},
+        "may label without passing the round",
+    ),
+    "Retire them, and keep their votes": (
+        {"retired": True, "counted": True},
+        "is retired, and their votes count",
+    ),
+    "Retire them, and set their votes aside": (
+        {"retired": True, "counted": False},
+        "is retired, and their votes and corrections no longer count",
+    ),
+    "Bring them back": ({"retired": False, "counted": True}, "is back, and their votes count"),
+    "Make them a lead": ({"is_lead": True}, "is now a lead"),
+    "Make them an annotator only": ({"is_lead": False}, "is now an annotator only"),
 }
 # A proxy may hide the app's address from the server, so the page tells it.
 _WITH_ORIGIN = "(...values) => [new URL('..', location).href, ...values.slice(1)]"
@@ -54,7 +63,7 @@ def build_tab(console: Console, tab: gr.Tab) -> None:
     def change(lead: Person, address: str, chosen: str | None, what: str) -> dict[Any, Any]:
         if not chosen or what not in (_INVITE, _RETAKE, *_CHANGES):
             raise InputError("choose an annotator, and a change")
-        invitation = ""
+        invitation = outcome = ""
         with console.store.writing() as db:
             person = people.find_person(db, chosen)
             if what == _INVITE:
@@ -62,10 +71,12 @@ def build_tab(console: Console, tab: gr.Tab) -> None:
                 invitation = html("invitation", name=person.name, link=f"{address}join/{token}")
             elif what == _RETAKE:
                 retake(db, person)
+                outcome = "takes the qualification round again, and keeps their votes"
             else:
-                people.change_person(db, person, **_CHANGES[what])
-        if what != _INVITE:
-            notify(f"{person.name} has been changed.")
+                values, outcome = _CHANGES[what]
+                people.change_person(db, person, **values)
+        if outcome:
+            notify(f"{person.name} {outcome}.")
         return show(lead, person.name) | {link: invitation}
 
     def add_person(lead: Person, address: str, new: str) -> dict[Any, Any]:

@@ -28,7 +28,7 @@ def build_tab(console: Console, tab: gr.Tab) -> None:
             filter_choice = gr.Radio(
                 list(FILTERS), value=next(iter(FILTERS)), label="Show", info=_HINT
             )
-            search = gr.Textbox(label="Name contains", max_lines=1)
+            search = gr.Textbox(label="Name contains", info="Press Enter to search.", max_lines=1)
             listed = gr.Radio([], label="Videos", elem_id="listed")
             number = gr.Number(0, visible=False)  # the page number
             with gr.Row():

@@ -7,7 +7,7 @@ const $ = (selector) => document.querySelector(selector);
 const STYLE_KEYS = "1234567890qwertyiopa";
 const OTHER_ANSWERS = { u: "unsure", s: "skip", f: "flag" };
 const POLL_MS = 30_000;
-const WITHDRAWN_MS = 2000; // how often the page asks whether a video has been flagged
+const CHANGES_MS = 2000; // how often the page asks about flagged videos and changed styles
 const DOUBLE_TAP_MS = 400;
 const IDLE_MS = 300_000; // a page left open must not hold its videos for ever
 const MANY = 1000; // the server stops counting here
@@ -20,6 +20,7 @@ let notice = null; // a title and a text, which keep a key from going to a video
 let welcomed = false;
 let tappedAt = -Infinity;
 let shownAt = 0;
+let shownTitle;
 let activeAt = Date.now();
 
 const person = Number($("header").dataset.person);
@@ -42,8 +43,10 @@ function say(text) {
   $("#last").textContent = text;
 }
 
+const areListed = (styles) => JSON.stringify(styles) === JSON.stringify(state?.styles);
+
 function receive(news) {
-  if (JSON.stringify(news.styles) !== JSON.stringify(state?.styles)) listStyles(news.styles);
+  if (!areListed(news.styles)) listStyles(news.styles);
   if (state?.styles.some(({ id }, at) => id !== news.styles[at]?.id)) {
     notice = ["The styles have changed", "Some now have other keys, so read the list again."];
   }
@@ -56,9 +59,19 @@ function receive(news) {
   const rest = news.tasks.filter(({ id }) => !unsent.has(id) && !kept.some((task) => task.id === id));
   const place = ({ id }) => (tasks.findIndex((task) => task.id === id) + 1) || Infinity;
   tasks = [...kept, ...rest.sort((a, b) => place(a) - place(b) || 0)];
+  askAgain(news.again);
   if (!unsent.size) answered = news.answered;
   withdraw(news.withdrawn);
   player.retry();
+}
+
+// Put first the videos that were answered with a style that had just been retired.
+function askAgain(ids) {
+  if (!ids.length) return;
+  notice = ["The style that you chose has been retired", "Please read the list again, and give another answer."];
+  review = null;
+  say("");
+  tasks.sort((a, b) => ids.includes(b.id) - ids.includes(a.id));
 }
 
 // Take videos that others have flagged off the screen, out of the queue and out of reach of Undo.
@@ -74,19 +87,19 @@ function withdraw(ids) {
   draw();
 }
 
-async function watchForFlags() {
+async function watchForChanges() {
   try {
-    const response = await fetch("withdrawn", { signal: AbortSignal.timeout(POLL_MS) });
-    const ids = response.ok ? await response.json() : [];
+    const response = await fetch("changes", { signal: AbortSignal.timeout(POLL_MS) });
+    const { withdrawn = [], styles } = response.ok ? await response.json() : {};
     const held = [player.task, ...tasks, ...answered.map(({ task }) => task)];
-    if (held.some((task) => ids.includes(task?.id))) {
-      withdraw(ids);
+    if (held.some((task) => withdrawn.includes(task?.id))) {
+      withdraw(withdrawn);
       outbox.flush();
-    }
+    } else if (styles && !areListed(styles)) outbox.flush();
   } catch {
     // The outbox tells of a server that is out of reach.
   }
-  setTimeout(watchForFlags, WITHDRAWN_MS);
+  setTimeout(watchForChanges, CHANGES_MS);
 }
 
 function listStyles(styles) {
@@ -105,7 +118,7 @@ function message() {
   const score = `You had ${round.right} of ${round.total} right, and ${round.passPercent}% is needed.`;
   if (!welcomed) {
     const test = round.state === "under way" ? `\n\nFirst comes a qualification round of ${round.total} videos, with feedback.` : "";
-    return ["Read the definitions", `Then watch each video and press the key of its style. Flag any that is harmful or offensive.${test}`, "Start"];
+    return ["Read the definitions", `Then watch each video and press the key of its style. Flag any that is harmful, offensive or broken.${test}`, "Start"];
   }
   if (notice) return [...notice, "Next"];
   if (review) {
@@ -126,7 +139,11 @@ function draw() {
   const { round } = state;
   const [title, text, button] = message() ?? [];
   const task = notice ? null : review?.task ?? (title ? null : tasks[0]);
-  if (task && task.id !== player.task?.id) shownAt = performance.now();
+  const isNew = task && task.id !== player.task?.id;
+  if (isNew) shownAt = performance.now();
+  // On a phone, reaching the lower styles scrolls the video out of sight.
+  if ((isNew || title !== shownTitle) && $("#screen").getBoundingClientRect().top < 0) scrollTo(0, 0);
+  shownTitle = title;
   player.show(task, [...tasks, answered[0]?.task]);
   $("#message").hidden = !title;
   $("#message").classList.toggle("aside", Boolean(review) && !notice);
@@ -204,4 +221,4 @@ document.addEventListener("keydown", (event) => {
 });
 setInterval(() => (!tasks.length || Date.now() - activeAt < IDLE_MS) && outbox.flush(), POLL_MS);
 outbox.flush();
-watchForFlags();
+watchForChanges();

@@ -21,6 +21,15 @@ export class Player {
       this.#select(mark);
       if (mark && !detail) list.focus(); // it was chosen by keyboard
     };
+    // A name typed at a marker is meant for its list, and must not reach the keys that label.
+    $("#marks").onkeydown = (event) => {
+      if (event.key === "Escape") event.target.blur();
+      if (!/^\S$/u.test(event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.stopPropagation();
+      this.#select(event.target.mark);
+      $("#typing").hidden = false;
+      list.focus();
+    };
     // Each key typed into a list changes it, so a typed choice is saved only when the list is left.
     const save = () => {
       $("#typing").hidden = true;
@@ -121,7 +130,8 @@ export class Player {
       button.classList.toggle("false", mark.name === "none");
       button.style.left = `${(100 * mark.start) / this.#task.seconds}%`;
       button.style.width = `${(100 * (mark.end - mark.start)) / this.#task.seconds}%`;
-      button.append(Object.assign(document.createElement("span"), { textContent: mark.name }));
+      const textContent = $(`#correction option[value="${mark.name}"]`)?.text ?? mark.name;
+      button.append(Object.assign(document.createElement("span"), { textContent }));
       return button;
     }));
   }

@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
-from db import people, schema
+from db import people, rulings, schema
 from db.store import Store
-from db.styles import define_style
+from db.styles import define_style, retire_style
 from db.videos import get_video, record_origin, transitions_of
 from db.votes import Answer, cast
 from tests.labelling import NATURE, VLOG, fill_playable, invitation, standing, vote
@@ -45,6 +45,11 @@ def test_only_what_is_meant_for_a_video_labels_it(browser, store, home):
             a.press("Enter")
             with store.reading() as db:
                 assert transitions_of(db, [first])[first][0].name == name
+        a.page.locator("#marks button").first.focus()
+        a.page.keyboard.type("cube")
+        a.press("Enter")
+        with store.reading() as db:
+            assert transitions_of(db, [first])[first][0].name == "cube"
         assert (answers(store), a.playing()) == ([], first)
         a.page.locator("#styles button").first.dblclick()
         a.sees("1 done")
@@ -65,6 +70,23 @@ def test_only_what_is_meant_for_a_video_labels_it(browser, store, home):
         assert a.playing() not in (first, second)
         assert len(answers(store)) == 3
 
+        third = a.playing()
+        a.page.context.set_offline(True)
+        with store.writing() as db:
+            retire_style(db, "nature")
+        a.page.keyboard.press("3")
+        a.page.context.set_offline(False)
+        a.sees("The style that you chose has been retired")
+        a.press("Enter")
+        assert (a.playing(), len(answers(store))) == (third, 3)
+        for person in (a, b):
+            expect(person.page.locator("#styles button")).to_have_count(4, timeout=10_000)
+
+        a.page.set_viewport_size({"width": 375, "height": 500})
+        a.page.locator("#styles button").last.click()
+        assert a.playing() != third
+        expect(a.page.locator("video.shown")).to_be_in_viewport(ratio=0.99)
+
         a.page.goto(f"{server.url}lead/")
         a.sees("This page is for leads")
         assert not a.errors + b.errors
@@ -76,6 +98,8 @@ def test_the_lead_tidies_up_and_carries_on_after_a_restart(browser, store, home,
         cast(db, ann, get_video(db, 1), Answer("first", "style", typo, "Is this an advert?"))
         vote(db, ann, 2, VLOG)
         vote(db, ann, 2, NATURE)
+        retire_style(db, "photos")
+        rulings.rule(db, people.add_person(db, "Bob"), 9, "vlog", purpose="qualification")
         record_origin(db, 60, "/copies/Café.mp4", "")
     (file := tmp_path / "labels.csv").write_text(
         "video,annotator,style\nv1.mp4,Ann,vlog\nv2.mp4,Anne,anime"
@@ -88,7 +112,16 @@ def test_the_lead_tidies_up_and_carries_on_after_a_restart(browser, store, home,
         lead.click("vlgo", "option")
         lead.page.get_by_label("New name").fill("vlog")
         lead.click("Merge it")
-        lead.sees("vlgo has been changed")
+        lead.sees("Its votes (1) and rulings (0) go to vlog. This cannot be undone.")
+        with store.reading() as db:
+            assert standing(db, 1) == ("one vote", typo)
+        lead.click("Merge for good")
+        lead.sees("Merged for good: vlgo into vlog.")
+        lead.page.get_by_label("Style's name").fill("photos")
+        lead.click("Save the style")
+        lead.sees("photos is offered again")
+        lead.click("Annotators", "tab")
+        expect(lead.page.get_by_role("row", name="Bob")).to_contain_text("not begun")
         lead.click("Videos and rulings", "tab")
         lead.click("With notes", "radio")
         lead.sees("v0.mp4 · one vote · vlog · “Is this an advert?”")

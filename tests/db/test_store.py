@@ -23,7 +23,15 @@ from db.overview import all_votes
 from db.project import change_settings
 from db.qualification import read_round, retake
 from db.store import FILE, Store, migrate, revisions
-from db.styles import define_style, list_styles, merge_style, rename_style, retire_style
+from db.styles import (
+    define_style,
+    list_styles,
+    merge_style,
+    merged_styles,
+    rename_style,
+    retire_style,
+    style_ids_by_name,
+)
 from db.videos import (
     correct_transition,
     get_video,
@@ -248,6 +256,32 @@ def test_a_mistyped_style_is_renamed_merged_or_retired(db):
     assert (standing(db, held), "retro" in export_labels(db)[0]) == (("unlabelled", None), False)
     define_style(db, "retro", "")
     assert standing(db, held) == ("one vote", other)
+
+
+@pytest.mark.parametrize("qualifying", [False, True])
+def test_a_vote_for_a_style_just_retired_is_asked_again_and_keeps_its_note(qualifying, db):
+    lead, person = team(db, 2)
+    rulings.rule(db, lead, 1, "vlog", purpose="qualification")
+    first = offered(db, person, qualifying)[0]
+    retire_style(db, "nature")
+    assert not cast(db, person, get_video(db, first), Answer("key", "style", NATURE, "Trees"))
+    assert offered(db, person, qualifying)[0] == first
+    assert rulings.history(db, first)[-1].note == "Trees"
+    vote(db, person, first, VLOG)
+    assert first not in offered(db, person, qualifying)
+
+
+def test_a_retired_style_comes_back_whole_and_a_merged_one_stays_merged(db):
+    person, before = team(db, 1)[0], list_styles(db)
+    vote(db, person, first := offered(db, person)[0], define_style(db, "natur", "A slip"))
+    assert merge_style(db, "natur", "nature") == (1, 0)
+    assert retire_style(db, "nature") == 1
+    assert first in offered(db, person)
+    assert [style.name for style in list_styles(db, retired=True)] == ["nature"]
+    assert (merged_styles(db), "natur" in style_ids_by_name(db)) == ({"natur": "nature"}, False)
+    define_style(db, "nature", "")
+    assert (list_styles(db), style_ids_by_name(db)["natur"]) == (before, NATURE)
+    assert first not in offered(db, person)
 
 
 def test_videos_are_found_by_any_name_by_their_notes_and_page_by_page(db):
