@@ -56,7 +56,7 @@ class Planner:
     def with_music(self, edit: Edit, tailoring: Timing) -> Edit:
         """The transitions stay as they are, unless the model chooses them by the sound."""
         new = replace(edit, tailoring=_allowed(edit, tailoring))
-        return self.recommend(new, edit) if self._model.extractor.hears else new
+        return self.recommend(new, edit) if self._model.extractor.uses_audio else new
 
     def reshape(self, edit: Edit, shape: str | None) -> Edit:
         """The transitions stay as they are."""
@@ -100,7 +100,7 @@ class Planner:
         items = edit.items
         clips, shots = [item.clip for item in items], [item.shot for item in items]
         features = [item.features for item in items]
-        if edit.tailoring.track and self._model.extractor.hears:
+        if edit.tailoring.track and self._model.extractor.uses_audio:
             rough = edit.tailoring.rough_cut(clips, shots, edit.rooms, self._output(edit))
             features = with_music_features(features, rough)
         return recommend_for(

@@ -1,1 +1,1 @@
-"""A saved model, and running it without torch."""
+"""Loading a saved model and running it without torch."""

@@ -20,7 +20,7 @@ HISTORY = 3  # joins that a window keeps behind the one being decided
 
 
 class ModelGraphs(NamedTuple):
-    """The steps of inference. `core.networks` defines what each takes and returns."""
+    """The ONNX graphs of inference. `core.networks` defines their inputs and outputs."""
 
     clip_backbone: Graph  # from the frames of a clip's edge to its learned features
     mln_backbone: Graph  # from the frames of a transition to its features
@@ -44,7 +44,9 @@ class Model:
     @property
     def extractor(self) -> FeatureExtractor:
         manifest = self.manifest
-        return FeatureExtractor(manifest.weights_sha256, manifest.hears, self.graphs.clip_backbone)
+        return FeatureExtractor(
+            manifest.weights_sha256, manifest.uses_audio, self.graphs.clip_backbone
+        )
 
     def embed_transitions(self, frames: Array) -> Array:
         """Map uint8 (transitions, 16, side, side, RGB) to the MLN's unit vectors."""

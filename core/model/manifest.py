@@ -16,6 +16,8 @@ STARTER = Path(__file__).parent / "bundled"
 
 @dataclass(frozen=True)
 class Dimensions:
+    """The sizes of a transformer. The names of graph files depend on this class's repr."""
+
     embedding: int = 64
     width: int = 96
     heads: int = 4
@@ -26,6 +28,8 @@ class Dimensions:
 
 @dataclass(frozen=True)
 class Style:
+    """A style that is built into a model."""
+
     name: str
     description: str
     pace: float  # multiplies each transition's usual length
@@ -33,6 +37,8 @@ class Style:
 
 @dataclass(frozen=True)
 class Manifest:
+    """The contents of `model.json`."""
+
     summary: str  # what the model learned from, in words that the apps show
     backbone: str
     dimensions: Dimensions
@@ -40,12 +46,12 @@ class Manifest:
     styles: tuple[Style, ...]
     training: dict[str, Any] = field(default_factory=dict)
     weights_sha256: str = ""
-    senses: tuple[str, ...] = ()  # what it reads of a clip beside measures: "look", "sound"
+    senses: tuple[str, ...] = ()  # input modalities beside the measures: "look", "sound"
     shot_backbone: str | None = None  # the one that reads clips, if it is not the MLN's
     autotransition: Dimensions | None = None  # if the model holds that recommender too
 
     @property
-    def hears(self) -> bool:
+    def uses_audio(self) -> bool:
         return "sound" in self.senses
 
     def to_json(self) -> str:

@@ -34,10 +34,10 @@ class Graph:
     """One step of a network, as a function from arrays to arrays. Threads may share it.
 
     Args:
-        step: What it computes.
-        weights: All those of the modules that it runs.
-        settings: What else tells architectures apart, where the weights' shapes do not.
-        folder: The model that it belongs to, which may hold the graph.
+        step: The name of the computation, which starts the name of the graph's file.
+        weights: The weights of all the modules that it runs.
+        settings: Anything else that distinguishes architectures whose weights have equal shapes.
+        folder: The folder of the model that it belongs to, which may hold the graph.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""Find production styles, which a model has or a user has learned, and read their files."""
+"""Finding built-in and learned production styles, and reading style files."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +17,7 @@ _SHORTEST_S, _LONGEST_S = 0.05, 10
 
 
 class TransitionUsage(NamedTuple):
-    """Record how often a style uses a transition, and for how long."""
+    """How often a style uses a transition, and for how long."""
 
     name: Word
     uses: float  # only its share of all the uses matters
@@ -26,14 +26,14 @@ class TransitionUsage(NamedTuple):
 
 @dataclass(frozen=True)
 class LearnedStyle:
-    """Describe a style by its mix of transitions. The fields are the keys of its file."""
+    """A style defined by its mix of transitions. The fields are the keys of its file."""
 
     name: str
     mix: tuple[TransitionUsage, ...]  # of transitions, and of "cut"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", clean_name(self.name))
-        names = [habit.name for habit in self.mix]
+        names = [usage.name for usage in self.mix]
         if not names:
             raise InputError("mix: needs at least one transition, or cut")
         for name, uses, seconds in self.mix:
@@ -51,18 +51,18 @@ class LearnedStyle:
     @property
     def transitions(self) -> dict[str, TransitionUsage]:
         """Return the mix by name, without the cuts."""
-        return {habit.name: habit for habit in self.mix if habit.name != CUT}
+        return {usage.name: usage for usage in self.mix if usage.name != CUT}
 
     @property
     def cut_share(self) -> float:
         """Return the share of joins that are cuts, from 0 to 1."""
-        return sum(h.uses for h in self.mix if h.name == CUT) / sum(h.uses for h in self.mix)
+        return sum(u.uses for u in self.mix if u.name == CUT) / sum(u.uses for u in self.mix)
 
     @property
     def description(self) -> str:
         """Summarise the mix in one line."""
-        total = sum(habit.uses for habit in self.mix)
-        return "Learned: " + ", ".join(f"{h.name} {h.uses / total:.0%}" for h in self.mix)
+        total = sum(usage.uses for usage in self.mix)
+        return "Learned: " + ", ".join(f"{u.name} {u.uses / total:.0%}" for u in self.mix)
 
     def to_json(self) -> str:
         """Return the text of the style's file, with a line for each transition."""

@@ -102,7 +102,7 @@ def place_cuts(features: Sequence[Features], share: float, pinned: Collection[in
     n_transitions = round((1 - share) * len(free))
 
     def change(join: int) -> float:
-        return features[join].tail.unlikeness(features[join + 1].head)
+        return features[join].tail.appearance_distance(features[join + 1].head)
 
     parts = np.array_split(free, n_transitions) if n_transitions else []
     return set(free) - {max(part.tolist(), key=change) for part in parts}
@@ -119,7 +119,7 @@ def describe_join(tail: Measures, head: Measures) -> tuple[str, ...]:
                 notes.append(f"{shot} on a {_MOVES[move]}")
     if tail.calm and head.calm:
         notes.append("both shots are calm")
-    if jump := tail.jump_to(head):
+    if jump := tail.brightness_jump_to(head):
         notes.append(f"the next shot is much {'brighter' if jump > 0 else 'darker'}")
     if tail.looks_like(head):
         notes.append("the shots are alike in brightness and colour")

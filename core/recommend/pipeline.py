@@ -83,7 +83,7 @@ def recommend(
         chosen, shots, output = list(rough.plan.clips), list(rough.shots), rough.plan.output
     is_slow = length_s or gesture_effects or gesture_joins  # and so has the progress to itself
     features = extract_all_features(shots, loaded.extractor, cache, None if is_slow else progress)
-    if loaded.extractor.hears:
+    if loaded.extractor.uses_audio:
         features = with_music_features(features, rough)
     pins = {}
     if gesture_effects or gesture_joins:

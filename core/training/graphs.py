@@ -99,7 +99,7 @@ def _model_steps(folder: Path, random: _RandomInputs) -> Iterator[Step]:
 
     def clips(max_clips: int) -> list[Array]:
         widths = len(Measures._fields), model.clip_backbone.width, APPEARANCE_WIDTH
-        sound = floats(2, MEL_BANDS, MEL_STEPS) if model.manifest.hears else NO_SOUND
+        sound = floats(2, MEL_BANDS, MEL_STEPS) if model.manifest.uses_audio else NO_SOUND
         count = min(3 + random.seed, max_clips)
         each = [Features._make([*(floats(2, n) for n in widths), sound]) for _ in range(count)]
         return window(each, 0, max_clips)

@@ -18,7 +18,7 @@ def style_uncertainty(model: Model, edits: Sequence[EditedVideo]) -> dict[str, f
     A video with no transition gets 0, since its label would teach the model nothing.
     """
     graphs, manifest = model.graphs, model.manifest
-    store = FrameStore(graphs.mln_backbone.side, graphs.clip_backbone.side, manifest.hears)
+    store = FrameStore(graphs.mln_backbone.side, graphs.clip_backbone.side, manifest.uses_audio)
 
     def uncertainty(edit: EditedVideo) -> float:
         known = [n for n, mark in enumerate(edit.marks) if mark.name in manifest.classes]

@@ -1,4 +1,4 @@
-"""A shot's edges: its first and last moments, which are what a transition touches."""
+"""Reading and measuring a shot's edges: its first and last frames, which a transition overlaps."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -17,17 +17,19 @@ N_FRAMES = 16
 EDGE_FPS = Fraction(20)
 _AREA = 256 * 144  # pixels at which an edge is measured
 
-# The speeds, each second, from which a viewer sees the camera as moving.
+# The lowest speeds, per second, at which a viewer sees the camera as moving.
 PAN = 0.025
 ZOOM = 0.015
-_CALM = 0.012
-_JUMP = 0.22
-_ALIKE = 0.1
+_MAX_CALM_ACTIVITY = 0.012
+_MIN_BRIGHTNESS_JUMP = 0.22
+_MAX_SIMILAR_DISTANCE = 0.1
 
 Edges = tuple[list[Picture], list[Picture]]
 
 
 class Measures(NamedTuple):
+    """The camera motion, brightness and colour of one edge of a shot."""
+
     right: float  # the picture's speed, in widths a second
     down: float  # in heights a second
     zoom: float  # log of magnification a second
@@ -39,35 +41,38 @@ class Measures(NamedTuple):
     saturation: float
 
     def speeds(self) -> dict[str, float]:
-        """The speed in each direction, where 1 is just enough to be seen."""
+        """Return the speed in each direction, where 1 is the slowest visible speed."""
         right, down, zoom = self.right / PAN, self.down / PAN, self.zoom / ZOOM
         return {"left": -right, "right": right, "up": -down, "down": down, "in": zoom, "out": -zoom}
 
     @property
     def move(self) -> str | None:
-        """The main way that the picture moves, if it does."""
+        """The main direction in which the picture moves, or None if it does not."""
         direction, speed = max(self.speeds().items(), key=lambda item: item[1])
         return direction if speed >= 1 else None
 
     @property
     def calm(self) -> bool:
-        return self.move is None and self.activity < _CALM
+        """Whether neither the camera nor the content moves visibly."""
+        return self.move is None and self.activity < _MAX_CALM_ACTIVITY
 
-    def jump_to(self, other: "Measures") -> int:
-        """1 if the other is much brighter, -1 if it is much darker, else 0."""
+    def brightness_jump_to(self, other: "Measures") -> int:
+        """Return 1 if `other` is much brighter, -1 if it is much darker, and otherwise 0."""
         change = other.brightness - self.brightness
-        return (change > _JUMP) - (change < -_JUMP)
+        return (change > _MIN_BRIGHTNESS_JUMP) - (change < -_MIN_BRIGHTNESS_JUMP)
 
     def looks_like(self, other: "Measures") -> bool:
-        return self.unlikeness(other) < _ALIKE
+        """Return whether two edges are similar in brightness and colour."""
+        return self.appearance_distance(other) < _MAX_SIMILAR_DISTANCE
 
-    def unlikeness(self, other: "Measures") -> float:
+    def appearance_distance(self, other: "Measures") -> float:
+        """Return how far two edges differ in brightness, contrast and colour."""
         tone = abs(self.brightness - other.brightness) + abs(self.contrast - other.contrast) / 2
         return tone + 2 * (abs(self.blue - other.blue) + abs(self.red - other.red))
 
 
 def edge_size(shape: Size, side: int = 0) -> Size:
-    """The size at which an edge is measured, or a larger one if a backbone takes `side` pixels."""
+    """Return the size at which to measure an edge, enlarged if a backbone needs `side` pixels."""
     scale = max(
         (_AREA / (shape[0] * shape[1])) ** 0.5, min(side / min(shape), 4 * side / max(shape))
     )
@@ -75,9 +80,9 @@ def edge_size(shape: Size, side: int = 0) -> Size:
 
 
 def edges_of(length: Fraction, frame: Callable[[int], Picture]) -> Edges:
-    """The head and the tail, `N_FRAMES` each, given a shot's frames at `EDGE_FPS`.
+    """Return a shot's first and last `N_FRAMES` frames, given its frames at `EDGE_FPS`.
 
-    A short shot holds an end.
+    A shorter shot is padded by repeating its last or first frame.
     """
     count = max(1, int(length * EDGE_FPS))
     head = [min(index, count - 1) for index in range(N_FRAMES)]
@@ -87,11 +92,13 @@ def edges_of(length: Fraction, frame: Callable[[int], Picture]) -> Edges:
 
 
 def read_edges(shot: Shot, side: int = 0) -> Edges:
+    """Decode a shot's head and tail, large enough for a backbone that takes `side` pixels."""
     with closing(ShotReader(shot, edge_size(shot.source.size, side), EDGE_FPS)) as reader:
         return edges_of(shot.length, reader.frame)
 
 
 def measure(edge: Sequence[Picture]) -> Measures:
+    """Measure the camera motion, brightness and colour of an edge."""
     sampled = edge[::3]
     if (size := edge[0].size)[0] * size[1] > 1.2 * _AREA:
         sampled = [picture.resized(edge_size(size)) for picture in sampled]
@@ -110,5 +117,5 @@ def measure(edge: Sequence[Picture]) -> Measures:
 
 
 def thumbnails(pictures: Sequence[Picture], side: int) -> Array:
-    """What a backbone takes: uint8 (frames, side, side, RGB), squashed so nothing is cropped."""
+    """Resize pictures, without cropping, to a backbone's input: uint8 (frames, side, side, RGB)."""
     return np.stack([picture.resized((side, side)).to_rgb() for picture in pictures])

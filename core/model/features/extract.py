@@ -1,4 +1,4 @@
-"""The features of a shot, computed once for each content and backbone."""
+"""Extracting a shot's features, which are cached by its content and the model's weights."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,21 +23,21 @@ NO_SOUND = np.zeros((2, 0, 0), np.float32)
 
 MEL_BANDS, MEL_STEPS = 48, 24
 _WINDOW, _HOP = 4096, 1920  # samples
-_SAMPLES = _WINDOW + (MEL_STEPS - 1) * _HOP  # about a second, as AutoTransition hears
+_SAMPLES = _WINDOW + (MEL_STEPS - 1) * _HOP  # about a second, as in AutoTransition
 SPECTROGRAM_S = Fraction(_SAMPLES, SAMPLE_RATE)
 _HERTZ = 40, 12_000
 
 
 class FeatureExtractor(NamedTuple):
-    """What a model reads a clip with."""
+    """The parts of a model that feature extraction needs."""
 
     identity: str  # of the model's weights
-    hears: bool
+    uses_audio: bool
     backbone: Graph
 
 
 class Features(NamedTuple):
-    """Head first, then tail."""
+    """The features of a shot's two edges. On the first axis, the head comes before the tail."""
 
     measured: Array  # float32 (2, len(Measures))
     learned: Array  # float32 (2, backbone width)
@@ -54,7 +54,7 @@ class Features(NamedTuple):
 
 
 def measure_edges(edges: Edges, side: int) -> tuple[Array, Array, Array]:
-    """The measures and the look of a shot's edges, and their frames for a backbone."""
+    """Return the measures, appearance features and backbone input of a shot's edges."""
     return (
         np.array([measure(edge) for edge in edges], np.float32),
         np.stack([appearance_features(edge) for edge in edges]),
@@ -63,15 +63,16 @@ def measure_edges(edges: Edges, side: int) -> tuple[Array, Array, Array]:
 
 
 def extract_features(shot: Shot, extractor: FeatureExtractor, cache: Cache) -> Features:
+    """Return a shot's features, from the cache if possible."""
     shot = shot.without_holds()
 
     def read() -> dict[str, Array]:
         side = extractor.backbone.side
         measured, looks, frames = measure_edges(read_edges(shot, side), side)
-        sound = edge_spectrograms(shot) if extractor.hears else NO_SOUND
+        sound = edge_spectrograms(shot) if extractor.uses_audio else NO_SOUND
         return Features(measured, extractor.backbone.map(frames), looks, sound)._asdict()
 
-    key = _FEATURES, shot.key, shot.length, extractor.identity, extractor.hears
+    key = _FEATURES, shot.key, shot.length, extractor.identity, extractor.uses_audio
     return Features(**cache.remember(key, read))
 
 
@@ -81,6 +82,7 @@ def extract_all_features(
     cache: Cache,
     progress: Progress | None = None,
 ) -> list[Features]:
+    """Extract the features of several shots in parallel, keeping their order."""
     features = []
     for each in thread_map(lambda shot: extract_features(shot, extractor, cache), shots):
         features.append(each)
@@ -90,7 +92,10 @@ def extract_all_features(
 
 
 def edge_spectrograms(shot: Shot) -> Array:
-    """float32 (head and tail, BANDS, STEPS), from about 0 for silence to 1 for full scale."""
+    """Return the log-mel spectrograms of a shot's head and tail.
+
+    The result is float32 (2, MEL_BANDS, MEL_STEPS), from about 0 for silence to 1 for full scale.
+    """
     length = min(shot.length, SPECTROGRAM_S)
     edges = []
     for start in (shot.start, shot.start + shot.length - length):
@@ -101,5 +106,6 @@ def edge_spectrograms(shot: Shot) -> Array:
 
 
 def log_mel(samples: Array) -> Array:
+    """Return the log-mel spectrogram of mono samples, scaled to about 0..1."""
     power = mel_power(np.nan_to_num(samples), SAMPLE_RATE, _WINDOW, _HOP, MEL_BANDS, _HERTZ)
     return np.asarray(np.log10(1 + 1e7 * power) / 7, np.float32)

@@ -1,4 +1,4 @@
-"""How the camera moves, as seen from the way the whole picture does."""
+"""Estimating camera motion from the global motion of the picture."""
 
 import math
 from collections.abc import Sequence
@@ -9,25 +9,26 @@ import numpy as np
 
 from core.common.arrays import Array
 
-_CELLS = 4  # a side; each cell gets the same number of points, so a busy subject cannot outvote
-_POINTS_PER_CELL = 5  # the background
+# Each grid cell gets the same number of points, so a busy subject cannot outweigh the background.
+_CELLS = 4  # along each side
+_POINTS_PER_CELL = 5
 _MIN_POINTS = 8
 _MATCH = 0.98  # correlation
 
 
 def camera_motion(greys: Sequence[Array], seconds: float) -> tuple[float, float, float]:
-    """Net movement of the picture each second: widths rightward, heights downward, log of zoom.
+    """Return the net motion per second: widths rightward, heights downward, and log of zoom.
 
     Steps are summed with their signs, so shake cancels out. All 0 if nothing can be tracked.
     """
-    steps = [step for pair in pairwise(greys) if (step := _step(*pair)) is not None]
+    steps = [step for pair in pairwise(greys) if (step := _frame_motion(*pair)) is not None]
     if 2 * len(steps) < len(greys) - 1:
         return 0.0, 0.0, 0.0
     right, down, zoom = np.mean(steps, axis=0) * (len(greys) - 1) / seconds
     return float(right), float(down), float(zoom)
 
 
-def _step(before: Array, after: Array) -> Array | None:
+def _frame_motion(before: Array, after: Array) -> Array | None:
     if np.array_equal(before, after):
         return np.zeros(3)
     # Matching the exposure keeps a fade or a flicker from being read as movement.
@@ -65,7 +66,10 @@ def _track_points(before: Array, after: Array) -> Array | None:
 
 
 def _align_whole(before: Array, after: Array) -> Array | None:
-    """For skies and walls, whose only corners are noise. It needs a near-perfect match."""
+    """Estimate a translation by aligning whole frames, or return None without a close match.
+
+    This is the fallback for skies and walls, whose only corners are noise.
+    """
     small = [cv2.pyrDown(grey).astype(np.float32) for grey in (before, after)]
     try:
         match, matrix = cv2.findTransformECC(
@@ -77,7 +81,7 @@ def _align_whole(before: Array, after: Array) -> Array | None:
 
 
 def _corners(grey: Array) -> Array:
-    """Points worth tracking, spread over the picture, as float32 (count, xy)."""
+    """Return points to track, spread evenly over the picture, as float32 (count, xy)."""
     corners = cv2.goodFeaturesToTrack(grey, 0, qualityLevel=0.002, minDistance=6, blockSize=5)
     if corners is None:
         return np.empty((0, 2), np.float32)

@@ -20,7 +20,9 @@ class FeatureStore(FrameStore):
     """Frames, and what the model's backbone makes of the shots' edges."""
 
     def __init__(self, model: VTrans4Style) -> None:
-        super().__init__(model.mln.backbone.side, model.clip_backbone.side, model.manifest.hears)
+        super().__init__(
+            model.mln.backbone.side, model.clip_backbone.side, model.manifest.uses_audio
+        )
         self._model = model
         self.features = lru_cache(_HELD)(self._features)
 

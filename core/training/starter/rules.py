@@ -49,7 +49,7 @@ def odds(tail: Measures, head: Measures, earlier: Sequence[int]) -> Array:
     if moves and tail.move == head.move:  # continue the camera's move
         rules.append((0.88, _odds(**moves)))
     else:
-        if jump := tail.jump_to(head):  # bridge a jump in brightness
+        if jump := tail.brightness_jump_to(head):  # bridge a jump in brightness
             rules.append((0.5, _BRIDGES[jump]))
         if moves:  # lead out of a move, or into one
             rules.append((0.3, _odds(**moves)))
