@@ -14,18 +14,20 @@ from core.networks.encoder import (
 
 
 class AutoTransition(nn.Module):
-    """Each join has a token for the picture, and one for any sound, on either side of it."""
+    """The baseline recommender, which retrieves a class embedding for each join.
+
+    Each side of a join has one visual token and, if the model uses audio, one audio token.
+    """
 
     def __init__(
-        self, size: Dimensions, learned_width: int, n_classes: int, senses: tuple[str, ...]
+        self, size: Dimensions, learned_width: int, n_classes: int, modalities: tuple[str, ...]
     ) -> None:
         super().__init__()
-        self.class_embeddings = nn.Buffer(
-            torch.zeros(n_classes, size.embedding)
-        )  # its classifier's
-        self.sight = VisualEncoder(learned_width, size.width, with_look="look" in senses)
-        self.hearing = AudioEncoder(size.width) if "sound" in senses else None
-        n_modes = 1 + ("sound" in senses)
+        # These come from AutoTransition's own classifier, not from the MLN.
+        self.class_embeddings = nn.Buffer(torch.zeros(n_classes, size.embedding))
+        self.sight = VisualEncoder(learned_width, size.width, with_look="look" in modalities)
+        self.hearing = AudioEncoder(size.width) if "sound" in modalities else None
+        n_modes = 1 + ("sound" in modalities)
         self.positions = positions(2 * (size.max_clips - 1), size.width)  # shared by the modes
         self.modes = positions(n_modes, size.width)
         self.layers = nn.ModuleList(
@@ -36,7 +38,7 @@ class AutoTransition(nn.Module):
         self.to_key = nn.Linear(size.embedding, size.embedding)
 
     def forward(self, inputs: ClipFeatures, padding: Tensor | None = None) -> Tensor:
-        """How well each class matches each join, larger being better: (edits, joins, classes)."""
+        """Score each class at each join, as (edits, joins, classes). Larger is better."""
         modes = [self.sight(inputs), *([self.hearing(inputs)] if self.hearing else [])]
         # The first clip's head and the last one's tail are at no join.
         tokens = torch.stack([edges.flatten(1, 2)[:, 1:-1] for edges in modes], 2)

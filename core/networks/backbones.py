@@ -1,4 +1,4 @@
-"""Video backbones: a small one of our own, and pretrained ones. Frames in, one vector out."""
+"""Video backbones, which map frames to one feature vector: a small one, and pretrained ones."""
 
 import hashlib
 import pickle
@@ -22,15 +22,15 @@ _KINETICS_MEAN, _KINETICS_DEVIATION = 0.45, 0.225
 
 
 class Backbone(nn.Module):
-    """`forward` maps uint8 (batch, 16, side, side, RGB) to float (batch, width)."""
+    """The base class. `forward` maps uint8 (batch, 16, side, side, RGB) to float (batch, width)."""
 
     name: str
     side: int
     width: int
     _tuning = False
 
-    def for_tuning(self) -> None:
-        """Keep the statistics that it has learned, which a few small batches would spoil."""
+    def prepare_fine_tuning(self) -> None:
+        """Unfreeze the weights, but not the batch-norm statistics, which small batches spoil."""
         self._tuning = True
         self.requires_grad_(True)
 
@@ -39,7 +39,7 @@ class Backbone(nn.Module):
 
     @cached_property
     def identity(self) -> str:
-        """Names these exact weights. Read it only once training is over."""
+        """The name and a digest of the weights. It is cached, so read it only after training."""
         digest = hashlib.sha256()
         for tensor in self.state_dict().values():
             digest.update(tensor.cpu().contiguous().numpy().tobytes())
@@ -47,14 +47,14 @@ class Backbone(nn.Module):
 
     @torch.no_grad()
     def embed_frames(self, frames: Array) -> Array:
-        """Run `forward` on an array, for features that training keeps."""
+        """Run `forward` on a NumPy array without gradients, for features that training caches."""
         device = next(self.parameters()).device
         features: Array = self(torch.tensor(frames, device=device)).cpu().numpy()
         return features
 
 
 class SmallBackbone(Backbone):
-    """A 3D network that trains from nothing on a CPU.
+    """A 3D convolutional network that is small enough to train from scratch on a CPU.
 
     Beside its colour, each frame carries its distance from the first frame and from the last.
     Those show the shape of a transition whatever the footage is.
@@ -97,36 +97,41 @@ class SmallBackbone(Backbone):
 
 
 def build_backbone(name: str) -> Backbone:
-    """With random weights."""
+    """Build the backbone called `name` with random weights, or raise ModelError."""
     if name == SmallBackbone.name:
         return SmallBackbone()
 
-    if name not in PUBLISHED and not name.startswith(TIMM):
-        names = [SmallBackbone.name, *PUBLISHED, f"{TIMM}{name}"]
+    if name not in PRETRAINED and not name.startswith(TIMM):
+        names = [SmallBackbone.name, *PRETRAINED, f"{TIMM}{name}"]
         raise ModelError(unknown("backbone", name, names))
     try:
-        return PUBLISHED[name]() if name in PUBLISHED else ImageModel(name)
+        return PRETRAINED[name]() if name in PRETRAINED else ImageModel(name)
     except ImportError as error:
         remedy = f"Install it with: {install_command('backbones')}"
         raise ModelError(f"{name} needs {error.name}. {remedy}") from error
 
 
-class Published(Backbone):
-    """It starts with random weights, which `load_published` or a model's own then replace."""
+class PretrainedBackbone(Backbone):
+    """A backbone that has published weights.
+
+    It starts with random weights, which `load_pretrained` or a saved model's then replace.
+    """
 
     network: Any
 
-    def load_published(self, file: Path | None) -> None:
-        """From `file`, or else by download. Raises ModelError rather than stay random."""
-        with _explained(f"{file}: is not a checkpoint of {self.name}" if file else self._missing):
+    def load_pretrained(self, file: Path | None) -> None:
+        """Load the weights from `file`, or else download them. Raise ModelError on failure."""
+        with _as_model_error(
+            f"{file}: is not a checkpoint of {self.name}" if file else self._missing
+        ):
             self._load(file)
 
     def tuned_parts(self) -> list[nn.Module]:
-        """The later stages, which are all that fine-tuning changes."""
+        """Return the later stages, which are the only ones that fine-tuning changes."""
         return list(self.network.blocks[3:])
 
-    def for_tuning(self) -> None:
-        super().for_tuning()
+    def prepare_fine_tuning(self) -> None:
+        super().prepare_fine_tuning()
         self.requires_grad_(False)
         for part in self.tuned_parts():
             part.requires_grad_(True)
@@ -139,7 +144,7 @@ class Published(Backbone):
         raise NotImplementedError
 
 
-class _Kinetics(Published):
+class _Kinetics(PretrainedBackbone):
     url: str
 
     def _load(self, file: Path | None) -> None:
@@ -157,7 +162,7 @@ class _Kinetics(Published):
 
 
 class SlowFast(_Kinetics):
-    """8x8 R50. Its head expects 32 frames, so plain averaging takes its place."""
+    """SlowFast 8x8 R50. Its head expects 32 frames, so average pooling replaces it."""
 
     name, side, width = "slowfast", 224, 2304
 
@@ -194,15 +199,15 @@ class X3D(_Kinetics):
         return features
 
 
-class ImageModel(Published):
-    """Any of timm's, on four frames: what they share, and how they change along the clip."""
+class ImageModel(PretrainedBackbone):
+    """A timm image model run on four frames. It returns their mean and their change over time."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
         import timm
 
         self.name = name
-        with _explained(f"timm has no model called {name.removeprefix(TIMM)!r}"):
+        with _as_model_error(f"timm has no model called {name.removeprefix(TIMM)!r}"):
             if ":" in name.removeprefix(TIMM):  # timm would go to the network, or read any folder
                 raise ValueError("give only its name, such as resnet18.a1_in1k")
             self.network = timm.create_model(name.removeprefix(TIMM), num_classes=0)
@@ -228,7 +233,10 @@ class ImageModel(Published):
         self.network = timm.create_model(name, pretrained=True, num_classes=0, **source)
 
 
-PUBLISHED: Mapping[str, Callable[[], Published]] = {SlowFast.name: SlowFast, X3D.name: X3D}
+PRETRAINED: Mapping[str, Callable[[], PretrainedBackbone]] = {
+    SlowFast.name: SlowFast,
+    X3D.name: X3D,
+}
 
 
 def _read(file: Path) -> Any:
@@ -238,7 +246,8 @@ def _read(file: Path) -> Any:
 
 
 @contextmanager
-def _explained(message: str) -> Iterator[None]:
+def _as_model_error(message: str) -> Iterator[None]:
+    """Turn any exception into a ModelError that gives `message` and a short cause."""
     try:
         yield
     except Exception as error:  # each library and each transport has errors of its own

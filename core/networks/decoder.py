@@ -8,6 +8,8 @@ from core.networks.encoder import layer_options, positions
 
 
 class Decoder(nn.Module):
+    """A causal transformer decoder that predicts the embedding of each next transition."""
+
     def __init__(self, size: Dimensions, n_classes: int) -> None:
         super().__init__()
         self.start = nn.Parameter(0.1 * torch.randn(size.embedding))
@@ -23,7 +25,7 @@ class Decoder(nn.Module):
         self.to_logits = nn.Linear(size.embedding, n_classes)
 
     def forward(self, z: Tensor, history: Tensor, padding: Tensor | None = None) -> Tensor:
-        """h_decode for each join in `history` and the one after: (batch, steps + 1, embedding).
+        """Return h_decode at each past join and the next: (batch, steps + 1, embedding).
 
         `history` holds the embeddings of the transitions so far: (batch, steps, embedding).
         """

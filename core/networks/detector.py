@@ -1,4 +1,4 @@
-"""The detector of transitions: a scorer of shot boundaries, and a classifier of their kinds."""
+"""The transition detector: a scorer of shot boundaries, and a classifier of transitions."""
 
 import json
 from collections.abc import Sequence
@@ -34,13 +34,13 @@ def _spatial(before: int, after: int, stride: int = 2) -> nn.Sequential:
 
 
 def _shifted(frames: Tensor, offset: int) -> Tensor:
-    """(batch, time, ...) as it is `offset` frames later. The ends are held."""
+    """Shift (batch, time, ...) to `offset` frames later, repeating the first or last frame."""
     count = frames.shape[1]
     return frames[:, (torch.arange(count, device=frames.device) + offset).clamp(0, count - 1)]
 
 
 class _Stage(nn.Module):
-    """Halves the picture, and mixes each place with the same place in nearby frames."""
+    """A block that halves the resolution, and then convolves each position over time."""
 
     def __init__(self, before: int, after: int, dilation: int) -> None:
         super().__init__()
@@ -67,6 +67,8 @@ class _Block(nn.Sequential):
 
 
 class BoundaryScorer(nn.Module):
+    """A network that scores each frame as a cut and as part of a gradual transition."""
+
     def __init__(self) -> None:
         super().__init__()
         self.stages = nn.ModuleList(
@@ -83,7 +85,7 @@ class BoundaryScorer(nn.Module):
         self.head = nn.Conv1d(_WIDTH, 2, 1)
 
     def forward(self, cues: Tensor) -> Tensor:
-        """From cues as (batch, time, 6, side, side) in 0..255, to logits as (batch, 2, time)."""
+        """Map cues, as (batch, time, 6, side, side) in 0..255, to logits, as (batch, 2, time)."""
         batch = len(cues)
         pixels, measured = (cues.float() - 128).chunk(2, dim=2)
         luma = pixels[:, :, :1]
@@ -91,7 +93,7 @@ class BoundaryScorer(nn.Module):
         changes = pixels - _shifted(pixels, -1), later - earlier, later + earlier - 2 * luma
         light, contrast = luma.mean((3, 4), keepdim=True), luma.std((3, 4), keepdim=True) + 2
         shape = (luma - light) / contrast
-        parts = [pixels / 64, shape / 2, measured / 64, _squashed(torch.cat(changes, 2))]
+        parts = [pixels / 64, shape / 2, measured / 64, _compress_range(torch.cat(changes, 2))]
         maps = torch.cat(parts, 2).flatten(0, 1).contiguous(memory_format=torch.channels_last)
         for stage in self.stages:
             maps = stage(maps, batch)
@@ -103,23 +105,26 @@ class BoundaryScorer(nn.Module):
         layout = avg_pool2d(shape.flatten(0, 1), 2).flatten(1)
         layout = torch.cat([layout, torch.ones_like(layout[:, :1])], 1)  # blank frames are alike
         with torch.autocast(cues.device.type, enabled=False):  # tiny distances matter here
-            views = scene.float(), layout, _palette(coarse)
-            alike = [_likeness(view.unflatten(0, (batch, -1))) for view in views]
+            views = scene.float(), layout, _colour_histogram(coarse)
+            distances = [_log_distances(view.unflatten(0, (batch, -1))) for view in views]
         tone = light.flatten(2) / 64, contrast.log().flatten(2)
-        hidden = self.gather(torch.cat([local, *alike, *tone], 2).transpose(1, 2))
+        hidden = self.gather(torch.cat([local, *distances, *tone], 2).transpose(1, 2))
         for block in self.blocks:
             hidden = relu(hidden + block(hidden))
         logits: Tensor = self.head(hidden)
         return logits
 
 
-def _squashed(changes: Tensor) -> Tensor:
-    """A slow dissolve changes a level a frame, and a cut a hundred. Both must be seen."""
+def _compress_range(changes: Tensor) -> Tensor:
+    """Compress frame differences to about their square root.
+
+    A slow dissolve changes one level a frame and a cut a hundred, and both must register.
+    """
     return changes * (changes.abs() + 1).rsqrt() / 4
 
 
-def _palette(pixels: Tensor) -> Tensor:
-    """The root of a soft histogram of Y, U and V, so that cosines compare distributions."""
+def _colour_histogram(pixels: Tensor) -> Tensor:
+    """Return the square root of a soft YUV histogram, so that cosines compare distributions."""
     steps = torch.linspace(-1, 1, 7, device=pixels.device)[:, None]
     levels = (pixels.flatten(2) / pixels.new_tensor([112, 36, 36])[:, None]).clamp(-1, 1)
     luma, blue, red = relu(1 - 3 * (levels[:, :, None] - steps).abs()).unbind(1)
@@ -127,8 +132,8 @@ def _palette(pixels: Tensor) -> Tensor:
     return (chroma @ luma.transpose(1, 2)).flatten(1).sqrt()
 
 
-def _likeness(vectors: Tensor) -> Tensor:
-    """The log of the distance within each of `_PAIRS`: (batch, time, pairs)."""
+def _log_distances(vectors: Tensor) -> Tensor:
+    """Return the log cosine distance within each of `_PAIRS`, as (batch, time, pairs)."""
     units, count = normalize(vectors, dim=-1), vectors.shape[1]
     pairs = torch.tensor(_PAIRS, device=vectors.device)
     frames = (torch.arange(count, device=vectors.device)[:, None, None] + pairs).clamp(0, count - 1)
@@ -137,10 +142,11 @@ def _likeness(vectors: Tensor) -> Tensor:
 
 
 class DetectorNetwork(nn.Module):
-    """The scorer finds joins. The namer reads the MLN's features of one, and says which it is.
+    """The detector's networks: `scorer` finds joins, and `namer` classifies them.
 
-    The MLN's own head knows only our effects with exact ends, so the namer is trained apart.
-    Its classes are NAMES, and then one for none of them.
+    The classifier reads the features of the MLN's backbone. It is trained separately, because the
+    MLN's own head has seen only our effects, with exact boundaries. Its classes are NAMES, and then
+    one for none of them.
     """
 
     def __init__(self, backbone: Backbone) -> None:
@@ -157,26 +163,27 @@ class DetectorNetwork(nn.Module):
 
     def score(self, cues: Tensor) -> Sequence[Tensor]:
         """Return each frame's probability of a cut, and of a transition, for a batch of one."""
-        odds = self.scorer(cues)[0].sigmoid()
-        return odds[CUT_ROW], odds[GRADUAL_ROW]
+        probabilities = self.scorer(cues)[0].sigmoid()
+        return probabilities[CUT_ROW], probabilities[GRADUAL_ROW]
 
     def name(self, features: Tensor) -> Sequence[Tensor]:
         """Return each class's probability, given the backbone's features of one transition."""
         return [self.namer(features)[0].softmax(0)]
 
     def own_parts(self) -> nn.Module:
-        """Return all but the backbone, which the model stores."""
+        """Return the modules other than the backbone, which is saved with the model."""
         return nn.ModuleDict({"scorer": self.scorer, "namer": self.namer})
 
 
 def save_detector(detector: DetectorNetwork, folder: Path, training: dict[str, Any]) -> None:
+    """Write a detector into a model's folder, with the identity of its backbone."""
     weights = {k: v.cpu().contiguous() for k, v in detector.own_parts().state_dict().items()}
-    notes = {
+    metadata = {
         "version": DETECTOR_VERSION,
         "backbone": detector.backbone.identity,
         "training": json.dumps(training),
     }
-    write_atomic(folder / DETECTOR_WEIGHTS, safetensors.torch.save(weights, notes))
+    write_atomic(folder / DETECTOR_WEIGHTS, safetensors.torch.save(weights, metadata))
 
 
 def load_detector(folder: Path) -> DetectorNetwork:

@@ -13,11 +13,11 @@ from core.model.features.edges import PAN, ZOOM, Measures
 from core.model.features.extract import MEL_BANDS
 from core.model.manifest import Dimensions
 
-_LEAST_MEASURED, _LEAST_SPREAD = 0.5, 0.02
+_MIN_MEASURE_SPREAD, _MIN_SPREAD = 0.5, 0.02
 
 
 class ClipFeatures(NamedTuple):
-    """`Features` of several edits. Each is (edits, clips, head and tail, ...)."""
+    """A batch of `Features`. Each field is (edits, clips, head and tail, ...)."""
 
     measured: Tensor
     learned: Tensor
@@ -26,17 +26,20 @@ class ClipFeatures(NamedTuple):
 
 
 def scale_measures(measured: Tensor) -> Tensor:
-    """Speeds span orders of magnitude. Each measure is scaled by what a viewer would notice."""
+    """Scale each measure by the smallest change that a viewer would notice.
+
+    The result is compressed with asinh, because speeds span orders of magnitude.
+    """
     step = Measures(PAN, PAN, ZOOM, 0.01, 0.25, 0.1, 0.04, 0.04, 0.08)
     usual = Measures(0, 0, 0, 0, 0.45, 0.2, 0, 0, 0.08)
     return torch.asinh((measured - measured.new_tensor(usual)) / measured.new_tensor(step))
 
 
 class VisualEncoder(nn.Module):
-    """All that is seen of each edge, to (edits, clips, 2, width).
+    """An encoder of each edge's visual features, to (edits, clips, 2, width).
 
-    Inputs are put on one scale, and training pays for each that it uses. Without that, a few
-    hundred joins would be learned by heart.
+    Inputs are standardised, and training penalises each one that is used. Without that, it would
+    overfit a few hundred joins.
     """
 
     def __init__(self, learned_width: int, width: int, *, with_look: bool = True) -> None:
@@ -47,26 +50,27 @@ class VisualEncoder(nn.Module):
         self.spread = nn.Buffer(torch.ones(count + learned_width))
         self.select = nn.Linear(count + learned_width, width)
         self.mix = nn.Sequential(nn.GELU(), nn.Linear(width, width))
-        with torch.no_grad():  # a backbone's many features start quieter than the few plain ones
+        with torch.no_grad():  # so that the many backbone features do not dominate at first
             self.select.weight[:, count:] *= 0.1
 
     def fit_scale(self, inputs: ClipFeatures, real: Tensor) -> None:
+        """Set each input's mean and deviation from the clips where `real` is True."""
         values = self._values(inputs)[real].flatten(0, 1)
         self.mean.copy_(values.mean(0))
         spread = values.std(0, correction=0)
-        # A difference too small to see is not made large: it would be the codec's doing.
-        spread[: len(Measures._fields)].clamp_(min=_LEAST_MEASURED)
-        self.spread.copy_(spread + _LEAST_SPREAD)
+        # Do not amplify differences too small to see, which are compression noise.
+        spread[: len(Measures._fields)].clamp_(min=_MIN_MEASURE_SPREAD)
+        self.spread.copy_(spread + _MIN_SPREAD)
 
-    def cost(self) -> Tensor:
-        """The group lasso: it drives all the weights of an unneeded input to zero together."""
+    def sparsity_penalty(self) -> Tensor:
+        """Return the group lasso penalty, which drives all weights of an unneeded input to zero."""
         total: Tensor = self.select.weight.norm(dim=0).sum()
         return total
 
     def forward(self, inputs: ClipFeatures) -> Tensor:
         chosen = self.select(((self._values(inputs) - self.mean) / self.spread).clamp(-6, 6))
-        seen: Tensor = chosen + self.mix(chosen)
-        return seen
+        encoded: Tensor = chosen + self.mix(chosen)
+        return encoded
 
     def _values(self, inputs: ClipFeatures) -> Tensor:
         parts = scale_measures(inputs.measured), *[inputs.look] * self._with_look, inputs.learned
@@ -74,7 +78,10 @@ class VisualEncoder(nn.Module):
 
 
 class AudioEncoder(nn.Module):
-    """Each edge's log-mel, to (edits, clips, 2, width). It stands in for the Harmonic CNN."""
+    """An encoder of each edge's log-mel spectrogram, to (edits, clips, 2, width).
+
+    It stands in for the Harmonic CNN.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -85,11 +92,12 @@ class AudioEncoder(nn.Module):
 
     def forward(self, inputs: ClipFeatures) -> Tensor:
         maps = self.layers(4 * inputs.sound.flatten(0, 2) - 1)
-        heard: Tensor = self.project(torch.cat([maps.mean(-1), maps.amax(-1)], -1))
-        return torch.unflatten(heard, 0, inputs.sound.shape[:3])
+        encoded: Tensor = self.project(torch.cat([maps.mean(-1), maps.amax(-1)], -1))
+        return torch.unflatten(encoded, 0, inputs.sound.shape[:3])
 
 
 def layer_options(size: Dimensions) -> dict[str, Any]:
+    """Return the keyword arguments of a torch transformer layer of this size."""
     return {
         "d_model": size.width,
         "nhead": size.heads,
@@ -101,11 +109,14 @@ def layer_options(size: Dimensions) -> dict[str, Any]:
 
 
 def positions(count: int, width: int) -> nn.Parameter:
+    """Create learned positional embeddings, as (count, width)."""
     return nn.Parameter(0.1 * torch.randn(count, width))
 
 
 class Encoder(nn.Module):
-    def __init__(self, size: Dimensions, learned_width: int, senses: tuple[str, ...]) -> None:
+    """A transformer encoder over the clips of an edit."""
+
+    def __init__(self, size: Dimensions, learned_width: int, modalities: tuple[str, ...]) -> None:
         super().__init__()
         self.measured = nn.Sequential(
             nn.Linear(2 * len(Measures._fields), 2 * size.width),
@@ -117,8 +128,8 @@ class Encoder(nn.Module):
             nn.Dropout(0.3),
             nn.Linear(2 * learned_width, size.width),
         )
-        self.sight = VisualEncoder(learned_width, size.width // 2) if "look" in senses else None
-        self.hearing = AudioEncoder(size.width // 2) if "sound" in senses else None
+        self.sight = VisualEncoder(learned_width, size.width // 2) if "look" in modalities else None
+        self.hearing = AudioEncoder(size.width // 2) if "sound" in modalities else None
         self.positions = positions(size.max_clips, size.width)
         self.layers = nn.ModuleList(
             nn.TransformerEncoderLayer(**layer_options(size)) for _ in range(size.layers)
@@ -127,15 +138,15 @@ class Encoder(nn.Module):
         self.to_z = nn.Linear(size.width, size.width)
 
     def forward(self, inputs: ClipFeatures, padding: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """From the clips' features to h_tfe and z.
+        """Return h_tfe and z for the clips' features, each as (batch, clips, width).
 
-        The paper calls z a vector, but then every join would see the same. Here it keeps a row
-        for each clip: both results are (batch, clips, width).
+        The paper calls z a vector, but then every join would get the same input. Here it keeps a
+        row for each clip.
         """
         hidden = self.measured(scale_measures(inputs.measured).flatten(-2))
         hidden = hidden + 0.1 * self.learned(inputs.learned.flatten(-2))
-        for sense in filter(None, (self.sight, self.hearing)):
-            hidden = hidden + sense(inputs).flatten(-2)
+        for encoder in filter(None, (self.sight, self.hearing)):
+            hidden = hidden + encoder(inputs).flatten(-2)
         hidden = hidden + self.positions[: hidden.shape[1]]
         for layer in self.layers:
             hidden = layer(hidden, src_key_padding_mask=padding)

@@ -10,6 +10,8 @@ _LOGIT_SCALE = 16.0  # a unit vector is too short to give a linear head confiden
 
 
 class MultitaskNetwork(nn.Module):
+    """The MLN: a backbone and a projection, with one head for transitions and one for styles."""
+
     def __init__(self, backbone: Backbone, width: int, n_classes: int, n_styles: int) -> None:
         super().__init__()
         self.backbone = backbone
@@ -18,10 +20,11 @@ class MultitaskNetwork(nn.Module):
         self.style_head = nn.Linear(width, max(1, n_styles))  # torch has no empty layers
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """From a transition's frames to its unit vector U, class logits and style logits."""
+        """Return the unit vector U, class logits and style logits for a transition's frames."""
         return self.from_features(self.backbone(frames))
 
     def from_features(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the same as `forward`, given the backbone's features."""
         unit = self.unit_vector(features)
         scaled = _LOGIT_SCALE * unit
         return unit, self.transition_head(scaled), self.style_head(scaled)
@@ -32,7 +35,7 @@ class MultitaskNetwork(nn.Module):
 
 
 def prototype(units: Tensor) -> Tensor:
-    """The embedding of a class or style: the mean of its unit vectors, renormalised.
+    """Return the embedding of a class or style: the mean of its unit vectors, renormalised.
 
     The paper leaves this undefined. As in AutoTransition, outliers past three sigma are dropped.
     """

@@ -11,7 +11,7 @@ from core.model.manifest import Dimensions
 
 
 class Reconstructor(nn.Sequential):
-    """Recovers h_tfe from z, so that steering can tell when it has lost the footage (Eq. 8)."""
+    """A network that recovers h_tfe from z, to keep steering close to the footage (Eq. 8)."""
 
     def __init__(self, size: Dimensions) -> None:
         super().__init__(nn.Linear(size.width, size.width), nn.Linear(size.width, size.width))

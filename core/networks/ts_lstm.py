@@ -16,7 +16,7 @@ _HIDDEN, _DROPOUT = 48, 0.2
 
 
 class _Cell(nn.Module):
-    """An LSTM that slides by its own length, so that its windows do not overlap."""
+    """An LSTM that runs over consecutive windows, which do not overlap."""
 
     def __init__(self, features: int, lag: int, length: int) -> None:
         super().__init__()
@@ -36,6 +36,8 @@ class _Cell(nn.Module):
 
 
 class IntensiveTSLSTM(nn.Module):
+    """The iTS-LSTM: seven sliding LSTMs whose outputs feed one dense classifier."""
+
     def __init__(self, features: int, n_classes: int) -> None:
         super().__init__()
         cells = [_Cell(features, *each) for each in _CELLS]
@@ -52,7 +54,7 @@ class IntensiveTSLSTM(nn.Module):
 
 
 class TSLSTM(nn.Module):
-    """The same cells, in groups that each have a softmax of their own."""
+    """The TS-LSTM baseline: the same cells, in groups that each have their own softmax."""
 
     def __init__(self, features: int, n_classes: int) -> None:
         super().__init__()
@@ -71,6 +73,8 @@ class TSLSTM(nn.Module):
 
 
 class PlainLSTM(nn.Module):
+    """The baseline with a single LSTM over the whole window."""
+
     def __init__(self, features: int, n_classes: int) -> None:
         super().__init__()
         self.lstm = nn.LSTM(features, 128, batch_first=True)

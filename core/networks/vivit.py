@@ -20,7 +20,7 @@ _SIZE = Dimensions(width=64, heads=4, layers=3, feedforward=128)
 
 
 class ViViT(nn.Module):
-    """Tubelets of a segment attend to each other across space and time."""
+    """A transformer that scores a segment, with attention between tubelets over space and time."""
 
     side = VideoScorer.side
 
@@ -35,7 +35,7 @@ class ViViT(nn.Module):
         self.scale = nn.Buffer(torch.tensor([0.0, 1.0]))  # the scores' mean and deviation
 
     def forward(self, segments: Tensor) -> Tensor:
-        """From uint8 (segments, 16, side, side, RGB) to scores."""
+        """Return a score for each of uint8 (segments, 16, side, side, RGB)."""
         pixels = segments.to(self.scale.device).permute(0, 4, 1, 2, 3) / 127.5 - 1
         tokens = self.tubelets(pixels).flatten(2).transpose(1, 2) + self.positions
         standard: Tensor = self.head(self.layers(tokens).mean(1))[:, 0]
@@ -49,6 +49,7 @@ class ViViT(nn.Module):
 
 
 def save_scorer(network: ViViT, folder: Path, training: dict[str, Any]) -> None:
+    """Write a scorer's weights, and the record of its training, into `folder`."""
     weights = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
     safetensors.torch.save_file(weights, folder / SCORER_WEIGHTS, {"version": SCORER_VERSION})
     (folder / "training.json").write_text(json.dumps(training, indent=2), encoding="utf-8")

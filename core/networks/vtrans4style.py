@@ -1,4 +1,4 @@
-"""A whole model. Its parts share one embedding space, so they are only ever saved together."""
+"""The complete model. Its parts share one embedding space, so they are always saved together."""
 
 import hashlib
 from dataclasses import replace

@@ -124,7 +124,10 @@ def _fit(
 
     def on(edits: Edits, price: float = 0) -> tuple[Loss, int]:
         def total(rows: Tensor) -> Tensor:
-            return sum((price * each.cost() for each in sights), loss(edits.batch(rows, device)))
+            return sum(
+                (price * each.sparsity_penalty() for each in sights),
+                loss(edits.batch(rows, device)),
+            )
 
         return total, len(edits)
 

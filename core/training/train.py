@@ -16,7 +16,7 @@ from core.common.errors import ModelError
 from core.common.files import new_folder
 from core.edit.transitions.catalog import NAMES, TRANSITIONS
 from core.model.manifest import STARTER, Manifest, Style
-from core.networks.backbones import Published
+from core.networks.backbones import PretrainedBackbone
 from core.networks.vtrans4style import VTrans4Style, load_networks, save_model
 from core.training.data.corpus import SPLITS, TRAIN, VALIDATION, Corpus, learned_from, write_record
 from core.training.data.examples import Windows, examples_of
@@ -175,16 +175,18 @@ def initialise_model(corpus: Corpus, start: VTrans4Style, options: Options) -> V
     model = VTrans4Style(manifest)
     if not preset.sizes:
         _inherit(model, start, same_backbone=for_shots == old.shot_backbone)
-    if isinstance(shot_backbone := model.shot_backbone, Published) and (backbone or preset.sizes):
-        shot_backbone.load_published(options.weights)
+    if isinstance(shot_backbone := model.shot_backbone, PretrainedBackbone) and (
+        backbone or preset.sizes
+    ):
+        shot_backbone.load_pretrained(options.weights)
     if preset.sizes and shot_backbone:
-        if not isinstance(shot_backbone, Published):
+        if not isinstance(shot_backbone, PretrainedBackbone):
             shot_backbone.load_state_dict(start.mln.backbone.state_dict())
         model.mln.backbone.load_state_dict(shot_backbone.state_dict())
-        shot_backbone.for_tuning()
+        shot_backbone.prepare_fine_tuning()
     elif shot_backbone:
         shot_backbone.requires_grad_(False)
-    model.mln.backbone.for_tuning()
+    model.mln.backbone.prepare_fine_tuning()
     return model.eval()
 
 

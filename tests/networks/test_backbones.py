@@ -15,13 +15,13 @@ def test_a_checkpoint_in_the_published_form_is_loaded_whole(name, make, tmp_path
     published = make().state_dict()
     torch.save({"model_state": published}, tmp_path / "weights.pyth")
     backbone = build_backbone(name).eval()
-    backbone.load_published(tmp_path / "weights.pyth")
+    backbone.load_pretrained(tmp_path / "weights.pyth")
     assert all(torch.equal(published[k], v) for k, v in backbone.network.state_dict().items())
     assert backbone.embed_frames(np.zeros((1, 16, 64, 64, 3), np.uint8)).shape == (
         1,
         backbone.width,
     )
-    backbone.for_tuning()
+    backbone.prepare_fine_tuning()
     tuned = {name.split(".")[2] for name, p in backbone.named_parameters() if p.requires_grad}
     assert (min(tuned), backbone.train().training) == ("3", False)
 
@@ -30,11 +30,11 @@ def test_weights_that_cannot_be_had_are_an_error_and_never_random(tmp_path, monk
     backbone = build_backbone("x3d")
     torch.save({"model_state": {"other": torch.zeros(1)}}, tmp_path / "other.pyth")
     with pytest.raises(ModelError, match="not a checkpoint of x3d"):
-        backbone.load_published(tmp_path / "other.pyth")
+        backbone.load_pretrained(tmp_path / "other.pyth")
     monkeypatch.setenv("TORCH_HOME", str(tmp_path))
     backbone.url = (tmp_path / "absent.pyth").as_uri()
     with pytest.raises(ModelError, match="could not be downloaded; give them with --weights"):
-        backbone.load_published(None)
+        backbone.load_pretrained(None)
     with pytest.raises(ModelError, match="timm has no model"):
         build_backbone("timm:no_such_model")
 
@@ -42,7 +42,7 @@ def test_weights_that_cannot_be_had_are_an_error_and_never_random(tmp_path, monk
 def test_an_image_model_comes_from_the_hub():
     file = from_hub("timm/resnet18.a1_in1k", "model.safetensors")
     backbone = build_backbone("timm:resnet18.a1_in1k")
-    backbone.load_published(None)
+    backbone.load_pretrained(None)
     assert torch.equal(backbone.network.conv1.weight, load_file(file)["conv1.weight"])
     still = np.stack([scenery(0, (backbone.side,) * 2)] * 16)
     shared, change, _ = np.split(backbone.eval().embed_frames(still[None])[0], 3)
