@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.measure import FFMPEG, PRODUCT, run, table
 from core.analysis.gestures.features import body_size
 from core.analysis.gestures.find import find_gestures, skeleton_of
-from core.analysis.gestures.skeleton import ARMS, FPS, Cleaner, Skeleton, mend, track
+from core.analysis.gestures.skeleton import ARMS, FPS, Denoiser, Skeleton, smooth_joints, track
 from core.common.arrays import Array
 from core.common.cache import Cache
 from core.edit.timeline import whole_video
@@ -41,7 +41,9 @@ def sensed(file: Path) -> list[list[object]]:
     for each in read_recordings(file):
         if each.person in HELD_OUT and each.action not in TOO_ALIKE:
             joints = np.pad(project(each.xyz)[::2], ((0, 0), (0, 0), (0, 1)), constant_values=1)
-            groups.setdefault(GESTURE_OF.get(each.action), []).append(Skeleton(0, 1, mend(joints)))
+            groups.setdefault(GESTURE_OF.get(each.action), []).append(
+                Skeleton(0, 1, smooth_joints(joints))
+            )
     return [row(f"Kinect, {name or 'other actions'}", each, name) for name, each in groups.items()]
 
 
@@ -60,9 +62,9 @@ def cleaning(videos: Sequence[Path]) -> None:
         with closing(ShotReader(shot, (480, 360), Fraction(FPS))) as reader:
             clean = [reader.frame(n).to_rgb() for n in range(int(shot.length * FPS))]
         noisy, truth = list(map(spoiled, clean)), track(clean, 0)[..., :2]
-        raw, cleaned = track(noisy, 0), track(map(Cleaner(), noisy), 0)
-        ways = {"Nothing": raw, "Smoothing and filling": mend(raw)}
-        ways |= {"Flicker and speckle removed": cleaned, "Both": mend(cleaned)}
+        raw, cleaned = track(noisy, 0), track(map(Denoiser(), noisy), 0)
+        ways = {"Nothing": raw, "Smoothing and filling": smooth_joints(raw)}
+        ways |= {"Flicker and speckle removed": cleaned, "Both": smooth_joints(cleaned)}
         for name, joints in ways.items():
             gaps = np.linalg.norm(joints[:, ARMS, :2] - truth[:, ARMS], axis=-1)
             errors.setdefault(name, []).append(gaps.ravel() / body_size(truth[None])[0])

@@ -1,4 +1,4 @@
-"""Learning a style in one call."""
+"""Learning a style from the transitions of finished videos."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -33,7 +33,17 @@ def learn_style(
     model: str | Path | None = None,
     progress: Progress | None = None,
 ) -> Path:
-    """Make a named style from the joins of finished videos. Returns its file, which can be shared.
+    """Learn a style from the joins of finished videos, and save it in the home folder.
+
+    Args:
+        name: The style's name, which must not be that of one of the model's own styles.
+        videos: The finished videos to learn from.
+        replace: Replace a learned style of the same name.
+        model: The folder of the model whose detector is used. Defaults to the starter model.
+        progress: Called with the amount of work done and the total.
+
+    Returns:
+        The style's file, which can be shared.
 
     Raises:
         Error: if the name is taken, a video cannot be used, or none has a cut or a transition.
@@ -58,7 +68,11 @@ def learn_style(
 
 
 def style_from_joins(name: str, joins: Sequence[Detection]) -> LearnedStyle:
-    """An effect that is none of the 30 counts as the nearest, the best that we can draw."""
+    """Build a style from the count and median duration of each kind of join.
+
+    An effect that is none of the 30 counts as the nearest one, which is the best that we can
+    render.
+    """
     lengths: dict[str, list[float]] = {}
     for join in joins:
         lengths.setdefault(join.nearest, []).append(join.end_s - join.start_s)
@@ -70,4 +84,4 @@ def style_from_joins(name: str, joins: Sequence[Detection]) -> LearnedStyle:
         )
         for kind, each in lengths.items()
     ]
-    return LearnedStyle(name, tuple(sorted(mix, key=lambda habit: (-habit.uses, habit.name))))
+    return LearnedStyle(name, tuple(sorted(mix, key=lambda usage: (-usage.uses, usage.name))))

@@ -13,7 +13,7 @@ from core.analysis.gestures.blazepose import pose_weights
 from core.analysis.gestures.features import WINDOW
 from core.analysis.gestures.find import find_gestures, skeleton_of
 from core.analysis.gestures.recogniser import RECOGNISER_WEIGHTS
-from core.analysis.gestures.skeleton import Cleaner, Skeleton, mend
+from core.analysis.gestures.skeleton import Denoiser, Skeleton, smooth_joints
 from core.common.errors import Error, ModelError
 from core.edit.effects import draw_effect
 from core.edit.plan import EFFECTS
@@ -98,14 +98,14 @@ def test_altered_weights_are_refused(weights):
 
 
 def test_cleaning_removes_specks_and_flicker_and_fills_a_short_gap():
-    clean, picture = Cleaner(), scenery(0)
+    clean, picture = Denoiser(), scenery(0)
     clean(picture)
     (noisy := (0.7 * picture).astype(np.uint8))[::7, ::7] = 255
     assert np.abs(clean(noisy) - picture.astype(float)).mean() < 10
     joints = np.ones((40, 14, 3))
     joints[..., 0] = np.arange(40)[:, None]
     joints[5:9] = joints[15:35] = 0
-    mended = mend(joints)
+    mended = smooth_joints(joints)
     assert mended[3:11, 4, 0] == pytest.approx(range(3, 11))
     assert not mended[15:35].any()
 

@@ -1,4 +1,4 @@
-"""Finding the cuts and transitions of a finished video, and naming each."""
+"""Detecting and classifying the cuts and transitions of a finished video."""
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
@@ -31,23 +31,29 @@ OTHER = "other"
 
 DETECTOR_WEIGHTS, DETECTOR_VERSION = "detector.safetensors", "1"
 
-_NEAR = 0.5  # probability
+_MIN_CLASS_PROBABILITY = 0.5
 
 
 @dataclass(frozen=True)
 class Detection:
-    """`start_s` is the time of its first frame, and `end_s` that of the next shot's first.
+    """A cut or transition that was found in a video.
 
-    For a cut they are equal.
+    Attributes:
+        name: The name of a transition, "cut", or "other" if none of the 30 is a close match.
+        start_s: The time of its first frame, in seconds.
+        end_s: The time of the next shot's first frame. For a cut, it equals `start_s`.
+        confidence: The confidence that there is a join here, from 0 to 1.
+        nearest: The most similar of the 30 transitions, however poor the match, or "cut".
     """
 
-    name: str  # a transition, "cut", or "other" if none of the 30 is near
+    name: str
     start_s: float
     end_s: float
-    confidence: float  # that there is a join here, from 0 to 1
-    nearest: str  # the most similar kind, however far it is
+    confidence: float
+    nearest: str
 
     def frames(self, fps: Fraction) -> range:
+        """Return the frame numbers that it covers at `fps`. The range is empty for a cut."""
         return range(round(self.start_s * fps), round(self.end_s * fps))
 
 
@@ -95,7 +101,16 @@ def read_detector(folder: Path) -> tuple[Detector, str]:
 def detect(
     video: str | Path, *, model: str | Path | None = None, progress: Progress | None = None
 ) -> list[Detection]:
-    """The cuts and transitions of a finished video, in order.
+    """Find the cuts and transitions of a finished video.
+
+    Args:
+        video: The video file.
+        model: The folder of a model. The starter model's detector is used by default, and if this
+            model has none.
+        progress: Called with the number of frames read and the number to read.
+
+    Returns:
+        The cuts and transitions, in order. The list is empty if the video is one shot.
 
     Raises:
         Error: if the video or the model cannot be used.
@@ -108,6 +123,8 @@ def detect(
 def find_joins(
     source: Source, detector: Detector, cache: Cache, progress: Progress | None = None
 ) -> list[Detection]:
+    """Detect the joins of a whole video. The result is cached."""
+
     def scan() -> object:
         return list(map(astuple, scan_joins(whole_video(source), detector, progress)))
 
@@ -116,36 +133,37 @@ def find_joins(
 
 
 def scan_joins(
-    shot: Shot, detector: Detector, progress: Progress | None, watcher: FrameObserver | None = None
+    shot: Shot, detector: Detector, progress: Progress | None, observer: FrameObserver | None = None
 ) -> list[Detection]:
-    """Their times count from the start of `shot`."""
+    """Detect the joins in `shot`, with times from its start. `observer` is given every frame."""
     fps = native_fps(shot.source)
     return [
-        _describe(frames, span, fps, detector)
+        _to_detection(frames, span, fps, detector)
         for frames in split_stream(
-            score_frames(read_frames(shot, fps, progress, watcher), detector.score)
+            score_frames(read_frames(shot, fps, progress, observer), detector.score)
         )
         for span in find_spans(frames)
     ]
 
 
-def _describe(
+def _to_detection(
     frames: Sequence[ScoredFrame], span: Span, fps: Fraction, detector: Detector
 ) -> Detection:
     if span.start == span.end:
-        first = end = frames[span.start].look.jump
+        first = end = frames[span.start].sample.jump
         name = nearest = CUT
     else:
-        first, end = frames[span.start - 1].look.number + 1, frames[span.end].look.number
-        name, nearest = _name(frames[span.start : span.end], detector)
+        first, end = frames[span.start - 1].sample.number + 1, frames[span.end].sample.number
+        name, nearest = _classify(frames[span.start : span.end], detector)
     start_s, end_s = (to_seconds(number, fps) for number in (first, end))
     return Detection(name, start_s, end_s, round(span.confidence, 3), nearest)
 
 
-def _name(frames: Sequence[ScoredFrame], detector: Detector) -> tuple[str, str]:
-    """Its name, which may be OTHER, and the nearest of our kinds."""
-    places = np.linspace(0, len(frames) - 1, N_FRAMES).round().astype(int)
-    pixels = thumbnails([frames[at].look.picture for at in places], detector.backbone.side)
-    (odds,) = detector.name(*detector.backbone(pixels[None]))
-    nearest = int(odds[: len(NAMES)].argmax())
-    return NAMES[nearest] if odds[nearest] >= _NEAR else OTHER, NAMES[nearest]
+def _classify(frames: Sequence[ScoredFrame], detector: Detector) -> tuple[str, str]:
+    """Return a transition's name, which may be OTHER, and the nearest of the 30 classes."""
+    indices = np.linspace(0, len(frames) - 1, N_FRAMES).round().astype(int)
+    pixels = thumbnails([frames[at].sample.picture for at in indices], detector.backbone.side)
+    (probabilities,) = detector.name(*detector.backbone(pixels[None]))
+    nearest = int(probabilities[: len(NAMES)].argmax())
+    is_close = probabilities[nearest] >= _MIN_CLASS_PROBABILITY
+    return NAMES[nearest] if is_close else OTHER, NAMES[nearest]

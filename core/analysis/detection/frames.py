@@ -21,12 +21,12 @@ SIDE = 32
 CHANNELS = 6
 SQUARE = 2 * SIDE, 2 * SIDE  # the size at which motion is measured
 
-_FASTEST = 36  # frames a second that the detector is shown; it learned at about 30
+_MAX_FPS = 36  # frames a second that the detector is shown; it learned at about 30
 _CHUNK, _CONTEXT = 256, 64  # frames scored at a time, and frames seen on either side of those
 
 
 class Cues:
-    """Give it a video's pictures in order."""
+    """A builder of the detector's input channels. It needs a video's pictures in order."""
 
     def __init__(self) -> None:
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
@@ -35,10 +35,11 @@ class Cues:
         self._previous: Array | None = None
 
     def next(self, picture: Picture) -> Array:
-        """uint8 (6, SIDE, SIDE): Y, U, V, speed, and the change that motion does not explain.
+        """Return uint8 (6, SIDE, SIDE): Y, U, V, optical flow speed, and the motion residual.
 
-        That change comes signed around 128, and then as a magnitude. It is small in a shot
-        however fast the camera moves, and large in most transitions.
+        The residual is the change that motion does not explain. It comes signed around 128, and
+        then as a magnitude. It is small within a shot however fast the camera moves, and large in
+        most transitions.
         """
         luma, blue, red = picture.resized(SQUARE)
         luma = np.ascontiguousarray(luma)
@@ -60,35 +61,44 @@ class Cues:
 
 
 class FrameObserver(Protocol):
+    """A consumer of the decoded frames, which saves decoding a video twice."""
+
     @property
     def side(self) -> int: ...  # the least that the pictures' short side should be
-    def see(self, picture: Picture) -> None: ...
+    def observe(self, picture: Picture) -> None: ...
 
 
 class Frame(NamedTuple):
+    """A frame that was sampled for the detector."""
+
     number: int  # of the frame in the video
-    jump: int  # the frame, since the look before, that differs most from the one before it
+    jump: int  # the frame since the previous sample that differs most from its predecessor
     picture: Picture
     cues: Array
 
 
 class ScoredFrame(NamedTuple):
-    look: Frame
-    cut: float  # the probability of one since the look before
+    """A sampled frame with the detector's probabilities."""
+
+    sample: Frame
+    cut: float  # the probability of a cut since the previous sample
     gradual: float  # the probability that it is part of a transition
 
 
 def read_frames(
-    shot: Shot, fps: Fraction, progress: Progress | None, watcher: FrameObserver | None = None
+    shot: Shot, fps: Fraction, progress: Progress | None, observer: FrameObserver | None = None
 ) -> Iterator[Frame]:
-    """Every frame or, of a fast video, every second one. A `watcher` is shown them all."""
-    count, step = max(1, round(shot.length * fps)), -(-fps // _FASTEST)
+    """Yield the detector's input for every frame, skipping frames above 36 a second.
+
+    A `observer` is given every frame, including those that are skipped.
+    """
+    count, step = max(1, round(shot.length * fps)), -(-fps // _MAX_FPS)
     cues, previous, changes = Cues(), None, {}
-    size = edge_size(shot.source.size, watcher.side if watcher else 0)
+    size = edge_size(shot.source.size, observer.side if observer else 0)
     with closing(ShotReader(shot, size, fps, threads=cores(), rough=True)) as reader:
         for number in range(count):
-            if watcher:
-                watcher.see(reader.frame(number))
+            if observer:
+                observer.observe(reader.frame(number))
             picture = reader.frame(number).resized(SQUARE)
             changes[number] = cv2.norm(picture.y, (previous or picture).y, cv2.NORM_L1)
             if number % step == 0:
@@ -102,17 +112,19 @@ def read_frames(
 
 
 def score_frames(stream: Iterable[Frame], scorer: Graph) -> Iterator[ScoredFrame]:
-    """Holds only one chunk, whatever the video's length."""
+    """Score a stream of frames, keeping only one chunk in memory however long the video is."""
     stream = iter(stream)
-    held: list[Frame] = []
-    done = 0  # of those held
+    buffer: list[Frame] = []
+    done = 0  # frames in the buffer that have been scored
     while True:
         wanted = done + _CHUNK + _CONTEXT
-        held += islice(stream, wanted - len(held))
-        if len(held) == done:
+        buffer += islice(stream, wanted - len(buffer))
+        if len(buffer) == done:
             return
-        end = done + _CHUNK if len(held) == wanted else len(held)
-        odds = scorer(np.stack([look.cues for look in held])[None])
-        yield from map(ScoredFrame, held[done:end], *(each[done:end].tolist() for each in odds))
+        end = done + _CHUNK if len(buffer) == wanted else len(buffer)
+        probabilities = scorer(np.stack([sample.cues for sample in buffer])[None])
+        yield from map(
+            ScoredFrame, buffer[done:end], *(each[done:end].tolist() for each in probabilities)
+        )
         done = min(end, _CONTEXT)
-        del held[: end - done]
+        del buffer[: end - done]

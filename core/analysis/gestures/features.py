@@ -1,4 +1,4 @@
-"""Windows of joints, (windows, frames, 14, xy), in terms that do not depend on the camera."""
+"""Camera-independent features of windows of joints, which are (windows, frames, 14, xy)."""
 
 import numpy as np
 
@@ -12,21 +12,27 @@ WINDOW = 24
 
 
 def body_size(windows: Array) -> Array:
-    """From the shoulders and upper arms, which show when the picture ends at the waist."""
+    """Estimate body size from the shoulders and upper arms, which show even in a waist-up shot."""
     upper = np.linalg.norm(windows[..., [3, 6], :] - windows[..., [2, 5], :], axis=-1).max(-1)
     across = np.linalg.norm(windows[..., 2, :] - windows[..., 5, :], axis=-1)
     return np.asarray(0.7 * np.percentile(upper, 75, axis=-1) + 0.3 * across.mean(-1) + 1e-6)
 
 
 def arms(windows: Array) -> Array:
-    """The shoulders, elbows and wrists from the neck, in body sizes: (windows, frames, 6, xy)."""
+    """Return the shoulders, elbows and wrists relative to the neck, in body sizes.
+
+    The result is (windows, frames, 6, xy).
+    """
     return np.asarray(
         (windows[..., ARMS, :] - windows[..., 1:2, :]) / body_size(windows)[:, None, None, None]
     )
 
 
 def arm_features(windows: Array) -> Array:
-    """Those, with the forearms, the line between the wrists, and how far each arm reaches."""
+    """Return the recogniser's input, as float32 (windows, frames, ARM_FEATURES).
+
+    It holds `arms`, the forearms, the vector between the wrists, and the reach of each arm.
+    """
     joints = arms(windows)
     between = joints[..., 2:3, :] - joints[..., 5:6, :]
     forearms = joints[..., [2, 5], :] - joints[..., [1, 4], :]
@@ -35,20 +41,20 @@ def arm_features(windows: Array) -> Array:
     return np.concatenate([flat, reach], -1).astype(np.float32)
 
 
-def resampled(frames: Array, places: Array) -> Array:
-    """The frames at fractional places, of any shape. The ends are held."""
-    places = places.clip(0, len(frames) - 1)
-    lower = places.astype(int)
-    part = (places - lower).reshape(*places.shape, *[1] * (frames.ndim - 1))
+def resampled(frames: Array, indices: Array) -> Array:
+    """Interpolate frames at fractional indices of any shape, which are clamped to the ends."""
+    indices = indices.clip(0, len(frames) - 1)
+    lower = indices.astype(int)
+    part = (indices - lower).reshape(*indices.shape, *[1] * (frames.ndim - 1))
     return np.asarray(
         frames[lower] * (1 - part) + frames[np.minimum(lower + 1, len(frames) - 1)] * part
     )
 
 
 def active_span(joints: Array) -> tuple[int, int]:
-    """The frames within which the wrists do nine tenths of their moving."""
+    """Return the range of frames that holds about nine tenths of the wrists' motion."""
     steps = np.linalg.norm(np.diff(arms(joints[None])[0][:, [2, 5]], axis=0), axis=-1).max(-1)
-    effort = np.cumsum(steps**2) / (np.sum(steps**2) + 1e-9)
-    return int(np.searchsorted(effort, 0.04)), min(
-        int(np.searchsorted(effort, 0.96)) + 2, len(joints)
+    energy = np.cumsum(steps**2) / (np.sum(steps**2) + 1e-9)
+    return int(np.searchsorted(energy, 0.04)), min(
+        int(np.searchsorted(energy, 0.96)) + 2, len(joints)
     )

@@ -1,4 +1,4 @@
-"""Finding and teaching gestures in one call."""
+"""The public functions that find gestures and learn new ones."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -27,20 +27,31 @@ from core.media.source import Shot
 
 @public
 def gestures(video: str | Path, *, progress: Progress | None = None) -> list[Gesture]:
-    """The main person's gestures, in order. There are none if nobody is there.
+    """Find the built-in and taught gestures that the main person in a video makes.
+
+    Args:
+        video: The video file.
+        progress: Called with the number of frames tracked and the number to track.
+
+    Returns:
+        The gestures, in order. The list is empty if nobody is in the video.
 
     Raises:
-        Error: if the video cannot be used, or the pose estimator cannot be had.
+        Error: if the video cannot be used, or the pose estimator is not available.
     """
     return find_gestures(skeleton_of(Path(video), progress))
 
 
 def skeleton_of(video: Path, progress: Progress | None = None) -> Skeleton:
+    """Track the main person's joints through a whole video."""
     return read_skeleton(_whole(video), Cache.default(), progress)
 
 
 def find_gestures(skeleton: Skeleton) -> list[Gesture]:
-    """Where two overlap, one that was taught wins, and then the surer."""
+    """Find the taught and built-in gestures in a skeleton, in order.
+
+    Where two overlap, a taught one wins, and then the more confident one.
+    """
     if not skeleton.stretches():
         return []
     from core.analysis.gestures.recogniser import recognise
@@ -63,10 +74,19 @@ def learn_gesture(
     replace: bool = False,
     progress: Progress | None = None,
 ) -> Path:
-    """Teach a gesture from clips that each show it once. Returns its file, which can be shared.
+    """Learn a new gesture from example clips, and save it in the home folder.
+
+    Args:
+        name: The gesture's name, which must not be that of a built-in gesture.
+        videos: Clips of at most 10 seconds that each show the gesture once.
+        replace: Replace a taught gesture of the same name.
+        progress: Called with the amount of work done and the total.
+
+    Returns:
+        The gesture's file, which can be shared.
 
     Raises:
-        Error: if the name is taken, or a clip shows no move.
+        Error: if the name is taken, or a clip cannot be used or shows no clear arm movement.
     """
     path = gesture_path(clean_name(name, "gesture"))
     if path.stem in (*BUILT_IN, NONE):

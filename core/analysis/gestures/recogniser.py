@@ -1,4 +1,4 @@
-"""Finding the built-in gestures along a skeleton."""
+"""Recognising the built-in gestures in a tracked skeleton."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -25,14 +25,22 @@ BUILT_IN = "wave", "clap", "throw", "punch", "shoot"
 
 RECOGNISER_WEIGHTS = Path(__file__).parent / "bundled" / "recogniser.safetensors"
 _STRIDE = 2  # pictures
-_SURE, _STILL_SURE = 0.9, 0.6
-_LEAST_MOVE = 0.3  # body sizes
+_MIN_PEAK, _MIN_INSIDE = 0.9, 0.6
+_MIN_MOVE = 0.3  # body sizes
 _BATCH = 512
 
 
 @dataclass(frozen=True)
 class Gesture:
-    """Times are those of the file. `shoot` is a two-handed throw upward, as at a basket."""
+    """A gesture that was found in a video.
+
+    Attributes:
+        name: "wave", "clap", "throw", "punch", "shoot", or the name of a taught gesture. "shoot" is
+            a two-handed throw upward, as at a basket.
+        start_s: When it starts, in seconds of the file.
+        end_s: When it ends, in seconds of the file.
+        confidence: How well the movement matches, from 0 to 1.
+    """
 
     name: str
     start_s: float
@@ -47,13 +55,14 @@ def recogniser_graph() -> Graph:
 
 
 def recognise(skeleton: Skeleton) -> list[Gesture]:
+    """Find the built-in gestures with a sliding window. The results may overlap."""
     found = []
     for stretch in skeleton.stretches():
         joints = skeleton.joints[stretch]
-        odds = uniform_filter1d(_odds(joints), 3, axis=0)
-        for name, each in zip(BUILT_IN, odds.T[1:], strict=True):
-            for (run,) in find_objects(label(each > _STILL_SURE)[0]):
-                if (confidence := float(each[run].max())) > _SURE:
+        probabilities = uniform_filter1d(_window_probabilities(joints), 3, axis=0)
+        for name, each in zip(BUILT_IN, probabilities.T[1:], strict=True):
+            for (run,) in find_objects(label(each > _MIN_INSIDE)[0]):
+                if (confidence := float(each[run].max())) > _MIN_PEAK:
                     first = max(0, run.start * _STRIDE - WINDOW // 3)
                     moving = active_span(joints[first : run.stop * _STRIDE + WINDOW // 3, :, :2])
                     start, end = (skeleton.time(stretch.start + first + n) for n in moving)
@@ -61,13 +70,16 @@ def recognise(skeleton: Skeleton) -> list[Gesture]:
     return found
 
 
-def _odds(joints: Array) -> Array:
-    """For a window around every few pictures. One with no wrist that is seen to move gets none."""
-    middles, odds = np.arange(0, len(joints), _STRIDE), []
+def _window_probabilities(joints: Array) -> Array:
+    """Return the class probabilities of a window around every `_STRIDE`th frame.
+
+    They are all 0 for a window in which no visible wrist moves.
+    """
+    middles, probabilities = np.arange(0, len(joints), _STRIDE), []
     for part in np.array_split(middles, -(-len(middles) // _BATCH)):
         windows = resampled(joints, part[:, None] + np.arange(WINDOW) - WINDOW // 2)
-        moves = np.ptp(arms(windows[..., :2])[:, :, [2, 5]], axis=1).max(-1) > _LEAST_MOVE
-        seen = windows[:, :, WRISTS, 2].mean(1) > 0.55
+        moves = np.ptp(arms(windows[..., :2])[:, :, [2, 5]], axis=1).max(-1) > _MIN_MOVE
+        visible = windows[:, :, WRISTS, 2].mean(1) > 0.55
         logits = recogniser_graph().map(arm_features(windows[..., :2]))
-        odds.append(softmax(logits, 1) * (moves & seen).any(1, keepdims=True))
-    return np.concatenate(odds)
+        probabilities.append(softmax(logits, 1) * (moves & visible).any(1, keepdims=True))
+    return np.concatenate(probabilities)

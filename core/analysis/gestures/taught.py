@@ -1,4 +1,4 @@
-"""Store and match the gestures that a user has taught. Only arm movements are kept."""
+"""Storing and matching the gestures that a user has taught. Only arm movements are kept."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,13 +19,13 @@ VERSION = 1
 MAX_EXAMPLE_S = 10
 _STEPS = 16
 _PACES = 0.7, 0.85, 1, 1.2, 1.45
-_BENDS = -0.1, 0, 0.1  # the middle of a move may come early or late
-_LEAST_SPREAD = 0.12  # body sizes
-_ALIKE = 0.62  # the most that a match differs by, as a share of how much the example moves
+_TIME_WARPS = -0.1, 0, 0.1  # the middle of a move may come early or late
+_MIN_SPREAD = 0.12  # body sizes
+_MAX_DISTANCE = 0.62  # of a match, as a share of how much the example moves
 
 
 class Example(NamedTuple):
-    """Hold one performance of a gesture."""
+    """One recorded example of a gesture."""
 
     seconds: float
     arms: tuple[float, ...]  # `_STEPS` frames of elbows and wrists
@@ -58,7 +58,7 @@ def example_of(skeleton: Skeleton) -> Example:
     joints = skeleton.joints[max(stretches, key=lambda each: each.stop - each.start), :, :2]
     first, end = active_span(joints)
     frames = _limbs(resampled(joints, np.linspace(first, end - 1, _STEPS)[None]))[0]
-    if _spread(frames) < _LEAST_SPREAD:
+    if _spread(frames) < _MIN_SPREAD:
         raise InputError("shows no clear move of the arms")
     return Example(round((end - first) / FPS, 3), tuple(frames.round(3).ravel().tolist()))
 
@@ -78,15 +78,17 @@ def match(skeleton: Skeleton, name: str, examples: Sequence[Example]) -> list[Ge
         for example, pace in ((example, pace) for example in examples for pace in _PACES):
             wanted, count = np.reshape(example.arms, (_STEPS, -1)), example.seconds * FPS * pace - 1
             starts = np.arange(-2, max(0, len(joints) - count + 2))
-            paces = (count * (along + bend * np.sin(np.pi * along)) for bend in _BENDS)
+            paces = (count * (along + warp * np.sin(np.pi * along)) for warp in _TIME_WARPS)
             tries = (resampled(way, starts[:, None] + each) for each in paces for way in ways)
-            gaps = np.min([_gap(_limbs(windows), wanted) for windows in tries], axis=0)
-            for start, gap in zip(
-                starts[gaps < _ALIKE].tolist(), gaps[gaps < _ALIKE].tolist(), strict=True
+            distances = np.min([_distance(_limbs(windows), wanted) for windows in tries], axis=0)
+            for start, distance in zip(
+                starts[distances < _MAX_DISTANCE].tolist(),
+                distances[distances < _MAX_DISTANCE].tolist(),
+                strict=True,
             ):
                 ends = np.clip((start, start + count + 1), 0, len(joints)) + stretch.start
                 first, last = map(skeleton.time, ends.tolist())
-                found.append(Gesture(name, first, last, round(1 - gap / 2, 3)))
+                found.append(Gesture(name, first, last, round(1 - distance / 2, 3)))
     return found
 
 
@@ -98,7 +100,7 @@ def _spread(frames: Array) -> float:
     return float(np.sqrt(frames.var(0).mean()))
 
 
-def _gap(windows: Array, wanted: Array) -> Array:
+def _distance(windows: Array, wanted: Array) -> Array:
     """Measure each window's distance from an example, weighting movement above position."""
     errors = windows - wanted
     errors -= 0.5 * errors.mean(1, keepdims=True)

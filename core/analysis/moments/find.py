@@ -1,4 +1,4 @@
-"""Scoring every frame of a clip, from the frames that are decoded to find its cuts."""
+"""Scoring every frame of a clip, in the same decoding pass that finds its cuts."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import numpy as np
 
 from core.analysis.detection.detect import Detector, open_detector, scan_joins
 from core.analysis.moments.memorability import PhotoScorer, Scorer, VideoScorer
-from core.analysis.moments.quality import Meter, Reading, watchable
+from core.analysis.moments.quality import FrameQuality, QualityMeter, quality_scores
 from core.analysis.moments.scores import Moment, Scores
 from core.common.arguments import public
 from core.common.arrays import Array
@@ -38,10 +38,22 @@ def moments(
     model: str | Path | None = None,
     progress: Progress | None = None,
 ) -> list[Moment]:
-    """A clip's stretches of `seconds`, best first. None spans a cut or overlaps another.
+    """Rank the moments of a clip by memorability and picture quality.
+
+    Args:
+        video: The video file.
+        seconds: The length of a moment, from 0.1 to 3600. Short shots and leftover footage give
+            shorter ones.
+        scorer: The folder of a scorer from `vtrans4style train-scorer`. Defaults to the built-in
+            scorer, which was trained on photos.
+        model: The folder of the model whose detector finds the cuts. Defaults to the starter model.
+        progress: Called with the amount of work done and the total.
+
+    Returns:
+        The moments, best first. None spans a cut or overlaps another.
 
     Raises:
-        Error: if the clip cannot be used, or the scorer's model cannot be had.
+        Error: if an argument or the clip cannot be used, or the scorer's model is not available.
     """
     if not 0.1 <= seconds <= 3600:
         raise InputError(f"a moment lasts from 0.1 to 3600 s, not {seconds:g}")
@@ -58,7 +70,10 @@ def score_shots(
     model: str | Path | None,
     progress: Progress | None,
 ) -> list[Scores | None]:
-    """None for a photo. `scorer` is the folder of one that was trained on videos."""
+    """Score the frames of each shot. A photo's result is None.
+
+    `scorer` is the folder of a scorer that was trained on videos, or None for the built-in one.
+    """
     chosen: Scorer = VideoScorer(Path(scorer)) if scorer else PhotoScorer()
     detector, cache = open_detector(Path(model or STARTER)), Cache.default()
     parts = split_progress(progress, [round(10 * shot.length) for shot in shots])
@@ -69,14 +84,14 @@ def score_shots(
 
 
 class _FrameScorer:
-    """It hands segments to another thread, and keeps only numbers."""
+    """A frame observer that scores segments on another thread, and keeps only the numbers."""
 
     side = 224
 
     def __init__(self, scorer: Scorer, fps: float, count: int, pool: ThreadPoolExecutor) -> None:
-        self.readings: list[Reading] = []
+        self.readings: list[FrameQuality] = []
         self.scored: list[Future[Array]] = []
-        self._scorer, self._pool, self._meter = scorer, pool, Meter()
+        self._scorer, self._pool, self._meter = scorer, pool, QualityMeter()
         self._prepared = pool.submit(scorer.prepare)  # while the first frames are read
         self._back = (np.arange(scorer.n_frames)[::-1] * fps / float(EDGE_FPS)).round().astype(int)
         self._recent: deque[Picture] = deque(maxlen=int(self._back[0]) + 1)
@@ -85,7 +100,7 @@ class _FrameScorer:
         self.middles = ((np.arange(parts) + 0.5) * count / parts).astype(int)
         self._due = deque(np.minimum(self.middles + self._back[0] // 2, count - 1).tolist())
 
-    def see(self, picture: Picture) -> None:
+    def observe(self, picture: Picture) -> None:
         if self._prepared.done():
             self._prepared.result()
         self._recent.append(picture)
@@ -104,26 +119,27 @@ class _FrameScorer:
 def score_shot(
     shot: Shot, scorer: Scorer, detector: Detector, cache: Cache, progress: Progress | None = None
 ) -> Scores:
+    """Score each frame of a shot as memorability times picture quality. The result is cached."""
     fps = float(native_fps(shot.source))
 
-    def watch() -> dict[str, Array]:
+    def compute() -> dict[str, Array]:
         count = max(1, round(shot.length * native_fps(shot.source)))
         with ThreadPoolExecutor(1) as pool:
-            watcher = _FrameScorer(scorer, fps, count, pool)
-            joins = scan_joins(shot, detector, progress, watcher)
-            memorable = np.concatenate([each.result() for each in watcher.scored])
+            observer = _FrameScorer(scorer, fps, count, pool)
+            joins = scan_joins(shot, detector, progress, observer)
+            memorable = np.concatenate([each.result() for each in observer.scored])
         ends = [round(time * fps) for join in joins for time in (join.start_s, join.end_s)]
         shots = [(a, b) for a, b in np.reshape([0, *ends, count], (-1, 2)).tolist() if b > a]
-        values, readings = np.zeros(count), np.array(watcher.readings)
+        values, readings = np.zeros(count), np.array(observer.readings)
         for first, end in shots:
-            own = (first <= watcher.middles) & (watcher.middles < end)
+            own = (first <= observer.middles) & (observer.middles < end)
             values[first:end] = np.median(memorable)  # for a shot too short to have been sampled
             if own.any():
-                known = watcher.middles[own], memorable[own]
+                known = observer.middles[own], memorable[own]
                 values[first:end] = np.interp(range(first, end), *known)
-            values[first:end] *= watchable(readings[first:end], fps)
+            values[first:end] *= quality_scores(readings[first:end], fps)
         return {"values": values, "shots": np.array(shots or [(0, count)])}
 
     key = _FRAME_SCORES, shot.key, shot.length, scorer.identity, detector.identity
-    saved = cache.remember(key, watch)
+    saved = cache.remember(key, compute)
     return Scores(float(shot.start), fps, saved["values"], saved["shots"])

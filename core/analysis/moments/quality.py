@@ -1,4 +1,7 @@
-"""How watchable each frame is. The thresholds are model-chosen, on the training footage."""
+"""Scoring the picture quality of frames by sharpness, exposure and camera shake.
+
+The thresholds are model-chosen, on the training footage.
+"""
 
 from typing import NamedTuple
 
@@ -18,47 +21,49 @@ _SMOOTH_S = 0.2
 _FLOOR = 0.15  # what is left of a score when one fault is at its worst
 
 
-class Reading(NamedTuple):
+class FrameQuality(NamedTuple):
+    """The raw measurements of one frame."""
+
     sharpness: float
     highlights: float  # from 0 to 1
     right: float  # the picture's shift since the frame before, in widths
     down: float
 
 
-class Meter:
-    """Give it a video's luma planes in order."""
+class QualityMeter:
+    """A measurer of frames. It needs a video's luma planes in order."""
 
     def __init__(self) -> None:
         self._window = cv2.createHanningWindow(_TRACKED, cv2.CV_32F)
         self._previous: Array | None = None
 
-    def read(self, luma: Array) -> Reading:
+    def read(self, luma: Array) -> FrameQuality:
         small = resize(luma, _TRACKED).astype(np.float32)
         previous, self._previous = small if self._previous is None else self._previous, small
-        shift, trust = cv2.phaseCorrelate(previous.copy(), small.copy(), self._window)
-        right, down = np.divide(shift, _TRACKED) * (trust > 0.1 and small.std() > 2)
+        shift, response = cv2.phaseCorrelate(previous.copy(), small.copy(), self._window)
+        right, down = np.divide(shift, _TRACKED) * (response > 0.1 and small.std() > 2)
         highlights = (float(np.percentile(small[::3, ::3], 95)) - 16) / 219
-        return Reading(sharpness(luma), highlights, float(right), float(down))
+        return FrameQuality(sharpness(luma), highlights, float(right), float(down))
 
 
 def sharpness(luma: Array) -> float:
-    """The share of its slopes that a slight blur would flatten, in its worse direction."""
+    """Return the share of gradient strength that a slight blur removes, in the worse direction."""
     soft, shares = cv2.GaussianBlur(luma, (0, 0), 1.5), []
     for way in ((1, 0), (0, 1)):
-        fine, coarse = (_slopes(plane, way) for plane in (luma, soft))
+        fine, coarse = (_tile_gradients(plane, way) for plane in (luma, soft))
         shares.append(float(((fine - coarse) / (fine + 4)).max()))
     return min(shares)
 
 
-def _slopes(plane: Array, way: tuple[int, int]) -> Array:
+def _tile_gradients(plane: Array, way: tuple[int, int]) -> Array:
     height, width = (side // _TILES * _TILES for side in plane.shape)
-    slopes = cv2.Sobel(plane, cv2.CV_32F, *way)[:height, :width]
-    squares = cv2.multiply(slopes, slopes)
+    gradients = cv2.Sobel(plane, cv2.CV_32F, *way)[:height, :width]
+    squares = cv2.multiply(gradients, gradients)
     return np.asarray(np.sqrt(cv2.resize(squares, (_TILES, _TILES), interpolation=cv2.INTER_AREA)))
 
 
-def watchable(readings: Array, fps: float) -> Array:
-    """From 0 to 1 for each frame of one shot, given its readings as rows."""
+def quality_scores(readings: Array, fps: float) -> Array:
+    """Return a quality from 0 to 1 for each frame of a shot, given its `FrameQuality` rows."""
     sharp, highlights, speeds = readings[:, 0], readings[:, 1], readings[:, 2:] * fps
     speeds[0] = speeds[min(1, len(speeds) - 1)]  # the first was measured across the cut
     sigma = _SMOOTH_S * fps

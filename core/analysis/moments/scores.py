@@ -1,4 +1,4 @@
-"""A clip's score at every frame, and the moments that follow from it."""
+"""A clip's per-frame scores, and choosing moments from them."""
 
 import math
 from dataclasses import dataclass
@@ -14,13 +14,21 @@ _SHORTEST_S = 0.5
 
 @dataclass(frozen=True)
 class Moment:
+    """A part of a clip, with its score.
+
+    Attributes:
+        start_s: When it starts, in seconds of the file.
+        end_s: When it ends, in seconds of the file.
+        score: Its memorability and picture quality, from 0 to 1. Higher is better.
+    """
+
     start_s: float
     end_s: float
-    score: float  # from 0 to 1
+    score: float
 
 
 class Scores(NamedTuple):
-    """Times are those of the file."""
+    """The score of every frame of a clip. Times are in seconds of the file."""
 
     start_s: float
     fps: float
@@ -29,22 +37,23 @@ class Scores(NamedTuple):
 
     @property
     def longest_s(self) -> float:
+        """The length of the longest shot, in seconds."""
         return float(np.ptp(self.shots, axis=1).max() / self.fps)
 
     def best(self, seconds: float) -> TrimRange:
-        """Around the best moment of that length, or of the longest that there is."""
+        """Return a range centred on the best moment of `seconds`, or of the most that fits."""
         count = min(math.ceil(seconds * self.fps - 0.01), int(np.ptp(self.shots, axis=1).max()))
         found = [self._best_in(a, b, count) for a, b in self.shots.tolist() if b - a >= count]
         return self.around(self.start_s + (max(found)[1] + count / 2) / self.fps)
 
     def around(self, time: float) -> TrimRange:
-        """In the shot that is nearest to `time`."""
+        """Return the range of the shot that is nearest to `time`, centred on `time`."""
         bounds = self.start_s + self.shots / self.fps
         first, last = bounds[np.abs(time - np.clip(time, *bounds.T)).argmin()].tolist()
         return TrimRange(first, last, time)
 
     def ranked(self, seconds: float) -> list[Moment]:
-        """Moments that do not overlap, best first. What is left over makes shorter ones."""
+        """Return moments that do not overlap, best first. Leftover footage makes shorter ones."""
         moments, free = [], self.shots.tolist()
         while free:
             first, end = free.pop()
@@ -61,7 +70,10 @@ class Scores(NamedTuple):
         ]
 
     def _best_in(self, first: int, end: int, count: int) -> tuple[float, int]:
-        """By the geometric mean, in which a bad stretch weighs more than a good one."""
+        """Return the score and first frame of the best `count` frames from `first` to `end`.
+
+        The score is a geometric mean, so that bad frames weigh more than good ones.
+        """
         sums = np.cumsum(np.log(np.r_[1, self.values[first:end].clip(1e-3)]))
         means = (sums[count:] - sums[:-count]) / count
         return math.exp(means.max()), first + int(means.argmax())
