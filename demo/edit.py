@@ -68,10 +68,10 @@ class Edit:
     @cached_property
     def timeline(self) -> Timeline | None:
         """Raises InputError if the clips cannot fill the length that was asked for."""
-        return self.draft and self.tailoring.apply(overlap_shots(self.draft), self.rooms)
+        return self.draft and self.tailoring.apply(overlap_shots(self.draft), self.trim_ranges)
 
     @property
-    def rooms(self) -> list[TrimRange]:
+    def trim_ranges(self) -> list[TrimRange]:
         has_length = self.tailoring.length_s is not None
         return [
             item.room if has_length and item.room else TrimRange.of(item.shot)

@@ -8,7 +8,7 @@ from core.analysis.gestures.skeleton import read_skeleton
 from core.common.parallel import Progress, split_progress
 from core.edit.plan import EFFECTS
 from core.edit.timeline import build_timeline
-from core.recommend.gesture_effects import effects_for, usual_effect
+from core.recommend.gesture_effects import default_effect, effects_for
 from demo.edit import Performance
 from demo.limits import Refusal
 from demo.skeleton_overlay import write_overlay
@@ -38,7 +38,7 @@ class Moves:
         def finish() -> None:
             skeleton = read_skeleton(shot, self._cache)
             found = tuple(find_gestures(skeleton))
-            performance = Performance(skeleton, found, tuple(map(usual_effect, found)), video)
+            performance = Performance(skeleton, found, tuple(map(default_effect, found)), video)
             if item.id in (ids := [each.id for each in visitor.edit.items]):
                 self._stage(ids.index(item.id), performance)
 

@@ -90,10 +90,10 @@ class Intake:
             return track_beats(track, studio.storage.cache)
 
         def finish() -> None:
-            length_s, pulse = visitor.edit.tailoring.length_s, find()
-            tailoring = Timing(length_s, Music(Path(name)), track, pulse)
+            length_s, beat_grid = visitor.edit.tailoring.length_s, find()
+            tailoring = Timing(length_s, Music(Path(name)), track, beat_grid)
             visitor.change(studio.planner.with_music(visitor.edit, tailoring))
-            if not pulse:
+            if not beat_grid:
                 visitor.notices.append(f"{name}: has no clear beat, so the joins were not moved")
 
         visitor.read(name, "Finding its beat", [track.source], find, finish)

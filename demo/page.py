@@ -170,7 +170,7 @@ class Page:
         ):
             return {}
         return {
-            self._map: map_figure(model, self._studio.atlas, edit, styles),
+            self._map: map_figure(model, self._studio.embedding_map, edit, styles),
             self._cosine: cosine_figure(model, edit),
         }
 

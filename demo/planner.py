@@ -101,7 +101,7 @@ class Planner:
         clips, shots = [item.clip for item in items], [item.shot for item in items]
         features = [item.features for item in items]
         if edit.tailoring.track and self._model.extractor.uses_audio:
-            rough = edit.tailoring.rough_cut(clips, shots, edit.rooms, self._output(edit))
+            rough = edit.tailoring.rough_cut(clips, shots, edit.trim_ranges, self._output(edit))
             features = with_music_features(features, rough)
         return recommend_for(
             clips, shots, features, self._model, settings, self._output(edit), pins
@@ -117,7 +117,7 @@ class Planner:
 
 def _allowed(edit: Edit, tailoring: Timing) -> Timing:
     """The shots of a restyled video keep to their own clock."""
-    return replace(tailoring, length_s=None, pulse=None) if edit.is_restyled else tailoring
+    return replace(tailoring, length_s=None, beat_grid=None) if edit.is_restyled else tailoring
 
 
 def _names(timeline: Timeline) -> tuple[str, ...]:

@@ -62,11 +62,11 @@ def _points(places: Array, names: list[str], **options: Any) -> dict[str, Any]:
     return {"type": "scatter", "x": x, "y": y, "text": text, "hoverinfo": "text", **options}
 
 
-def _uncrowded(classes: list[str], atlas: EmbeddingMap, stars: Array) -> list[str]:
+def _uncrowded(classes: list[str], embedding_map: EmbeddingMap, stars: Array) -> list[str]:
     """The classes' names, less those that would print over another label."""
-    label = np.ptp(atlas.classes, axis=0) * (0.15, 0.045)
+    label = np.ptp(embedding_map.classes, axis=0) * (0.15, 0.045)
     taken, names = list(stars + label * (0, 1.5)), []
-    for name, place in zip(classes, atlas.classes, strict=True):
+    for name, place in zip(classes, embedding_map.classes, strict=True):
         free = not (np.abs(place - taken) < label).all(axis=1).any()
         taken += [place] * free
         names.append(name * free)
@@ -74,24 +74,26 @@ def _uncrowded(classes: list[str], atlas: EmbeddingMap, stars: Array) -> list[st
 
 
 def map_figure(
-    model: Model, atlas: EmbeddingMap, edit: Edit, offered: Iterable[AnyStyle]
+    model: Model, embedding_map: EmbeddingMap, edit: Edit, offered: Iterable[AnyStyle]
 ) -> go.Figure:
     classes = list(model.manifest.classes)
     vectors = {style: model.style_embedding(style) for style in offered}
     styles = {s: vector for s, vector in vectors.items() if vector is not None}
-    places = atlas.place(np.reshape(list(styles.values()), (-1, model.class_embeddings.shape[1])))
+    places = embedding_map.place(
+        np.reshape(list(styles.values()), (-1, model.class_embeddings.shape[1]))
+    )
     target = [style == edit.style for style in styles]
     quiet = {"mode": "markers", "showlegend": False}
     ground = [
         _points(
-            atlas.examples.reshape(-1, 2),
-            [name for name in classes for _ in atlas.examples[0]],
+            embedding_map.examples.reshape(-1, 2),
+            [name for name in classes for _ in embedding_map.examples[0]],
             marker={"size": 4, "color": GREY, "opacity": 0.25},
             **quiet,
         ),
         _points(
-            atlas.classes,
-            _uncrowded(classes, atlas, places),
+            embedding_map.classes,
+            _uncrowded(classes, embedding_map, places),
             hovertext=classes,
             marker={"size": 6, "color": GREY},
             **{**quiet, "mode": "markers+text"},
@@ -113,7 +115,7 @@ def map_figure(
         textposition="top center",
         textfont={"size": 12, "color": PINK, "weight": 600},
     )
-    paths = [(stage, atlas.place(stage.means).round(2)) for stage in stages(model, edit)]
+    paths = [(stage, embedding_map.place(stage.means).round(2)) for stage in stages(model, edit)]
 
     def until(last: int) -> dict[str, list[Any]]:
         """Each path up to a join, with its head drawn larger."""
@@ -142,7 +144,7 @@ def map_figure(
         _path(stage, x, y, size=size)
         for (stage, _), x, y, size in zip(paths, *until(count).values(), strict=True)
     ]
-    everything = atlas.examples.reshape(-1, 2)
+    everything = embedding_map.examples.reshape(-1, 2)
     margin = 0.08 * np.ptp(everything, axis=0)
     ranges = np.c_[everything.min(0) - margin, everything.max(0) + margin].tolist()
     layout = {

@@ -46,7 +46,7 @@ class Studio:
         self._excerpts = JobQueue(2, limits.queue, nicer=3)
         self._previews = JobQueue(2, limits.queue, nicer=6)
         self._videos = JobQueue(2, limits.queue, nicer=10)
-        self.atlas = fit_embedding_map(model, Cache.default())
+        self.embedding_map = fit_embedding_map(model, Cache.default())
 
     def probe(self, path: Path) -> Source:
         with self._readers:

@@ -35,17 +35,19 @@ def f_measure(found: Array, marked: Array) -> float:
     return float(2 * hits / (len(found) + len(marked)))
 
 
-def joins_on_beats(pulse: BeatGrid | None, marked: Array) -> float:
+def joins_on_beats(beat_grid: BeatGrid | None, marked: Array) -> float:
     """The share of the joins of ten 3 s clips whose middles are on a marked beat."""
     source = Source(Path(), "video", (64, 64), Fraction(3), Fraction(30))
     shots = [Shot(source, Fraction(0), source.duration)] * 10
-    rooms = list(map(TrimRange.of, shots))
-    edit = Timing(pulse=pulse).rough_cut([Clip(Path())] * len(shots), shots, rooms, Output())
+    trim_ranges = list(map(TrimRange.of, shots))
+    edit = Timing(beat_grid=beat_grid).rough_cut(
+        [Clip(Path())] * len(shots), shots, trim_ranges, Output()
+    )
     middles = (np.array(edit.starts[1:]) + np.array(edit.overlaps) / 2) / float(edit.fps)
     return float(is_near(middles, marked).mean())
 
 
-def librosa_pulse(track: Track) -> BeatGrid:
+def librosa_beats(track: Track) -> BeatGrid:
     samples, rate = librosa.load(track.source.path)
     tempo, beats = librosa.beat.beat_track(y=samples, sr=rate, units="time")
     return BeatGrid(tuple(beats), 60 / float(np.ravel(tempo)[0]), float(track.source.duration))
@@ -63,10 +65,12 @@ def main() -> None:
         for path in sorted(options.tracks.rglob(f"*.0000[{_NUMBERS[options.side]}].wav")):
             file = options.beats / f"gtzan_{path.stem.replace('.', '_')}.beats"
             marked, track = np.loadtxt(file, usecols=0), open_track(path, cache)
-            pulses = track_beats(track, cache), librosa_pulse(track)
-            for rows, pulse in zip(scores.values(), pulses, strict=True):
-                found = np.array(pulse.beats if pulse else [])
-                rows.append((f_measure(found, marked), joins_on_beats(pulse, marked), not pulse))
+            beat_grids = track_beats(track, cache), librosa_beats(track)
+            for rows, beat_grid in zip(scores.values(), beat_grids, strict=True):
+                found = np.array(beat_grid.beats if beat_grid else [])
+                rows.append(
+                    (f_measure(found, marked), joins_on_beats(beat_grid, marked), not beat_grid)
+                )
     table(
         ["Tracker", "Tracks", "F", "Joins on a marked beat", "Said to have no beat"],
         [

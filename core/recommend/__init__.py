@@ -1,1 +1,1 @@
-"""From clips and a style to a plan."""
+"""Recommending a plan for clips in a style."""

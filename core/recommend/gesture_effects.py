@@ -1,4 +1,4 @@
-"""From gestures to what they put in a plan: effects on the hands, and perhaps a join."""
+"""Turning gestures into effects on the hands, and into transitions."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +17,12 @@ from core.common.parallel import Progress, split_progress
 from core.edit.plan import Clip, Effect, Join
 from core.media.source import Shot
 
-_USUAL = {"wave": "sparkles", "throw": "fireball", "shoot": "fireball", "punch": "shockwave"}
+_DEFAULT_EFFECTS = {
+    "wave": "sparkles",
+    "throw": "fireball",
+    "shoot": "fireball",
+    "punch": "shockwave",
+}
 _JOINS = {"clap": "white_flash", "punch": "pull_in", "shoot": "floodlight", "wave": "blur"}
 _AT_END_S, _AROUND_S = 0.8, 2
 _PALM = 0.25  # forearms beyond the wrist
@@ -26,6 +31,8 @@ _AFTER_S = 0.8  # for what is thrown or spreads out
 
 
 class GestureClip(NamedTuple):
+    """A clip with its gestures' effects, and the join that its last gesture suggests."""
+
     clip: Clip
     join: Join | None  # after it
 
@@ -37,8 +44,8 @@ def apply_gestures(
     cache: Cache,
     progress: Progress | None,
 ) -> list[GestureClip]:
-    """A clip with no person in it comes back unchanged."""
-    staged, parts = [], split_progress(progress, [round(10 * shot.length) for shot in shots])
+    """Find each clip's gestures and add their effects. A clip with no person is unchanged."""
+    results, parts = [], split_progress(progress, [round(10 * shot.length) for shot in shots])
     for clip, shot, whole, part in zip(clips, shots, untrimmed, parts, strict=True):
         join, end = None, shot.start + shot.length
         if shot.source.kind != "photo":
@@ -50,17 +57,21 @@ def apply_gestures(
             shown = (each for each in effects if each.start_s < end and each.end_s > shot.start)
             clip = replace(clip, effects=(*clip.effects, *shown))
             join = join_for(found, skeleton, float(end))
-        staged.append(GestureClip(clip, join))
-    return staged
+        results.append(GestureClip(clip, join))
+    return results
 
 
-def usual_effect(gesture: Gesture) -> str:
-    return _USUAL.get(gesture.name, "burst")
+def default_effect(gesture: Gesture) -> str:
+    """Return the name of the default effect for a gesture."""
+    return _DEFAULT_EFFECTS.get(gesture.name, "burst")
 
 
 def effects_for(gesture: Gesture, skeleton: Skeleton, name: str | None = None) -> list[Effect]:
-    """A burst or a shockwave comes on each clap or punch. Any other effect comes once."""
-    name = name or usual_effect(gesture)
+    """Place the effect called `name`, or else the default one, on a gesture's hands.
+
+    A burst or a shockwave is repeated on each clap or punch. Any other effect appears once.
+    """
+    name = name or default_effect(gesture)
     first, end = (
         round((time - skeleton.start_s) * FPS) for time in (gesture.start_s, gesture.end_s)
     )
@@ -82,16 +93,17 @@ def effects_for(gesture: Gesture, skeleton: Skeleton, name: str | None = None) -
     if name == "sparkles":
         paths = hands.swapaxes(0, 1)[travel > 0.7 * travel.max()]
         return [effect(each, range(len(joints)), len(joints) - 1) for each in paths]
-    hits = _hits(gesture.name, hands / size, joints[:, 1, :2] / size, path / size)
+    impacts = _impacts(gesture.name, hands / size, joints[:, 1, :2] / size, path / size)
     if name == "fireball":
-        return [effect(path, range(hits[0][0] + 1), hits[0][0])]
+        return [effect(path, range(impacts[0][0] + 1), impacts[0][0])]
     return [
-        effect(path if hand is None else hands[:, hand], range(at, at + 1), at) for at, hand in hits
+        effect(path if hand is None else hands[:, hand], range(at, at + 1), at)
+        for at, hand in impacts
     ]
 
 
-def _hits(gesture: str, hands: Array, neck: Array, path: Array) -> list[tuple[int, int | None]]:
-    """The pictures in which the move lands, each with the hand that lands it if only one does."""
+def _impacts(gesture: str, hands: Array, neck: Array, path: Array) -> list[tuple[int, int | None]]:
+    """Return the pictures of impact or release, each with the hand if only one is involved."""
     if gesture == "clap":
         apart = np.linalg.norm(hands[:, 0] - hands[:, 1], axis=-1)
         meetings = find_peaks(-np.r_[apart, apart.max()], -0.9, prominence=0.15, distance=3)[0]
@@ -111,7 +123,7 @@ def _hits(gesture: str, hands: Array, neck: Array, path: Array) -> list[tuple[in
 
 
 def join_for(found: Sequence[Gesture], skeleton: Skeleton, end_s: float) -> Join | None:
-    """The transition that carries on a gesture with which a clip ends."""
+    """Return the transition that continues a gesture at the end of a clip, if there is one."""
     if not found or (last := found[-1]).end_s < end_s - _AT_END_S:
         return None
     name = _JOINS.get(last.name)

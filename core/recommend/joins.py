@@ -1,4 +1,4 @@
-"""From clips to a plan."""
+"""Building a plan from the features of clips."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -31,6 +31,8 @@ _MOVES = {
 
 @dataclass(frozen=True)
 class Recommendation:
+    """A recommended timeline, and the transitions that were decoded on the way to it."""
+
     timeline: Timeline
     decoded: tuple[str, ...]  # the transitions as they were before the refinement
 
@@ -44,12 +46,16 @@ def recommend_for(
     output: Output,
     pins: Mapping[int, Join] | None = None,
 ) -> Recommendation:
-    """The quick part, once the clips are read. `pins` are joins to keep and to work around."""
+    """Choose the transitions and their lengths for clips whose features are already extracted.
+
+    This is the fast part of recommending. `pins` maps indices to joins that are kept, and that the
+    other choices take into account.
+    """
     pins, names = pins or {}, model.manifest.classes
     fixed = {at: names.index(pin.name) if pin.name in names else None for at, pin in pins.items()}
-    style, pull = settings.steering, min(1, settings.strength)
+    style, style_weight = settings.steering, min(1, settings.strength)
     cuts = (
-        place_cuts(features, pull * style.cut_share, pins)
+        place_cuts(features, style_weight * style.cut_share, pins)
         if isinstance(style, LearnedStyle)
         else set()
     )
@@ -70,9 +76,11 @@ def recommend_for(
         elif at in pins:
             join = pins[at]
         else:
-            usual = frames(_usual_seconds(name, style, pull))
-            room = frames(float(MAX_OVERLAP_FRACTION * min(shots[at].length, shots[at + 1].length)))
-            join = Join(name, min(usual, room), usual if room < usual else None)
+            usual = frames(_usual_seconds(name, style, style_weight))
+            longest = frames(
+                float(MAX_OVERLAP_FRACTION * min(shots[at].length, shots[at + 1].length))
+            )
+            join = Join(name, min(usual, longest), usual if longest < usual else None)
         ranked = tuple(Alternative(names[kind], round(p, 4)) for kind, p in choices.ranked[at])
         measured = describe_join(features[at].tail, features[at + 1].head)
         joins.append(replace(join, pinned=at in pins, measured=measured, alternatives=ranked))
@@ -83,13 +91,15 @@ def recommend_for(
     return Recommendation(build_timeline(plan, whole), _names(decoded, names))
 
 
-def _usual_seconds(name: str, style: AnyStyle | None, pull: float) -> float:
-    """`pull` runs from 0, for the transition's own length, to 1, for the style's."""
+def _usual_seconds(name: str, style: AnyStyle | None, style_weight: float) -> float:
+    """Return a transition's length, from its default at `style_weight` 0 to the style's at 1."""
     own = TRANSITIONS[name].duration_s
     if isinstance(style, LearnedStyle):
-        habit = style.transitions.get(name)
-        return float(own * ((habit.duration_s or own) / own) ** pull) if habit else own
-    return float(min(_LONGEST_S, max(_SHORTEST_S, own * (style.pace if style else 1) ** pull)))
+        usage = style.transitions.get(name)
+        return float(own * ((usage.duration_s or own) / own) ** style_weight) if usage else own
+    return float(
+        min(_LONGEST_S, max(_SHORTEST_S, own * (style.pace if style else 1) ** style_weight))
+    )
 
 
 def _names(choices: Choices, names: Sequence[str]) -> tuple[str, ...]:
@@ -97,7 +107,10 @@ def _names(choices: Choices, names: Sequence[str]) -> tuple[str, ...]:
 
 
 def place_cuts(features: Sequence[Features], share: float, pinned: Collection[int]) -> set[int]:
-    """`share` of the free joins. Transitions are spread out, each where the look changes most."""
+    """Choose `share` of the unpinned joins to be cuts.
+
+    The remaining transitions are spread out, each where the appearance changes most.
+    """
     free = [join for join in range(len(features) - 1) if join not in pinned]
     n_transitions = round((1 - share) * len(free))
 
@@ -109,7 +122,10 @@ def place_cuts(features: Sequence[Features], share: float, pinned: Collection[in
 
 
 def describe_join(tail: Measures, head: Measures) -> tuple[str, ...]:
-    """As in the transitions' names, a pan is named for the way the picture moves on screen."""
+    """Describe in words what was measured on the two sides of a join.
+
+    As in the transitions' names, a pan is named for the way the picture moves on screen.
+    """
     notes = []
     if tail.move and tail.move == head.move:
         notes.append(f"both shots {_MOVES[tail.move]}")

@@ -1,4 +1,4 @@
-"""Recommending in one call. The arguments and clips are checked before any long work."""
+"""The public `recommend` function, which checks its arguments and clips before any slow work."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -46,13 +46,37 @@ def recommend(
     model: str | Path | None = None,
     progress: Progress | None = None,
 ) -> Plan:
-    """Choose a transition for each join of `clips`, which are in order.
+    """Choose a transition for each join between clips. The same input always gives the same plan.
 
-    `style` is a name, or the path of a style file. The same input always gives the same plan.
-    `length_s` keeps the best moment of each clip, and `music` moves the joins onto its beats.
+    Args:
+        clips: At least two videos or photos, in order. Give a `Clip` to use only part of a file.
+        style: The name of a style, or the path of a style file. With None, the model is not
+            steered.
+        strength: How much the style counts against what suits the footage, from 0 to 10.
+        variety: How much repeats are avoided, from 0 (any repeat is allowed) to 1 (none within
+            seven joins).
+        preset: "default", or "paper" for the paper's much slower 5,000 steps of steering, which
+            ignores `variety`.
+        method: "vtrans4style", or "autotransition" for the baseline, which takes no style.
+        size: The video's (width, height), in even numbers of pixels. Defaults to that of the clips.
+        shape: "16:9", "9:16" or "1:1", at the clips' resolution. It cannot be given with `size`.
+        fps: The frame rate, such as 30 or "30000/1001". Defaults to that of the clips.
+        length_s: The video's length in seconds, reached by keeping the best moment of each clip. By
+            default, the clips are kept whole.
+        scorer: The folder of a scorer from `vtrans4style train-scorer`, which picks the moments for
+            `length_s`. Defaults to the built-in scorer.
+        music: A track to lay under the edit. If it has a clear beat, the joins move onto beats.
+        gesture_effects: Draw an effect on each gesture that a person makes.
+        gesture_joins: Let a gesture at the end of a clip choose the transition after it.
+        model: The folder of a trained model. Defaults to the starter model.
+        progress: Called with the amount of work done and the total. Each slow stage counts from the
+            start again.
+
+    Returns:
+        A plan that can be edited, saved, rendered or exported.
 
     Raises:
-        Error: if an argument, a clip or the model cannot be used.
+        Error: if an argument, a clip, the music or the model cannot be used.
     """
     if isinstance(clips, str | Path):
         clips = [clips]
@@ -89,9 +113,9 @@ def recommend(
     if gesture_effects or gesture_joins:
         from core.recommend.gesture_effects import apply_gestures
 
-        staged = apply_gestures(chosen, shots, untrimmed, cache, progress)
-        chosen = [each.clip for each in staged] if gesture_effects else chosen
-        pins = {n: each.join for n, each in enumerate(staged[:-1]) if gesture_joins and each.join}
+        analysed = apply_gestures(chosen, shots, untrimmed, cache, progress)
+        chosen = [each.clip for each in analysed] if gesture_effects else chosen
+        pins = {n: each.join for n, each in enumerate(analysed[:-1]) if gesture_joins and each.join}
     found = recommend_for(chosen, shots, features, loaded, settings, output, pins)
     return timing.apply(found.timeline, trim_ranges).plan
 

@@ -1,4 +1,4 @@
-"""Restyling in one call."""
+"""Replacing the transitions of a finished video."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -39,16 +39,28 @@ def restyle(
     model: str | Path | None = None,
     progress: Progress | None = None,
 ) -> Plan:
-    """A plan that joins a finished video's shots anew, without its old transitions.
+    """Split a finished video into its shots, and recommend new transitions between them.
 
-    With `keep_length`, the video lasts as long as it did and its sound runs on untouched.
-    Otherwise the shots close up, and their sound is crossfaded.
+    Args:
+        video: The finished video.
+        style: The name of a style, or the path of a style file. With None, the model is not
+            steered.
+        strength: How much the style counts against what suits the footage, from 0 to 10.
+        variety: How much repeats are avoided, from 0 (any repeat is allowed) to 1 (none within
+            seven joins).
+        keep_length: Keep the video's length, and leave its sound untouched. Otherwise the shots
+            close up, and their sound is crossfaded.
+        model: The folder of a trained model. Defaults to the starter model.
+        progress: Called with the number of frames searched for joins and the number to search.
+
+    Returns:
+        A plan whose clips are the video's shots, without the frames of the old transitions.
 
     Raises:
         Error: if an argument, the video or the model cannot be used, or the video is one shot.
     """
     path, cache = Path(video), Cache.default()
-    # Bad options are refused before the video is watched.
+    # Bad options are refused before the video is decoded.
     Settings(find_style(style, read_manifest(Path(model or STARTER))), strength, variety)
     joins = detect(path, model=model, progress=progress)
     clips = split_into_shots(path, probe(path, cache), joins)
@@ -59,7 +71,7 @@ def restyle(
 
 
 def split_into_shots(name: Path, source: Source, joins: Sequence[Detection]) -> list[Clip]:
-    """The shots of a video, as clips called `name` that follow each other without a gap."""
+    """Return a video's shots as clips with the path `name`, with no gaps between them."""
     fps = native_fps(source)
     count = round(source.duration * fps)
     pictures, first = [], 0
@@ -71,11 +83,11 @@ def split_into_shots(name: Path, source: Source, joins: Sequence[Detection]) -> 
     pictures = [frames for frames in (*pictures, range(first, count)) if frames]
     if len(pictures) < 2:
         raise MediaError(source.path, "has no cut or transition, so there is nothing to restyle")
-    meets = [(a.stop + b.start) // 2 for a, b in pairwise(pictures)]
+    boundaries = [(a.stop + b.start) // 2 for a, b in pairwise(pictures)]
     seconds = partial(to_seconds, fps=fps)
     return [
         Clip(name, seconds(start), seconds(end), seconds(shown.start), seconds(shown.stop))
-        for start, end, shown in zip([0, *meets], [*meets, count], pictures, strict=True)
+        for start, end, shown in zip([0, *boundaries], [*boundaries, count], pictures, strict=True)
     ]
 
 
@@ -88,7 +100,7 @@ def fit_to_gaps(timeline: Timeline) -> Timeline:
                 join = Join(
                     CUT, None, join.shortened_from_s, False, join.measured, join.alternatives
                 )
-            elif _meet(before, after):
+            elif _are_adjacent(before, after):
                 gap = trim_to_pictures(after).start_s - (trim_to_pictures(before).end_s or 0)
                 least = to_seconds(
                     round(min(_COVER * gap, _LONGEST_S) * timeline.fps), timeline.fps
@@ -99,11 +111,11 @@ def fit_to_gaps(timeline: Timeline) -> Timeline:
 
 
 def overlap_shots(timeline: Timeline) -> Timeline:
-    """Where two clips meet in their file, lengthen them by as much as their transition takes."""
+    """Extend clips that are adjacent in their file by the length of the transition between them."""
     clips, fps = list(timeline.plan.clips), timeline.fps
     for at, overlap in enumerate(timeline.overlaps):
         before, after = clips[at : at + 2]
-        if _meet(*timeline.plan.clips[at : at + 2]):
+        if _are_adjacent(*timeline.plan.clips[at : at + 2]):
             middle = round(after.start_s * fps)
             clips[at] = replace(before, end_s=to_seconds(middle + overlap - overlap // 2, fps))
             clips[at + 1] = replace(after, start_s=to_seconds(middle - overlap // 2, fps))
@@ -112,7 +124,7 @@ def overlap_shots(timeline: Timeline) -> Timeline:
 
 
 def abut_shots(timeline: Timeline) -> Plan:
-    """The opposite of `unbroken`, so that a saved plan's transitions can be changed again."""
+    """Undo `overlap_shots`, so that a saved plan's transitions can be changed again."""
     clips, fps = list(timeline.plan.clips), timeline.fps
     for at, overlap in enumerate(timeline.overlaps):
         before, after = clips[at : at + 2]
@@ -125,7 +137,7 @@ def abut_shots(timeline: Timeline) -> Plan:
     return replace(timeline.plan, clips=tuple(clips))
 
 
-def _meet(before: Clip, after: Clip) -> bool:
-    """Whether they are neighbouring shots of one video, as `split` made them."""
+def _are_adjacent(before: Clip, after: Clip) -> bool:
+    """Return whether two clips are adjacent shots of one video, as from `split_into_shots`."""
     shots = before.path == after.path and None not in (before.picture_end_s, after.picture_start_s)
     return shots and abs((before.end_s or 0) - after.start_s) < 1e-4

@@ -12,8 +12,8 @@ from core.model.inference import Model, padded, window, window_start
 from core.model.styles import LearnedStyle
 from core.recommend.settings import PRESETS, Preset, Settings
 
-_UNFIT = 0.15  # of the median probability; below this the network has ruled a class out
-_SURE = 0.7  # a probability above which the footage calls for one class
+_RULED_OUT = 0.15  # of the median probability; below this the network has ruled a class out
+_CONFIDENT = 0.7  # a probability above which the footage calls for one class
 _LISTED = 5  # alternatives
 _STYLE_WEIGHT = 10.0
 _TEMPERATURE = 0.15  # turns utilities, which are on the scale of a cosine, into shares
@@ -23,29 +23,31 @@ _SPAN = 7  # joins
 
 @dataclass(frozen=True)
 class Choices:
+    """The class that was chosen for each join, and the ranked alternatives."""
+
     classes: tuple[int | None, ...]  # None for a pinned cut
     ranked: tuple[tuple[tuple[int, float], ...], ...]  # each join's classes and scores, best first
 
 
 @dataclass(frozen=True)
-class _View:
-    """What the network makes of one join. Each array has an entry for each class."""
+class _Prediction:
+    """The network's predictions for one join. Each array has an entry for each class."""
 
     fit: Array  # cosine to h_decode, unsteered
     steered: Array
-    unfit: Array
-    sure: Array
+    ruled_out: Array
+    confident: Array
 
 
 def shortlist(candidates: Sequence[int], utility: Array) -> tuple[tuple[int, float], ...]:
-    """The best few classes, each with its share of the preference among them."""
+    """Return the best few classes, each with its softmax probability among them."""
     shares = np.exp((utility - utility.max()) / _TEMPERATURE)
     order = np.argsort(-utility.round(9), kind="stable")[:_LISTED]
     return tuple((candidates[i], float(shares[i] / shares[order].sum())) for i in order)
 
 
 class Search:
-    """Call `decode`, and then `refine` for the last step of the method."""
+    """The search for an edit's transitions. Call `decode`, and then `refine`."""
 
     def __init__(
         self,
@@ -65,14 +67,16 @@ class Search:
         own = (
             style.transitions if isinstance(style, LearnedStyle) and settings.strength >= 1 else ()
         )
-        self._foreign = np.array([bool(own) and name not in own for name in model.manifest.classes])
+        self._outside_style = np.array(
+            [bool(own) and name not in own for name in model.manifest.classes]
+        )
         self._features = features
         self._classes = [self._pins.get(join) for join in range(len(features) - 1)]
-        self._views: list[_View] = []
+        self._predictions: list[_Prediction] = []
         self._ranked: list[tuple[tuple[int, float], ...]] = []
 
     def decode(self) -> Choices:
-        """Choose join by join. An edit too long for the network is read in sliding windows."""
+        """Choose the joins in order, in sliding windows if the edit is too long for one."""
         model, width = self._model, self._model.manifest.dimensions.max_clips
         first = None
         for join in range(len(self._classes)):
@@ -83,62 +87,77 @@ class Search:
                 steered_z = z
             history = padded(self._embed(self._classes[first:join]), width - 2)
             where = history, inputs[-1], np.eye(width - 1, dtype=np.float32)[join - first]
-            fit, odds = model.graphs.decode(z, *where)
+            fit, probabilities = model.graphs.decode(z, *where)
             styled = fit
             if self._style is not None:
-                steering = self._others(join), self._style, self._preset, self._settings.strength
+                steering = (
+                    self._sum_of_others(join),
+                    self._style,
+                    self._preset,
+                    self._settings.strength,
+                )
                 steered_z = steer(model, hidden, steered_z, where, *steering)
                 styled, _ = model.graphs.decode(steered_z, *where)
-            unfit, sure = odds < _UNFIT * np.median(odds), odds > _SURE
-            view = _View(self._embeddings @ fit, self._embeddings @ styled, unfit, sure)
-            self._views.append(view)
+            ruled_out, confident = (
+                probabilities < _RULED_OUT * np.median(probabilities),
+                probabilities > _CONFIDENT,
+            )
+            prediction = _Prediction(
+                self._embeddings @ fit, self._embeddings @ styled, ruled_out, confident
+            )
+            self._predictions.append(prediction)
             self._ranked.append(())
             candidates = self._candidates(join)
-            self._choose(join, candidates, view.steered[candidates])
+            self._choose(join, candidates, prediction.steered[candidates])
         return Choices(tuple(self._classes), tuple(self._ranked))
 
     def refine(self) -> Choices:
         """Swap among each join's K nearest classes until no swap helps.
 
-        The paper maximises the cosine to the style alone. A guarded preset adds each join's fit
-        to its footage, or any clips would get the same transitions.
+        The paper maximises the cosine to the style alone. A constrained preset adds each join's
+        fit to its footage, or any clips would get the same transitions.
         """
         changed = self._style is not None
         while changed and self._style is not None:
             before = list(self._classes)
-            for join, (view, current) in enumerate(zip(self._views, before, strict=True)):
+            for join, (prediction, current) in enumerate(
+                zip(self._predictions, before, strict=True)
+            ):
                 kept = [] if current is None else [current]  # first, so that it wins a tie
                 candidates = list(dict.fromkeys([*kept, *self._candidates(join)]))
-                sums = self._others(join) + self._embeddings[candidates].astype(float)
+                sums = self._sum_of_others(join) + self._embeddings[candidates].astype(float)
                 cosines = sums @ self._style / np.linalg.norm(sums, axis=1)
                 weight = _STYLE_WEIGHT * self._settings.strength
                 utility = (
-                    weight * len(before) * cosines + self._preset.guarded * view.fit[candidates]
+                    weight * len(before) * cosines
+                    + self._preset.constrained * prediction.fit[candidates]
                 )
                 self._choose(join, candidates, utility / (1 + weight))
             changed = before != self._classes
         return Choices(tuple(self._classes), tuple(self._ranked))
 
     def _candidates(self, join: int) -> list[int]:
-        view = self._views[join]
-        barred = np.zeros(len(view.fit))
-        if self._preset.guarded:
+        prediction = self._predictions[join]
+        penalty = np.zeros(len(prediction.fit))
+        if self._preset.constrained:
             variety = self._settings.variety
-            frequent, adjacent = overused(self._classes, join, variety, len(barred))
-            # A run of like moves may be continued; with no style, for as long as it lasts.
-            exempt = view.sure & (variety < 1)
+            frequent, adjacent = overused(self._classes, join, variety, len(penalty))
+            # A run of similar moves may be continued; with no style, for as long as it lasts.
+            exempt = prediction.confident & (variety < 1)
             frequent &= ~(exempt & (self._style is None))
-            barred = 4 * view.unfit + 2 * self._foreign + (frequent | adjacent & ~exempt)
-        order = np.lexsort((-view.steered, barred))[: self._preset.candidates]
-        return [int(kind) for kind in order if barred[kind] == barred.min()]
+            penalty = (
+                4 * prediction.ruled_out + 2 * self._outside_style + (frequent | adjacent & ~exempt)
+            )
+        order = np.lexsort((-prediction.steered, penalty))[: self._preset.candidates]
+        return [int(kind) for kind in order if penalty[kind] == penalty.min()]
 
     def _choose(self, join: int, candidates: list[int], utility: Array) -> None:
         self._ranked[join] = shortlist(candidates, utility)
         if join not in self._pins:
             self._classes[join] = self._ranked[join][0][0]
 
-    def _others(self, join: int) -> Array:
-        """The sum of the embeddings at every other decided join."""
+    def _sum_of_others(self, join: int) -> Array:
+        """Return the sum of the embeddings at every other decided join."""
         others = self._classes[:join] + self._classes[join + 1 :]
         total: Array = self._embed(others).sum(0, float)
         return total
@@ -151,7 +170,7 @@ class Search:
 def overused(
     classes: Sequence[int | None], join: int, variety: float, n_classes: int
 ) -> tuple[Array, Array]:
-    """Masks of the classes that `join` would use too often, and of those right beside it.
+    """Return masks of the classes that `join` would overuse, and of its neighbours' classes.
 
     None stands for a cut, or a join that is not decided yet.
     """
@@ -180,13 +199,14 @@ def steer(
     preset: Preset,
     strength: float,
 ) -> Array:
-    """A copy of z, moved so that the next join brings the video closer to `style`.
+    """Return a copy of z, moved so that the next join brings the video closer to `style`.
 
-    `hidden` is h_tfe, and `join` what the decoder takes beside z. `so_far` sums the embeddings of
-    the joins that are decided. Unlike in Eq. 7, those are constants, so that choices already made
-    cannot be bent, and the optimisation comes before the choice, so the first join is styled too.
+    `hidden` is h_tfe, and `join` holds the decoder's other inputs. `so_far` is the sum of the
+    embeddings of the decided joins. Unlike in Eq. 7, those are constants, so that earlier choices
+    cannot be altered, and the optimisation comes before the choice, so that the first join is
+    styled too.
     """
-    # One join is a smaller part of a longer history; this weight keeps its pull the same.
+    # One join is a smaller part of a longer history; this weight keeps its effect the same.
     weight = np.array([1 + np.linalg.norm(so_far) if preset.normalised else strength], np.float32)
     so_far = so_far.astype(np.float32)
     for _ in range(preset.steps):
@@ -198,6 +218,7 @@ def steer(
 
 
 def retrieve(model: Model, features: Sequence[Features]) -> Choices:
+    """Choose each join's class with AutoTransition, or raise ModelError if the model lacks it."""
     size, graph = model.manifest.autotransition, model.graphs.retrieve
     if not size or not graph:
         raise ModelError("this model was built without AutoTransition; train it again to add it")

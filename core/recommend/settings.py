@@ -1,4 +1,4 @@
-"""What a user can ask of a recommendation."""
+"""The settings of a recommendation, and the presets for steering."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -14,21 +14,25 @@ VTRANS4STYLE, AUTOTRANSITION = METHODS = "vtrans4style", "autotransition"
 
 @dataclass(frozen=True)
 class Preset:
+    """The hyperparameters of style steering and refinement."""
+
     steps: int  # of activation maximisation, for each join
     learning_rate: float
     normalised: bool  # each step has a set length, whatever the gradient's is
-    guarded: bool  # the choice must also suit the footage, and vary
+    constrained: bool  # the choice must also suit the footage, and vary
     candidates: int = 5  # K, of the refinement
 
 
 PRESETS = {
-    "default": Preset(steps=4, learning_rate=2.5, normalised=True, guarded=True, candidates=8),
-    "paper": Preset(steps=5000, learning_rate=0.1, normalised=False, guarded=False),
+    "default": Preset(steps=4, learning_rate=2.5, normalised=True, constrained=True, candidates=8),
+    "paper": Preset(steps=5000, learning_rate=0.1, normalised=False, constrained=False),
 }
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The user's options for a recommendation. Invalid values raise InputError."""
+
     style: "AnyStyle | None" = None
     strength: float = 1.0  # 0 leaves the model unsteered
     variety: float = 0.5  # 0 allows any repeat; 1 allows none within seven joins
@@ -37,7 +41,7 @@ class Settings:
 
     @property
     def steering(self) -> "AnyStyle | None":
-        """The style, if it has any strength."""
+        """The style to steer toward, or None if there is none or its strength is 0."""
         return self.style if self.strength else None
 
     def __post_init__(self) -> None:

@@ -33,21 +33,25 @@ _USUAL_OVERLAP_S = 0.7
 
 @dataclass(frozen=True)
 class Timing:
+    """The target length and the music that an edit is fitted to."""
+
     length_s: float | None = None
     music: Music | None = None
     track: Track | None = None
-    pulse: BeatGrid | None = None
+    beat_grid: BeatGrid | None = None
 
     @property
     def trims(self) -> bool:
-        return self.length_s is not None or self.pulse is not None
+        """Whether applying it may change the clips' lengths."""
+        return self.length_s is not None or self.beat_grid is not None
 
     def apply(self, timeline: Timeline, trim_ranges: Sequence[TrimRange]) -> Timeline:
+        """Add the music to a timeline, and fit the timeline to the length and the beats."""
         timeline = replace(
             timeline, plan=replace(timeline.plan, music=self.music), track=self.track
         )
         return (
-            fit_timeline(timeline, trim_ranges, self.length_s, self.pulse)
+            fit_timeline(timeline, trim_ranges, self.length_s, self.beat_grid)
             if self.trims
             else timeline
         )
@@ -59,13 +63,19 @@ class Timing:
         trim_ranges: Sequence[TrimRange],
         output: Output,
     ) -> Timeline:
-        """Its shots end within a few frames of where they will, whatever the transitions are."""
+        """Build a fitted timeline with placeholder transitions.
+
+        Its shots end within a few frames of where they finally will, whatever the transitions are.
+        """
         plan = Plan(tuple(clips), (_PLACEHOLDER,) * (len(clips) - 1), None, output)
         return self.apply(build_timeline(plan, shots), trim_ranges)
 
 
 def with_music_features(features: Sequence[Features], timeline: Timeline) -> list[Features]:
-    """With the track in place of the clips' sound, since edited videos are what a model heard."""
+    """Replace each clip's audio features with those of the music at its joins.
+
+    Models are trained on finished videos, whose soundtrack is mostly music.
+    """
     if not (track := timeline.track):
         return list(features)
 
@@ -75,23 +85,26 @@ def with_music_features(features: Sequence[Features], timeline: Timeline) -> lis
         )
         return Shot(track.source, start, min(SPECTROGRAM_S, track.source.duration))
 
-    heard = []
+    replaced = []
     for at, each in enumerate(features):
         first, (head, tail) = timeline.starts[at], timeline.edges(at)
         start, end = (n / timeline.fps for n in (first + head, first + timeline.lengths[at] - tail))
         edges = edge(start), edge(max(start, end - SPECTROGRAM_S))
-        heard.append(each._replace(sound=np.stack([edge_spectrograms(shot)[0] for shot in edges])))
-    return heard
+        replaced.append(
+            each._replace(sound=np.stack([edge_spectrograms(shot)[0] for shot in edges]))
+        )
+    return replaced
 
 
 def check_length(length_s: float, n_clips: int) -> None:
+    """Raise InputError if `length_s` is too short for this many clips, or too long."""
     if not MIN_SHARE_S * n_clips <= length_s <= MAX_SECONDS:
         least = MIN_SHARE_S * n_clips
         raise InputError(f"the length of {n_clips} clips must be from {least:g} to {MAX_SECONDS} s")
 
 
 def equal_shares(total: float, most: Sequence[float]) -> list[float]:
-    """Equal parts, except that none is past its most."""
+    """Divide `total` into equal parts, except that no part exceeds its limit in `most`."""
     level = total / len(most)
     for given, cap in enumerate(sorted(most), 1):
         if cap < level and given < len(most):
@@ -104,29 +117,36 @@ def fit_timeline(
     timeline: Timeline,
     trim_ranges: Sequence[TrimRange],
     length_s: float | None,
-    pulse: BeatGrid | None,
+    beat_grid: BeatGrid | None,
 ) -> Timeline:
-    """Raises InputError if the clips cannot fill `length_s`."""
+    """Trim a timeline's clips to a total length, and move its joins onto beats.
+
+    Raises:
+        InputError: if the clips cannot fill `length_s`.
+    """
     fps, joins = timeline.fps, timeline.plan.transitions
-    most = [max(1, math.floor((room.last - room.first) * fps + 0.01)) for room in trim_ranges]
+    most = [
+        max(1, math.floor((trim_range.last - trim_range.first) * fps + 0.01))
+        for trim_range in trim_ranges
+    ]
     overlaps, lengths = list(timeline.overlaps), list(timeline.lengths)
-    if pulse:
-        overlaps = [_in_tempo(*each, pulse, fps) for each in zip(joins, overlaps, strict=True)]
+    if beat_grid:
+        overlaps = [_in_tempo(*each, beat_grid, fps) for each in zip(joins, overlaps, strict=True)]
     wanted = overlaps
     if length_s is not None:
         lengths, overlaps = _to_length(round(length_s * fps), most, overlaps, fps)
-    if pulse and overlaps:
-        beats = pulse.until(float((sum(lengths) + 2 * len(lengths) * fps) / fps)) * float(fps)
-        reach = _REACH * pulse.period * float(fps)
+    if beat_grid and overlaps:
+        beats = beat_grid.until(float((sum(lengths) + 2 * len(lengths) * fps) / fps)) * float(fps)
+        reach = _REACH * beat_grid.period * float(fps)
         moved = _to_beats(beats, reach, lengths, most, overlaps, exact=length_s is not None)
         lengths, overlaps = moved or (lengths, overlaps)
 
     seconds = partial(to_seconds, fps=fps)
     clips, shots = [], []
-    for clip, shot, room, count in zip(
+    for clip, shot, trim_range, count in zip(
         timeline.plan.clips, timeline.shots, trim_ranges, lengths, strict=True
     ):
-        start = round(room.start(seconds(count)), 6)
+        start = round(trim_range.start(seconds(count)), 6)
         clips.append(replace(clip, start_s=start, end_s=start + seconds(count)))
         shots.append(replace(shot, start=Fraction(str(start)), length=count / fps))
     changed = []
@@ -141,38 +161,42 @@ def fit_timeline(
     return build_timeline(plan, shots, timeline.track)
 
 
-def off_beat(timeline: Timeline, pulse: BeatGrid) -> list[int]:
-    """The joins whose middles miss every beat."""
+def off_beat(timeline: Timeline, beat_grid: BeatGrid) -> list[int]:
+    """Return the indices of the joins whose middles are not on a beat."""
     middles = (np.array(timeline.starts[1:]) + np.array(timeline.overlaps) / 2) / float(
         timeline.fps
     )
-    beats = pulse.until(timeline.seconds)
+    beats = beat_grid.until(timeline.seconds)
     return [at for at, time in enumerate(middles) if np.abs(beats - time).min() > _ON_BEAT_S]
 
 
-def _in_tempo(join: Join, overlap: int, pulse: BeatGrid, fps: Fraction) -> int:
+def _in_tempo(join: Join, overlap: int, beat_grid: BeatGrid, fps: Fraction) -> int:
     if join.pinned or not overlap:
         return overlap
-    choices = [max(2, round(beats * pulse.period * fps)) for beats in _BEATS]
+    choices = [max(2, round(beats * beat_grid.period * fps)) for beats in _BEATS]
     return min(choices, key=lambda frames: abs(math.log(frames / overlap)))
 
 
 def _to_length(
     total: int, most: list[int], overlaps: list[int], fps: Fraction
 ) -> tuple[list[int], list[int]]:
-    """Transitions give way where the clips are too short for them, or for the length."""
+    """Return the clip lengths and overlaps, in frames, that make a video of `total` frames.
+
+    Transitions are shortened where the clips are too short for them, or for the total.
+    """
     while True:
         shares = equal_shares(total + sum(overlaps), most)
         lengths = np.diff([0, *np.round(np.cumsum(shares) + 1e-6)]).astype(int).tolist()
-        room = [
+        longest_overlaps = [
             max(1, int(MAX_OVERLAP_FRACTION * min(lengths[at : at + 2])))
             for at in range(len(overlaps))
         ]
         if sum(lengths) < total + sum(overlaps):
-            room = [
-                max(1, min(each, overlap - 1)) for each, overlap in zip(room, overlaps, strict=True)
+            longest_overlaps = [
+                max(1, min(each, overlap - 1))
+                for each, overlap in zip(longest_overlaps, overlaps, strict=True)
             ]
-        if overlaps == (overlaps := list(map(min, overlaps, room))):
+        if overlaps == (overlaps := list(map(min, overlaps, longest_overlaps))):
             break
     if (longest := sum(lengths) - sum(overlaps)) < total:
         raise InputError(
@@ -191,9 +215,11 @@ def _to_beats(
     *,
     exact: bool,
 ) -> tuple[list[int], list[int]] | None:
-    """`beats` are in frames from the video's start, so that no error is carried from join to join.
+    """Return the clip lengths and overlaps that centre each join on a beat.
 
-    A join that no beat is in reach of stays where it falls. None if the length would be lost.
+    `beats` are in frames from the video's start, so that no error builds up from join to join. A
+    join with no beat in reach stays where it falls. The result is None if the total length must be
+    `exact` and cannot be kept.
     """
     total = sum(wanted) - sum(overlaps)
     ends = list(accumulate(a - b for a, b in zip(wanted, [0, *overlaps], strict=True)))
@@ -204,13 +230,13 @@ def _to_beats(
         length, overlap = aim, max(0, min(usual, aim - head, wanted[at + 1] // 2))
         for trial in dict.fromkeys((usual, (usual + 1) // 2, min(usual, 2))):
             options = np.round(beats + trial / 2).astype(int) - start
-            fine = (options <= most[at]) & (options > head + trial) & (trial <= wanted[at + 1] / 2)
-            fine &= np.abs(options - aim) <= reach
+            fits = (options <= most[at]) & (options > head + trial) & (trial <= wanted[at + 1] / 2)
+            fits &= np.abs(options - aim) <= reach
             if exact:  # the clips after it must be able to fill what is left, and be seen
                 left = total - start - options + trial + sum(overlaps[at + 1 :])
-                fine &= (left <= sum(most[at + 1 :])) & (left > trial + 2 * sum(overlaps[at + 1 :]))
-            if fine.any():
-                length, overlap = int(options[fine][np.abs(options[fine] - aim).argmin()]), trial
+                fits &= (left <= sum(most[at + 1 :])) & (left > trial + 2 * sum(overlaps[at + 1 :]))
+            if fits.any():
+                length, overlap = int(options[fits][np.abs(options[fits] - aim).argmin()]), trial
                 break
         lengths.append(length)
         kept.append(overlap)
@@ -222,8 +248,11 @@ def _to_beats(
 def best_trim_ranges(
     shots: Sequence[Shot], scores: Sequence[Scores | None], length_s: float
 ) -> list[TrimRange]:
-    """Around each clip's best moment, given its share of the length."""
+    """Return a range centred on each clip's best moment, given its share of the length."""
     whole = list(map(TrimRange.of, shots))
     most = [s.longest_s if s else r.last - r.first for s, r in zip(scores, whole, strict=True)]
     shares = equal_shares(length_s + _USUAL_OVERLAP_S * (len(shots) - 1), most)
-    return [s.best(n) if s else room for s, n, room in zip(scores, shares, whole, strict=True)]
+    return [
+        s.best(n) if s else trim_range
+        for s, n, trim_range in zip(scores, shares, whole, strict=True)
+    ]

@@ -16,7 +16,10 @@ _SHARPNESS = 2  # how strongly a point is drawn to its nearest landmarks
 
 @dataclass(frozen=True)
 class EmbeddingMap:
-    """Places on the map are (..., xy). Classes and styles are in the manifest's order."""
+    """The 2D t-SNE positions of a model's embeddings, as (..., xy).
+
+    Classes and styles are in the manifest's order.
+    """
 
     examples: Array  # (classes, examples, xy)
     classes: Array
@@ -24,17 +27,18 @@ class EmbeddingMap:
     _landmarks: Array  # the unit vectors of the classes, and then of the styles
 
     def place(self, units: Array) -> Array:
-        """t-SNE cannot map new vectors, so they go between the landmarks most like them.
+        """Return map positions for new unit vectors.
 
+        t-SNE cannot map new vectors, so each is interpolated between the most similar landmarks.
         That is exact at a landmark, and approximate elsewhere.
         """
         weights = np.maximum(1 - units @ self._landmarks.T, 1e-6) ** -_SHARPNESS
-        places = np.vstack([self.classes, self.styles])
-        return np.asarray(weights @ places / weights.sum(-1, keepdims=True))
+        positions = np.vstack([self.classes, self.styles])
+        return np.asarray(weights @ positions / weights.sum(-1, keepdims=True))
 
 
 def fit_embedding_map(model: Model, cache: Cache) -> EmbeddingMap:
-    """Seeded, and fitted once for each model."""
+    """Fit a model's t-SNE map with a fixed seed. The result is cached."""
     examples = model.examples
     classes, styles = model.class_embeddings, model.style_embeddings
     vectors = np.vstack([classes, styles, *examples])
@@ -47,14 +51,17 @@ def fit_embedding_map(model: Model, cache: Cache) -> EmbeddingMap:
 
     saved = cache.remember((_EMBEDDING_MAP, model.manifest.weights_sha256), fit)
     ends = len(classes), len(classes) + len(styles)
-    class_places, style_places, rest = np.split(saved["places"], ends)
+    class_positions, style_positions, rest = np.split(saved["places"], ends)
     return EmbeddingMap(
-        rest.reshape(len(classes), -1, 2), class_places, style_places, vectors[: ends[1]]
+        rest.reshape(len(classes), -1, 2), class_positions, style_positions, vectors[: ends[1]]
     )
 
 
 def running_means(model: Model, names: Sequence[str]) -> tuple[list[int], Array]:
-    """The joins that have an embedding, and the unit mean of those up to each. Cuts have none."""
+    """Return the joins that have an embedding, and the normalised mean embedding up to each.
+
+    Cuts have no embedding.
+    """
     classes = model.manifest.classes
     joins = [join for join, name in enumerate(names) if name in classes]
     rows = model.class_embeddings[[classes.index(names[join]) for join in joins]]

@@ -107,10 +107,10 @@ def test_a_rest_in_the_music_neither_stretches_a_photo_nor_cuts_a_clip_short():
     ]
     shots = [Shot(source, Fraction(0), source.duration or Fraction(3)) for source in sources * 2]
     timeline = build_timeline(Plan([Clip(Path())] * 4, [Join("mix", 0.5)] * 3), shots)
-    pulse = BeatGrid((0.5, 3.5, *np.arange(20, 30, 0.5)), 0.5, 30)
-    fitted = fit_timeline(timeline, list(map(TrimRange.of, shots)), None, pulse)
+    beat_grid = BeatGrid((0.5, 3.5, *np.arange(20, 30, 0.5)), 0.5, 30)
+    fitted = fit_timeline(timeline, list(map(TrimRange.of, shots)), None, beat_grid)
     assert np.abs(np.subtract(fitted.lengths, timeline.lengths)).max() <= 30
-    assert off_beat(fitted, pulse) == [1, 2]
+    assert off_beat(fitted, beat_grid) == [1, 2]
 
 
 @given(
@@ -129,14 +129,14 @@ def test_a_fitted_edit_has_its_length_and_stays_in_its_rooms(seconds, period, sh
     plan = Plan(
         [Clip(Path(), 1)] * len(shots), [Join("mix")] * (len(shots) - 1), None, Output(fps=30)
     )
-    timeline, rooms = build_timeline(plan, shots), [TrimRange(1, 1 + s, 3) for s in seconds]
+    timeline, trim_ranges = build_timeline(plan, shots), [TrimRange(1, 1 + s, 3) for s in seconds]
     length = share and max(0.5 * len(shots), share * (timeline.seconds - 0.3))
-    pulse = BeatGrid(tuple(np.arange(100) * period), period, 100 * period) if on_beat else None
-    fitted = fit_timeline(timeline, rooms, length, pulse)
+    beat_grid = BeatGrid(tuple(np.arange(100) * period), period, 100 * period) if on_beat else None
+    fitted = fit_timeline(timeline, trim_ranges, length, beat_grid)
     assert not length or fitted.n_frames == round(30 * length)
-    for shot, room in zip(fitted.shots, rooms, strict=True):
+    for shot, room in zip(fitted.shots, trim_ranges, strict=True):
         assert room.first <= shot.start < shot.start + shot.length <= room.last + 0.034
-    if pulse and not length and min(seconds) > 2.5:
+    if beat_grid and not length and min(seconds) > 2.5:
         assert np.abs((middles(fitted) + period / 2) % period - period / 2).max() < 0.02
     with pytest.raises(InputError, match="at most"):
-        fit_timeline(timeline, rooms, sum(seconds) + 1, pulse)
+        fit_timeline(timeline, trim_ranges, sum(seconds) + 1, beat_grid)

@@ -126,10 +126,10 @@ def test_bad_options_are_named(options, message, clips):
 
 
 def test_the_map_keeps_classes_apart_and_places_a_path(model, cache):
-    atlas = fit_embedding_map(model, cache)
-    gaps = ((atlas.examples[:, :, None] - atlas.classes) ** 2).sum(-1)
+    embedding_map = fit_embedding_map(model, cache)
+    gaps = ((embedding_map.examples[:, :, None] - embedding_map.classes) ** 2).sum(-1)
     assert (range(30) == gaps.argmin(-1).T).mean() > 0.95
     joins, means = running_means(model, ["cut", "mix", "cube"])
     assert joins == [1, 2]
-    assert atlas.place(means)[0] == pytest.approx(atlas.classes[1], abs=0.01)
-    assert (fit_embedding_map(model, cache).styles == atlas.styles).all()
+    assert embedding_map.place(means)[0] == pytest.approx(embedding_map.classes[1], abs=0.01)
+    assert (fit_embedding_map(model, cache).styles == embedding_map.styles).all()

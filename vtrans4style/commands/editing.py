@@ -156,11 +156,11 @@ def _tell_tempo(plan: Plan, music: Path) -> None:
     from core.recommend.timing import off_beat
 
     timeline = open_timeline(plan, cache := Cache.default())
-    if not (pulse := timeline.track and track_beats(timeline.track, cache)):
+    if not (beat_grid := timeline.track and track_beats(timeline.track, cache)):
         return tell(f"{music}: has no clear beat, so the joins were not moved")
-    missed = ", ".join(str(at + 1) for at in off_beat(timeline, pulse))
+    missed = ", ".join(str(at + 1) for at in off_beat(timeline, beat_grid))
     note = f"; no beat was in reach of join {missed}" if missed else ""
-    return tell(f"{music}: {60 / pulse.period:.0f} beats a minute{note}")
+    return tell(f"{music}: {60 / beat_grid.period:.0f} beats a minute{note}")
 
 
 def _render(plan: Plan, options: Namespace) -> Plan:

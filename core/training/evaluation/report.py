@@ -55,7 +55,7 @@ def _styles(styles: dict[str, Any]) -> go.Figure:
 
 
 def _map(model: Model) -> go.Figure:
-    atlas, manifest = fit_embedding_map(model, Cache.default()), model.manifest
+    embedding_map, manifest = fit_embedding_map(model, Cache.default()), model.manifest
 
     def points(places: Any, **options: Any) -> dict[str, Any]:
         x, y = places.round(2).T.tolist()
@@ -63,14 +63,18 @@ def _map(model: Model) -> go.Figure:
 
     traces = [
         points(each, mode="markers", text=name, marker={"color": PALETTE[at % len(PALETTE)]})
-        for at, (name, each) in enumerate(zip(manifest.classes, atlas.examples, strict=True))
+        for at, (name, each) in enumerate(
+            zip(manifest.classes, embedding_map.examples, strict=True)
+        )
     ]
     above = {"textposition": "top center", "mode": "markers+text"}
-    traces.append(points(atlas.classes, text=manifest.classes, marker={"color": GREY}, **above))
+    traces.append(
+        points(embedding_map.classes, text=manifest.classes, marker={"color": GREY}, **above)
+    )
     star = {"symbol": "star", "size": 16, "color": PINK}
     names = escape_labels([style.name for style in manifest.styles])
     below = above | {"textposition": "bottom center", "textfont": {"color": PINK, "weight": 600}}
-    traces.append(points(atlas.styles, text=names, marker=star, **below))
+    traces.append(points(embedding_map.styles, text=names, marker=star, **below))
     hidden = {"visible": False}
     title = "t-SNE of the MLN's embeddings: training examples, classes and styles"
     return chart(title, traces, xaxis=hidden, yaxis=hidden, showlegend=False, height=640)
