@@ -26,7 +26,7 @@ def train(store: Store, output: Path, options: Options) -> tuple[Manifest | None
     with store.reading() as db:
         previous = next(iter(trained_models(db, store.folder)), None)
 
-    if not corpus.side(TEST):
+    if not corpus.split(TEST):
         print(f"This model will get no scores: {HOW_TO_TEST}.", file=sys.stderr)
 
     from core.training.train import train_model

@@ -16,7 +16,7 @@ from benchmarks.measure import table
 from core.analysis.gestures.features import WINDOW, arm_features, body_size, resampled
 from core.common.arrays import Array
 from core.networks.ts_lstm import TSLSTM, IntensiveTSLSTM, PlainLSTM
-from core.training.gestures.recordings import Recording, project, read_recordings, varied
+from core.training.gestures.recordings import Recording, augment, project, read_recordings
 from core.training.loop import Run
 from core.training.presets import Schedule
 
@@ -45,7 +45,7 @@ def window(recording: Recording, random: np.random.Generator | None = None) -> A
         2 * np.pi * along
     )
     start, end = random.normal((0, 1), 0.07)
-    seen = varied(resampled(recording.xyz, (start + along * (end - start)) * last), random, 30)
+    seen = augment(resampled(recording.xyz, (start + along * (end - start)) * last), random, 30)
     return np.asarray(seen + random.normal(0, 0.003, seen.shape))
 
 

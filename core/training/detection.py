@@ -1,4 +1,4 @@
-"""Training the two parts of a detector."""
+"""Training the detector's boundary scorer and transition classifier."""
 
 import math
 from collections.abc import Sequence
@@ -19,27 +19,27 @@ _WEIGHTS = 4.0, 1.0  # of cuts and of transitions: a cut is one frame, and a tra
 def train_scorer(
     scorer: BoundaryScorer, records: Sequence[Array], schedule: Schedule, run: Run
 ) -> None:
-    """Each record has `cues` and `labels`. They may be memory-mapped."""
+    """Train the boundary scorer on records of `cues` and `labels`, which may be memory-mapped."""
     device = next(scorer.parameters()).device
-    halved = device.type == "cpu" and has_fast_bfloat16()
+    use_bfloat16 = device.type == "cpu" and has_fast_bfloat16()
 
     def loss(rows: Tensor) -> Tensor:
         cues, labels = (
             torch.from_numpy(np.stack([records[row][field] for row in rows.tolist()])).to(device)
             for field in ("cues", "labels")
         )
-        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
-            logits = scorer(_vary(cues)).float()
+        with torch.autocast(device.type, torch.bfloat16, enabled=use_bfloat16):
+            logits = scorer(_augment(cues)).float()
         weights = logits.new_tensor(_WEIGHTS)[:, None]
         return binary_cross_entropy_with_logits(logits, labels.float(), weights)
 
     run.fit("scorer", scorer, schedule, (loss, len(records)))
 
 
-def train_namer(
+def train_classifier(
     detector: DetectorNetwork, records: Sequence[Array], schedule: Schedule, run: Run
 ) -> None:
-    """`records` are batches with `frames` and `kind`. The backbone stays as it is."""
+    """Train the classifier on batches with `frames` and `kind`. The backbone stays frozen."""
     device = next(detector.parameters()).device
     parts = (b["frames"][at : at + 32] for b in records for at in range(0, len(b), 32))
     features = torch.from_numpy(np.concatenate(list(map(detector.backbone.embed_frames, parts))))
@@ -51,8 +51,8 @@ def train_namer(
     run.fit("namer", detector.namer, schedule, (loss, len(kinds)))
 
 
-def _vary(cues: Tensor) -> Tensor:
-    """Turn, recolour and sometimes invert each stretch, so that its footage cannot be learned."""
+def _augment(cues: Tensor) -> Tensor:
+    """Flip, recolour and sometimes invert each sequence, so that its footage is not memorised."""
     cues = cues.flip([axis for axis in (-1, -2) if torch.rand(()) < 0.5]).float() - 128
     if torch.rand(()) < 0.5:
         cues = cues.transpose(-1, -2)
@@ -65,5 +65,8 @@ def _vary(cues: Tensor) -> Tensor:
 
 
 def has_fast_bfloat16() -> bool:
-    """A processor with instructions for it is two or three times as fast. Others emulate it."""
+    """Return whether the CPU has bfloat16 instructions.
+
+    They make training two or three times as fast. Other processors emulate them.
+    """
     return torch.cpu._is_avx512_bf16_supported()

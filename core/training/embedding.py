@@ -1,4 +1,4 @@
-"""Stage one: train the multitask network, and take the embeddings from it."""
+"""The first stage of training: the multitask network, and the embeddings that come from it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,14 +16,14 @@ from core.training.loop import Loss, Run
 from core.training.losses import multitask_loss
 from core.training.presets import Schedule
 
-LEAST_EXAMPLES = 16  # of each class; a corpus with fewer is topped up
+MIN_EXAMPLES = 16  # of each class; a corpus with fewer is topped up
 _MOST_PER_GROUP = 300  # examples of a class or a style that its embedding is the mean of
 _PIXELS = 16 * 48**2  # a frame, summed over one batch
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Transitions as they look in a finished video."""
+    """Labelled transitions, as they look in a finished video."""
 
     frames: Sequence[Array]  # each uint8 (16, side, side, RGB); they may be read on demand
     classes: Tensor
@@ -45,7 +45,7 @@ def train_mln(
     *,
     anchored: bool = False,
 ) -> None:
-    """If `anchored`, each class is also held near the embedding that the model has for it."""
+    """Train the MLN. If `anchored`, also keep each class near its current embedding."""
 
     def on(examples: Examples) -> tuple[Loss, int]:
         def loss(rows: Tensor) -> Tensor:
@@ -62,29 +62,29 @@ def train_mln(
     run.fit("embedding", model.mln, schedule, on(train), on(validation) if validation else None)
 
 
-def take_embeddings(model: VTrans4Style, examples: Examples) -> None:
+def set_embeddings(model: VTrans4Style, examples: Examples) -> None:
     """Set the embedding of every class, and of each style that has an example."""
     names = model.manifest.classes
     if missing := [name for index, name in enumerate(names) if index not in examples.classes]:
         raise ModelError(f"there is no training example of {', '.join(missing)}")
     for index in range(len(names)):
-        units = predict(model, examples, _some(examples.classes == index))[1]
+        units = predict(model, examples, _sample_rows(examples.classes == index))[1]
         model.class_embeddings[index] = prototype(units)
         model.examples[index] = units[torch.linspace(0, len(units) - 1, EXAMPLES_PER_CLASS).long()]
     for index in range(len(model.manifest.styles)):
-        if len(rows := _some(examples.styles == index, 10 * _MOST_PER_GROUP)):
+        if len(rows := _sample_rows(examples.styles == index, 10 * _MOST_PER_GROUP)):
             model.style_embeddings[index] = prototype(predict(model, examples, rows)[1])
 
 
 def classifier_embeddings(
     model: VTrans4Style, examples: Examples, schedule: Schedule, run: Run
 ) -> Tensor:
-    """AutoTransition's class embeddings: from a classifier that is told nothing of styles.
+    """Train a classifier without style labels, and return AutoTransition's class embeddings.
 
     It reads the MLN's backbone, so that the two methods are compared on the same features.
     """
     count, backbone = len(model.manifest.classes), model.mln.backbone
-    rows = torch.cat([_some(examples.classes == index) for index in range(count)])
+    rows = torch.cat([_sample_rows(examples.classes == index) for index in range(count)])
     features = predict(model, examples, rows)[0].to(model.device)
     classes = examples.classes[rows].to(model.device)
     torch.manual_seed(run.seed)
@@ -101,7 +101,7 @@ def classifier_embeddings(
 
 
 def score_embeddings(model: VTrans4Style, examples: Examples) -> dict[str, float]:
-    """How often each head names its label."""
+    """Return the recall of the transition head and of the style head."""
     _, _, class_logits, style_logits = predict(model, examples, torch.arange(len(examples)))
     hits = class_logits.argsort(1, descending=True) == examples.classes[:, None]
     labelled = examples.styles >= 0
@@ -117,7 +117,7 @@ def score_embeddings(model: VTrans4Style, examples: Examples) -> dict[str, float
 
 @torch.no_grad()
 def predict(model: VTrans4Style, examples: Examples, rows: Tensor) -> list[Tensor]:
-    """The backbone's features, the unit vectors, the class logits and the style logits."""
+    """Return the backbone's features, unit vectors, class logits and style logits for `rows`."""
     outputs: list[Tensor] = []
     step = max(1, _PIXELS // model.mln.backbone.side**2)
     for start in range(0, len(rows), step):
@@ -130,6 +130,7 @@ def predict(model: VTrans4Style, examples: Examples, rows: Tensor) -> list[Tenso
     return outputs
 
 
-def _some(chosen: Tensor, most: int = _MOST_PER_GROUP) -> Tensor:
+def _sample_rows(chosen: Tensor, most: int = _MOST_PER_GROUP) -> Tensor:
+    """Return the indices of at most `most` True entries, evenly spaced."""
     rows = chosen.nonzero()[:, 0]
     return rows[torch.linspace(0, len(rows) - 1, most).long()] if len(rows) > most else rows

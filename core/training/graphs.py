@@ -42,7 +42,7 @@ from core.networks.vtrans4style import VTrans4Style, load_networks, save_model
 from core.training.tracing import Step, trace
 
 # What `train` gives a model by default, and with --sound. These open without graphs of their own.
-_TRAINED_SENSES = ("look",), ("look", "sound")
+_TRAINED_MODALITIES = ("look",), ("look", "sound")
 
 
 class _RandomInputs:
@@ -123,9 +123,9 @@ def shipped_steps(seed: int = 0) -> Iterator[Step]:
     """Yield the steps of the starter, of the usual trained models, and of the other networks."""
     yield from steps_in(STARTER, seed)
     with tempfile.TemporaryDirectory() as scratch:
-        for senses in _TRAINED_SENSES:
-            manifest = replace(read_manifest(STARTER), senses=senses)
-            save_model(VTrans4Style(manifest), folder := Path(scratch, "-".join(senses)))
+        for modalities in _TRAINED_MODALITIES:
+            manifest = replace(read_manifest(STARTER), senses=modalities)
+            save_model(VTrans4Style(manifest), folder := Path(scratch, "-".join(modalities)))
             yield from steps_in(folder, seed)
         save_scorer(ViViT(), Path(scratch), {})
         yield from steps_in(Path(scratch), seed)

@@ -1,4 +1,4 @@
-"""The one training loop. Under `torchrun`, Accelerate shares its work between the processes."""
+"""The training loop of every network. Under `torchrun`, Accelerate distributes its work."""
 
 import hashlib
 import math
@@ -29,7 +29,10 @@ Curves = dict[str, list[float]]  # of the loss by epoch, in `train` and in `vali
 
 
 def work_folder(inputs: object) -> Path:
-    """The same for the same inputs, so that an interrupted run finds what it had done."""
+    """Return the checkpoint folder for these inputs, and delete abandoned ones.
+
+    The same inputs give the same folder, so that an interrupted run can resume.
+    """
     root = home() / "training"
     wanted = root / hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
     for folder in root.glob("*"):
@@ -40,7 +43,7 @@ def work_folder(inputs: object) -> Path:
 
 
 class _Objective(nn.Module):
-    """Gradients are shared only for what is computed inside a module's `forward`."""
+    """A loss wrapped as a module, since gradients are synchronised only through `forward`."""
 
     def __init__(self, network: nn.Module, loss: Loss) -> None:
         super().__init__()
@@ -50,7 +53,7 @@ class _Objective(nn.Module):
 
 @dataclass(frozen=True)
 class Run:
-    """Several stages of training. Their checkpoints in `folder` let a killed run carry on."""
+    """A training run of several stages. Checkpoints in `folder` let it resume after a stop."""
 
     folder: Path
     seed: int = 0
@@ -64,7 +67,7 @@ class Run:
         unused = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
         return Accelerator(cpu=not torch.cuda.is_available(), kwargs_handlers=[unused])
 
-    def share(self, label: str, work: Callable[[T], object], items: Sequence[T]) -> None:
+    def distribute(self, label: str, work: Callable[[T], object], items: Sequence[T]) -> None:
         """Do `work`, which leaves its results on disk, once for each item across all processes."""
         mine = items[self.accelerator.process_index :: self.accelerator.num_processes]
         with self._bar(label, len(mine)) as bar:
@@ -89,7 +92,7 @@ class Run:
             train,
             self.folder / f"{stage}.pt",
         )
-        schedule = schedule.suited(count)
+        schedule = schedule.scaled_for(count)
         trainable = [each for each in network.parameters() if each.requires_grad]
         optimiser = torch.optim.AdamW(trainable, weight_decay=schedule.weight_decay, fused=True)
         curves: Curves = {"train": [], "validation": []}
@@ -133,11 +136,11 @@ class Run:
         self.curves[stage] = curves
 
     def _part(self, rows: Tensor) -> Tensor:
-        """This process's share of a batch. It is never empty, since every process takes a step."""
+        """Return this process's part of a batch. It is never empty, since all must take a step."""
         return rows[self.accelerator.process_index % len(rows) :: self.accelerator.num_processes]
 
     def _mean(self, value: float) -> float:
-        """Over the processes, so that they all decide alike when to stop."""
+        """Average a value over the processes, so that they all stop at the same epoch."""
         shared = self.accelerator.reduce(
             torch.tensor(value, device=self.accelerator.device), "mean"
         )

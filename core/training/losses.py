@@ -11,14 +11,17 @@ _RETRIEVAL_MARGIN = 0.3
 def multitask_loss(
     class_logits: Tensor, style_logits: Tensor, classes: Tensor, styles: Tensor
 ) -> Tensor:
-    """Eq. 13: only rows with a style label train the style head. With none, that term is 0."""
+    """Return the sum of the class and style cross-entropies (Eq. 13).
+
+    Only rows with a style label train the style head. With none, that term is 0.
+    """
     style_sum = cross_entropy(style_logits, styles, ignore_index=NO_LABEL, reduction="sum")
     labelled = (styles != NO_LABEL).sum().clamp(min=1)
     return cross_entropy(class_logits, classes) + style_sum / labelled
 
 
 def triplet_loss(decoded: Tensor, classes: Tensor, embeddings: Tensor) -> Tensor:
-    """Eq. 2 and 3, for (joins, embedding) outputs.
+    """Return the triplet margin loss of (joins, embedding) outputs (Eq. 2 and 3).
 
     The sign of Eq. 3 is reversed: as printed, it pushes the true class away.
     """
@@ -29,7 +32,7 @@ def triplet_loss(decoded: Tensor, classes: Tensor, embeddings: Tensor) -> Tensor
 
 
 def retrieval_loss(scores: Tensor, classes: Tensor) -> Tensor:
-    """AutoTransition's, for (joins, classes) scores: the mean over the triplets that violate."""
+    """Return AutoTransition's loss on (joins, classes) scores, averaged over violating triplets."""
     shortfall = (scores - scores.gather(1, classes[:, None]) + _RETRIEVAL_MARGIN).relu()
     shortfall = shortfall * (1 - one_hot(classes, scores.shape[1]))
     return shortfall.sum() / (shortfall > 0).sum().clamp(min=1)

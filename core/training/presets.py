@@ -20,19 +20,23 @@ _LABELS = {
 
 @dataclass(frozen=True)
 class Schedule:
+    """The optimiser's settings and the length of one stage of training."""
+
     epochs: int  # at most
     batch_size: int
     learning_rate: float
     weight_decay: float = 0.05
     patience: int | None = None  # epochs without a better validation loss; the best is then kept
     shape: Literal["cosine", "constant", "steps"] = "cosine"
-    sparsity: float = 0  # the price of using an input, over the root of the number of examples
+    sparsity: float = 0  # the group lasso's weight, before division by sqrt(number of examples)
     meant_for: int | None = None  # examples; a larger set gets fewer epochs
 
     def capped(self, epochs: int | None) -> "Schedule":
+        """Return a copy with at most `epochs` epochs, if that is given."""
         return replace(self, epochs=min(self.epochs, epochs or self.epochs))
 
-    def suited(self, count: int) -> "Schedule":
+    def scaled_for(self, count: int) -> "Schedule":
+        """Return a copy with fewer epochs and less patience if `count` exceeds `meant_for`."""
         if not self.meant_for or count <= self.meant_for:
             return self
         share = (self.meant_for / count) ** 0.4
@@ -42,7 +46,7 @@ class Schedule:
         )
 
     def rate(self, epoch: float) -> float:
-        """The learning rate after this many epochs. `steps` is AutoTransition's."""
+        """Return the learning rate after `epoch` epochs. The `steps` shape is AutoTransition's."""
         if self.shape == "steps":
             share = min(epoch / 5, 0.1 ** ((math.ceil(epoch) - 1) // 10))
         elif self.shape == "cosine":
@@ -55,12 +59,14 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Preset:
+    """The schedule of every stage of training."""
+
     embedding: Schedule
     classifier: Schedule
     recommender: Schedule
     reconstructor: Schedule
     autotransition: Schedule
-    # With sizes of its own, a preset starts afresh and fine-tunes its backbone in both stages.
+    # With its own sizes, a preset trains from scratch and fine-tunes its backbone in both stages.
     sizes: tuple[Dimensions, Dimensions] | None = None  # of V-Trans4Style, and of AutoTransition
     backbone: str | None = None
 
@@ -87,6 +93,8 @@ PRESETS = {
 
 @dataclass(frozen=True)
 class Options:
+    """The user's options for training. Invalid values raise InputError."""
+
     preset: str = "default"
     start: Path | None = None  # a model's folder; the starter if none
     backbone: str | None = None
@@ -112,7 +120,7 @@ class Options:
 
 
 def score_rows(scores: Mapping[str, Mapping[str, float]]) -> Iterator[tuple[str, list[str]]]:
-    """Each measure's label, and its value for each of the models that were compared."""
+    """Yield each metric's label, and its formatted value for each model that was compared."""
     for key, label in _LABELS.items():
         form = ".2f" if key == "mean_rank" else ".1%"
         if key in scores["after"]:

@@ -1,4 +1,4 @@
-"""The later stages: the encoder with the decoder, the reconstructor, and AutoTransition."""
+"""The later stages of training: the encoder and decoder, the reconstructor, and AutoTransition."""
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
@@ -18,20 +18,26 @@ _TEACHER_SHARE = 0.1
 
 
 class Batch(NamedTuple):
+    """A padded batch of edits with their labels."""
+
     inputs: ClipFeatures
     padding: Tensor  # (edits, clips), True where there is no clip
     classes: Tensor  # (edits, clips - 1), NO_LABEL for padding, cuts and other effects
     scored: Tensor  # (edits, clips - 1), True for the joins that are to be predicted
-    odds: Tensor | None = None  # (edits, clips - 1, classes), if the labels were drawn from them
+    probabilities: Tensor | None = (
+        None  # (edits, clips - 1, classes), if the labels were drawn from them
+    )
 
 
 class Edits(Protocol):
+    """A dataset of edits that can be read in batches."""
+
     def __len__(self) -> int: ...
     def batch(self, rows: Tensor, device: torch.device) -> Batch: ...
 
 
 def decode(model: VTrans4Style, batch: Batch) -> Tensor:
-    """h_decode at every join, given the true transitions before it."""
+    """Return h_decode at every join, given the true transitions before it (teacher forcing)."""
     z = model.encoder(batch.inputs, batch.padding)[1]
     decoded: Tensor = model.decoder(z, model.embed(batch.classes[:, :-1]), batch.padding)
     return decoded
@@ -47,17 +53,23 @@ def train_recommender(
     losses: tuple[str, ...] = LOSSES,
     teacher: VTrans4Style | None = None,
 ) -> None:
-    """A `teacher` has a small share in each label, so that unused transitions keep their place."""
+    """Train the encoder and the decoder, and the shot backbone if it is being fine-tuned.
+
+    A `teacher`'s predictions are mixed into each label with a small weight, so that transitions
+    that the corpus does not use are not forgotten.
+    """
 
     def loss(batch: Batch) -> Tensor:  # Eq. 1, with lambda at 1
         decoded, classes = decode(model, batch)[batch.scored], batch.classes[batch.scored]
-        odds = one_hot(classes, len(model.class_embeddings)).float()
-        if batch.odds is not None:
-            odds = batch.odds[batch.scored]
+        probabilities = one_hot(classes, len(model.class_embeddings)).float()
+        if batch.probabilities is not None:
+            probabilities = batch.probabilities[batch.scored]
         elif teacher and model.decoder.training:
-            odds = odds.lerp(_advice(teacher, batch)[batch.scored], _TEACHER_SHARE)
+            probabilities = probabilities.lerp(
+                _teacher_probabilities(teacher, batch)[batch.scored], _TEACHER_SHARE
+            )
         terms = {
-            "classification": cross_entropy(model.decoder.to_logits(decoded), odds),
+            "classification": cross_entropy(model.decoder.to_logits(decoded), probabilities),
             "triplet": triplet_loss(decoded, classes, model.class_embeddings),
         }
         return torch.stack([terms[name] for name in losses]).sum()
@@ -73,6 +85,8 @@ def train_recommender(
 def train_reconstructor(
     model: VTrans4Style, train: Edits, validation: Edits | None, schedule: Schedule, run: Run
 ) -> None:
+    """Train the reconstructor to recover h_tfe from z, with the encoder frozen."""
+
     def loss(batch: Batch) -> Tensor:
         with torch.no_grad():
             hidden, z = model.encoder(batch.inputs, batch.padding)
@@ -89,7 +103,7 @@ def train_autotransition(
     schedule: Schedule,
     run: Run,
 ) -> None:
-    """It learns to retrieve these class `embeddings`, which it keeps."""
+    """Train AutoTransition to retrieve the class `embeddings`, and store them in it."""
     network = model.autotransition
     assert network
     network.class_embeddings.copy_(embeddings)
@@ -116,29 +130,34 @@ def _fit(
     run: Run,
 ) -> None:
     device = next(network.parameters()).device
-    sights = [module for module in network.modules() if isinstance(module, VisualEncoder)]
+    visual_encoders = [module for module in network.modules() if isinstance(module, VisualEncoder)]
     with torch.no_grad():
-        for sight in sights:
+        for visual_encoder in visual_encoders:
             sample = train.batch(torch.arange(len(train))[:: 1 + len(train) // 200], device)
-            sight.fit_scale(sample.inputs, ~sample.padding)
+            visual_encoder.fit_scale(sample.inputs, ~sample.padding)
 
-    def on(edits: Edits, price: float = 0) -> tuple[Loss, int]:
+    def on(edits: Edits, penalty_weight: float = 0) -> tuple[Loss, int]:
         def total(rows: Tensor) -> Tensor:
             return sum(
-                (price * each.sparsity_penalty() for each in sights),
+                (penalty_weight * each.sparsity_penalty() for each in visual_encoders),
                 loss(edits.batch(rows, device)),
             )
 
         return total, len(edits)
 
-    price = schedule.sparsity / len(train) ** 0.5
-    run.fit(stage, network, schedule, on(train, price), on(validation) if validation else None)
+    penalty_weight = schedule.sparsity / len(train) ** 0.5
+    run.fit(
+        stage, network, schedule, on(train, penalty_weight), on(validation) if validation else None
+    )
 
 
 @torch.no_grad()
-def _advice(teacher: VTrans4Style, batch: Batch) -> Tensor:
-    """Its odds from the measures alone, since the backbone is no longer the one that it knew."""
+def _teacher_probabilities(teacher: VTrans4Style, batch: Batch) -> Tensor:
+    """Return the teacher's class probabilities, with the backbone's features set to zero.
+
+    The backbone has changed since the teacher was trained, so only the measures are valid for it.
+    """
     blank = batch.inputs.measured.new_zeros(*batch.padding.shape, 2, teacher.clip_backbone.width)
     decoded = decode(teacher, batch._replace(inputs=batch.inputs._replace(learned=blank)))
-    odds: Tensor = teacher.decoder.to_logits(decoded).softmax(-1)
-    return odds
+    probabilities: Tensor = teacher.decoder.to_logits(decoded).softmax(-1)
+    return probabilities

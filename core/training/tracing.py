@@ -20,7 +20,7 @@ _OPSET, _IR_VERSION = 18, 10  # old enough for the oldest ONNX Runtime that we s
 
 
 class Step(NamedTuple):
-    """A graph, and the torch code that it stands for."""
+    """A graph, and the torch code that it is traced from."""
 
     graph: Graph
     network: nn.Module  # its state dict has the names of the graph's weights
@@ -111,7 +111,7 @@ def _externalise(graph: onnx.GraphProto, weights: Collection[str]) -> None:
 
 
 def _strip_notes(model: onnx.ModelProto) -> None:
-    """Remove the exporter's stack traces, which are large and hold this machine's paths."""
+    """Remove the exporter's stack traces, which are large and hold local paths."""
     graph = model.graph
     del graph.value_info[:]
     parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]

@@ -23,9 +23,9 @@ from core.training.data.examples import Windows, examples_of
 from core.training.data.feature_store import FeatureStore
 from core.training.data.frame_store import feature_cache
 from core.training.embedding import (
-    LEAST_EXAMPLES,
+    MIN_EXAMPLES,
     classifier_embeddings,
-    take_embeddings,
+    set_embeddings,
     train_mln,
 )
 from core.training.evaluation.scores import class_counts, held_out_scores
@@ -48,14 +48,14 @@ def train_model(
 ) -> Manifest | None:
     """Train, score against the starting model and any `previous` one, and save in a new folder.
 
-    After an interruption, the same call carries on. Of several processes, only one gets a result.
+    After an interruption, the same call resumes. Of several processes, only one gets a result.
     """
     origin = options.start or STARTER
     start, inherited = load_networks(origin), learned_from(origin)
     inputs = corpus, options, PRESETS[options.preset], start.manifest.weights_sha256
     run = Run(work := work_folder(inputs), options.seed, progress)
     model = initialise_model(corpus, start, options).to(run.accelerator.device)
-    readable = FeatureStore(model).decode(corpus.edits, run.share)
+    readable = FeatureStore(model).decode(corpus.edits, run.distribute)
     skipped, corpus = len(corpus.edits) - len(readable), replace(corpus, edits=tuple(readable))
     if skipped:  # a style may have lost its only examples
         model = initialise_model(corpus, start, options).to(run.accelerator.device)
@@ -82,10 +82,10 @@ def train_model(
         "options": asdict(options) | {"start": start.manifest.weights_sha256, "weights": None},
         "schedules": asdict(PRESETS[options.preset]),
         "device": f"{run.accelerator.device.type}, {run.accelerator.num_processes} process(es)",
-        "videos": {side: len(corpus.side(side)) for side in SPLITS},
+        "videos": {split: len(corpus.split(split)) for split in SPLITS},
         "left_out": {"flagged or excluded": corpus.withdrawn, "unreadable": skipped},
-        "labelled": dict(Counter(edit.style for edit in corpus.side(TRAIN) if edit.style)),
-        "uses": dict(zip(NAMES, class_counts(corpus.side(TRAIN), NAMES).tolist(), strict=True)),
+        "labelled": dict(Counter(edit.style for edit in corpus.split(TRAIN) if edit.style)),
+        "uses": dict(zip(NAMES, class_counts(corpus.split(TRAIN), NAMES).tolist(), strict=True)),
         "curves": run.curves,
         "held_out": scores,
     }
@@ -104,30 +104,37 @@ def _train(
 ) -> None:
     preset, manifest, store = PRESETS[options.preset], model.manifest, FeatureStore(model)
     epochs = options.epochs
-    sides, afresh = (corpus.side(TRAIN), corpus.side(VALIDATION)), bool(preset.sizes)
+    splits, from_scratch = (corpus.split(TRAIN), corpus.split(VALIDATION)), bool(preset.sizes)
 
     def windows(max_clips: int, tuned: bool = False) -> tuple[Windows, Windows]:
         shot_backbone = model.shot_backbone if tuned else None
-        train, check = (
-            Windows(store, s, manifest.classes, max_clips, shot_backbone) for s in sides
+        train, validation = (
+            Windows(store, s, manifest.classes, max_clips, shot_backbone) for s in splits
         )
-        return train, check
+        return train, validation
 
     if not windows(manifest.dimensions.max_clips)[0]:
         raise ModelError("no training video has one of the 30 transitions between two shots")
     side = model.mln.backbone.side
-    examples = examples_of(store, sides[0], manifest, side, LEAST_EXAMPLES)
-    checks = examples_of(store, sides[1], manifest, side)
-    train_mln(model, examples, checks, preset.embedding.capped(epochs), run, anchored=not afresh)
-    take_embeddings(model, examples)
-    if not afresh:
-        carry_styles(model, start, corpus)
-        store.extract(corpus.edits, run.share)
-    teacher = None if afresh else load_networks(STARTER).to(model.device)
-    edits = windows(manifest.dimensions.max_clips, tuned=afresh)
+    examples = examples_of(store, splits[0], manifest, side, MIN_EXAMPLES)
+    validation_examples = examples_of(store, splits[1], manifest, side)
+    train_mln(
+        model,
+        examples,
+        validation_examples,
+        preset.embedding.capped(epochs),
+        run,
+        anchored=not from_scratch,
+    )
+    set_embeddings(model, examples)
+    if not from_scratch:
+        update_inherited_styles(model, start, corpus)
+        store.extract(corpus.edits, run.distribute)
+    teacher = None if from_scratch else load_networks(STARTER).to(model.device)
+    edits = windows(manifest.dimensions.max_clips, tuned=from_scratch)
     train_recommender(model, *edits, preset.recommender.capped(epochs), run, teacher=teacher)
-    if afresh:
-        store.extract(corpus.edits, run.share)
+    if from_scratch:
+        store.extract(corpus.edits, run.distribute)
     edits = windows(manifest.dimensions.max_clips)
     train_reconstructor(model, *edits, preset.reconstructor.capped(epochs), run)
 
@@ -147,21 +154,24 @@ def _summary(training: dict[str, Any], options: Options) -> str:
 
 
 def paces(corpus: Corpus) -> dict[str, list[float]]:
-    """For each style with examples, each one's length over the usual length of its kind."""
+    """Return, by style, the length of each training transition relative to its default length."""
     found: dict[str, list[float]] = {}
     for edit in corpus.edits:
         for mark in edit.marks:
-            if edit.side == TRAIN and edit.style and mark.name in NAMES:
+            if edit.split == TRAIN and edit.style and mark.name in NAMES:
                 pace = (mark.end_s - mark.start_s) / TRANSITIONS[mark.name].duration_s
                 found.setdefault(edit.style, []).append(pace)
     return found
 
 
 def initialise_model(corpus: Corpus, start: VTrans4Style, options: Options) -> VTrans4Style:
-    """Its styles are the labelled ones and, unless the preset starts afresh, those of `start`."""
+    """Build the model to train, with the weights that it inherits from `start`.
+
+    Its styles are the labelled ones and, unless the preset trains from scratch, those of `start`.
+    """
     preset, old = PRESETS[options.preset], start.manifest
     backbone = options.backbone or preset.backbone
-    senses = ("look", "sound") if options.sound or "sound" in old.senses else ("look",)
+    modalities = ("look", "sound") if options.sound or "sound" in old.senses else ("look",)
     styles = _styles(() if preset.sizes else old.styles, paces(corpus), corpus.definitions)
     for_shots: str | None
     if preset.sizes:
@@ -170,7 +180,7 @@ def initialise_model(corpus: Corpus, start: VTrans4Style, options: Options) -> V
     else:
         size, baseline, in_mln = old.dimensions, old.autotransition or old.dimensions, old.backbone
         for_shots = (backbone or old.shot_backbone) if backbone != old.backbone else None
-    manifest = Manifest("", in_mln, size, NAMES, styles, {}, "", senses, for_shots, baseline)
+    manifest = Manifest("", in_mln, size, NAMES, styles, {}, "", modalities, for_shots, baseline)
     torch.manual_seed(options.seed)
     model = VTrans4Style(manifest)
     if not preset.sizes:
@@ -203,7 +213,7 @@ def _styles(
 
 @torch.no_grad()
 def _inherit(model: VTrans4Style, start: VTrans4Style, *, same_backbone: bool) -> None:
-    """Copy every weight that means the same. New styles come last, so old rows keep their place."""
+    """Copy every compatible weight. New styles come last, so old rows keep their indices."""
     weights = model.state_dict()
     for name, value in start.state_dict().items():
         reads_shots = name.startswith(("shot_backbone.", "encoder.learned.", "encoder.sight."))
@@ -214,8 +224,8 @@ def _inherit(model: VTrans4Style, start: VTrans4Style, *, same_backbone: bool) -
 
 
 @torch.no_grad()
-def carry_styles(model: VTrans4Style, start: VTrans4Style, corpus: Corpus) -> None:
-    """Move each earlier style with the transitions that make it up, and mix in any new labels."""
+def update_inherited_styles(model: VTrans4Style, start: VTrans4Style, corpus: Corpus) -> None:
+    """Move each inherited style with its transitions' embeddings, and mix in any new labels."""
     counts = {name: len(each) for name, each in paces(corpus).items()}
     classes, styles = start.class_embeddings.cpu(), start.style_embeddings.cpu()
     mixes = styles @ torch.linalg.pinv(classes)

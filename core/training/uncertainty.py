@@ -1,4 +1,4 @@
-"""How unsure a model is of each video's style, so that those can be labelled first."""
+"""Estimating a model's uncertainty about each video's style, to label uncertain videos first."""
 
 import sys
 from collections.abc import Callable, Sequence

@@ -290,12 +290,12 @@ def test_training_gets_corrections_and_lasting_sides_but_no_flagged_video(store)
     first = {edit.name: edit for edit in read_corpus(store).edits}
     assert "v1.mp4" not in first
     edit = first["v0.mp4"]
-    assert (edit.style, edit.side, edit.marks) == ("retro", "train", (("left", 3, 3.6),))
-    assert {edit.side for edit in first.values()} == {"train", "validation", "test"}
+    assert (edit.style, edit.split, edit.marks) == ("retro", "train", (("left", 3, 3.6),))
+    assert {edit.split for edit in first.values()} == {"train", "validation", "test"}
     with store.writing() as db:
         for video_id in range(3, 13):
             vote(db, a, video_id, NATURE)
-    assert [e.side for e in read_corpus(store).edits] == [e.side for e in first.values()]
+    assert [e.split for e in read_corpus(store).edits] == [e.split for e in first.values()]
 
 
 def test_a_backup_is_a_home_of_its_own_and_waits_for_nobody(store, tmp_path):

@@ -17,7 +17,7 @@ from core.training.losses import NO_LABEL, multitask_loss, triplet_loss
 from core.training.presets import Schedule
 from core.training.sequence import train_recommender
 from core.training.starter.build import Recipe, build_starter
-from core.training.starter.rules import RuledEdits
+from core.training.starter.rules import SyntheticEdits
 from tests.manual import documented
 from vtrans4style import recommend
 from vtrans4style.cli import main
@@ -89,7 +89,7 @@ def test_a_planted_rule_is_learned(model, tmp_path):
     measured[:, 0, 4] = 0.2 + 0.5 * bright
     shots = torch.randint(50, (400, 4))
     classes = 11 * bright[shots[:, 1:]]
-    edits = RuledEdits(
+    edits = SyntheticEdits(
         measured, learned, shots, classes, nn.functional.one_hot(classes, 30).float()
     )
     train_recommender(fresh, edits, None, Schedule(6, 32, 3e-3), Run(tmp_path))

@@ -65,11 +65,11 @@ def test_an_import_keeps_the_split_and_counts_what_it_skips(tmp_path, home, caps
     assert main(documented("vtrans4style labels import styles.csv", {"styles.csv": labels})) == 0
     with Store(home) as store:
         corpus = read_corpus(store)
-    assert {edit.name for edit in corpus.side("test")} - set(test) == {
+    assert {edit.name for edit in corpus.split("test")} - set(test) == {
         f"{min(test)[-4:]}out_video.mp4"
     }
-    assert [len(edit.marks) for edit in corpus.side("test")] == [4, 4, 4]
-    assert corpus.side("validation")
+    assert [len(edit.marks) for edit in corpus.split("test")] == [4, 4, 4]
+    assert corpus.split("validation")
     edit = next(edit for edit in corpus.edits if edit.name == odd)
     assert edit.style == "anime"
     assert edit.joins == [("cut", 0.6, 0.6), ("left", 1.6, 2.1), ("other", 2.6, 3)]

@@ -57,20 +57,20 @@ def learn(corpus, dataset, model, tmp_path_factory):
             marks.append(mark._replace(name=KINDS[last := RULES[rule](a, b, last, random)]))
         return replace(edit, marks=tuple(marks))
 
-    def learn(rule, *, sound=False, forced=False, rival=False):
+    def learn(rule, *, sound=False, forced=False, baseline=False):
         random, run = np.random.default_rng(0), Run(tmp_path_factory.mktemp("run"))
         ruled = replace(corpus, edits=[relabelled(edit, rule, random) for edit in corpus.edits])
         fresh = initialise_model(ruled, model, Options(sound=sound))
-        (store := FeatureStore(fresh)).decode(ruled.edits, run.share)
-        *fitted, test = (Windows(store, ruled.side(s), model.manifest.classes, 8) for s in SPLITS)
-        if rival:
+        (store := FeatureStore(fresh)).decode(ruled.edits, run.distribute)
+        *fitted, test = (Windows(store, ruled.split(s), model.manifest.classes, 8) for s in SPLITS)
+        if baseline:
             embeddings = model.autotransition.class_embeddings
             train_autotransition(fresh, embeddings, *fitted, PRESETS["default"].autotransition, run)
         else:
             train_recommender(
                 fresh, *fitted, replace(PRESETS["default"].recommender, epochs=30), run
             )
-        method = ranks.autotransition(fresh) if rival else ranks.vtrans4style(fresh)
+        method = ranks.autotransition(fresh) if baseline else ranks.vtrans4style(fresh)
         ranked = ranks.rank(method, test, model.device, forced=forced)
         return ranks.figures(ranked)["recall_at_1"]
 
@@ -79,17 +79,17 @@ def learn(corpus, dataset, model, tmp_path_factory):
 
 def test_a_visual_rule_is_learned_by_both_methods(learn):
     assert learn("stripes") >= 0.9
-    assert learn("stripes", rival=True) >= 0.9
+    assert learn("stripes", baseline=True) >= 0.9
 
 
 def test_a_rule_of_the_previous_transition_is_learned_by_the_decoder_alone(learn):
     assert learn("previous", forced=True) >= 0.7  # each video's first join is random
-    assert learn("previous", forced=True, rival=True) < 0.5
+    assert learn("previous", forced=True, baseline=True) < 0.5
 
 
 def test_a_rule_of_sound_is_learned_only_with_sound(learn):
     assert learn("sound", sound=True) >= 0.9
-    assert learn("sound", sound=True, rival=True) >= 0.9
+    assert learn("sound", sound=True, baseline=True) >= 0.9
     assert learn("sound") < 0.45
 
 
@@ -97,7 +97,7 @@ def test_the_rendered_transition_does_not_leak_into_its_shots(corpus, model, tmp
     """The transitions of these videos were drawn at random."""
     fresh, run = initialise_model(corpus, model, Options()), Run(tmp_path)
     *fitted, test = (
-        Windows(FeatureStore(fresh), corpus.side(s), model.manifest.classes, 8) for s in SPLITS
+        Windows(FeatureStore(fresh), corpus.split(s), model.manifest.classes, 8) for s in SPLITS
     )
     train_recommender(fresh, *fitted, replace(PRESETS["default"].recommender, epochs=30), run)
     assert (
@@ -159,8 +159,8 @@ def test_the_paper_preset_starts_afresh_and_tunes_both_backbones(
 ):
     sizes = (Dimensions(16, 32, 2, 1, 32),) * 2
     monkeypatch.setitem(PRESETS, "paper", replace(PRESETS["paper"], sizes=sizes))
-    monkeypatch.setattr("core.training.train.LEAST_EXAMPLES", 1)
-    few = replace(corpus, edits=tuple(corpus.side("train")[:4]))
+    monkeypatch.setattr("core.training.train.MIN_EXAMPLES", 1)
+    few = replace(corpus, edits=tuple(corpus.split("train")[:4]))
     monkeypatch.setattr("vtrans4style.store_training.read_corpus", lambda store: few)
     line = "vtrans4style train -o my-model --preset paper"
     words = documented(line, {"my-model": tmp_path / "model"})

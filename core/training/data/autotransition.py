@@ -1,4 +1,4 @@
-"""The annotation file of the AutoTransition dataset."""
+"""Reading the annotation file of the AutoTransition dataset."""
 
 import random
 from collections import Counter
@@ -20,39 +20,42 @@ _CANDIDATES = 8  # videos among which each pick for a subset is made
 
 
 class Record(NamedTuple):
+    """The annotations of one video in the dataset."""
+
     id: str
     is_test: bool
     marks: tuple[Mark, ...]
 
     def video(self, root: Path) -> Path:
+        """Return the path of the video, given the dataset's folder."""
         return root / self.id / f"{self.id[-4:]}out_video.mp4"
 
 
 def read_dataset(path: Path) -> tuple[list[Record], list[str]]:
-    """The records, and what is wrong with each one that is left out.
+    """Return the valid records, and a message for each one that is left out.
 
     A transition is known by its name. One that is neither a cut nor among the 30 becomes `other`.
     """
     with at(str(path)):
         document = read_json(path, "dataset", MAX_TABLE_BYTES)
-        sides = document.get("templates") if isinstance(document, dict) else None
-        if not isinstance(sides, dict) or not sides.keys() & {"train", "test"}:
+        splits = document.get("templates") if isinstance(document, dict) else None
+        if not isinstance(splits, dict) or not splits.keys() & {"train", "test"}:
             raise InputError(
                 "is not in AutoTransition's format: it has no templates.train or .test"
             )
         records, faults = {}, []
-        for side in ("test", "train"):  # a video that is on both sides must not be trained on
-            if not isinstance(entries := sides.get(side, {}), dict):
-                raise InputError(f"templates.{side} must map each id to a record")
+        for split in ("test", "train"):  # a video that is in both splits must not be trained on
+            if not isinstance(entries := splits.get(split, {}), dict):
+                raise InputError(f"templates.{split} must map each id to a record")
             for name, entry in entries.items():
                 try:
                     if name in records:
-                        raise InputError("is also on the test side")
+                        raise InputError("is also in the test split")
                     if Path(name).name != name or name == ".." or not name.isprintable():
                         raise InputError("is not the name of a folder")
-                    records[name] = Record(name, side == "test", _marks(entry))
+                    records[name] = Record(name, split == "test", _marks(entry))
                 except InputError as fault:
-                    faults.append(f"templates.{side}.{name}: {fault}")
+                    faults.append(f"templates.{split}.{name}: {fault}")
         if records and not any(m.name in NAMES for each in records.values() for m in each.marks):
             raise InputError(
                 "names none of the 30 transitions that `vtrans4style transitions` lists; "
@@ -84,11 +87,11 @@ def _name(given: str) -> str:
 
 
 def subset(records: Sequence[Record], count: int) -> list[Record]:
-    """`count` records with the same share of test videos and the same mix of classes, or near it.
+    """Choose `count` records with about the same share of test videos and mix of classes.
 
     Each pick is the best of a few taken at random, so the result is still a fair sample.
     """
-    chance, chosen = random.Random(0), []
+    rng, chosen = random.Random(0), []
     tested = round(count * sum(record.is_test for record in records) / max(1, len(records)))
     for is_test, wanted in ((True, tested), (False, count - tested)):
         pool = [record for record in records if record.is_test == is_test]
@@ -97,7 +100,7 @@ def subset(records: Sequence[Record], count: int) -> list[Record]:
         left, surplus = list(range(len(pool))), 0
         usual = uses.mean(0) if pool else 0
         for _ in range(min(wanted, len(pool))):
-            places = chance.sample(range(len(left)), min(_CANDIDATES, len(left)))
+            places = rng.sample(range(len(left)), min(_CANDIDATES, len(left)))
             gaps = surplus + uses[[left[place] for place in places]] - usual
             best = int((gaps**2 / (usual + 1e-9)).sum(1).argmin())
             surplus = gaps[best]

@@ -1,4 +1,4 @@
-"""A corpus, and how each of its videos divides into shots and joins."""
+"""A corpus of edited videos, its splits, and the record of which videos a model was trained on."""
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -24,11 +24,13 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class EditedVideo:
+    """A finished video with its annotated transitions, its split and its style label."""
+
     digest: str
     name: str
     path: Path
     marks: tuple[Mark, ...]  # in order of their starts; they may overlap
-    side: str
+    split: str
     style: str | None = None
     basis: str = field(default="", repr=False)  # how the style was decided, or why there is none
 
@@ -38,7 +40,7 @@ class EditedVideo:
 
 
 def joins_of(marks: Iterable[Mark]) -> list[Mark]:
-    """The marks that have a shot on each side, as AutoTransition keeps them.
+    """Return the marks that have a shot on each side, as AutoTransition keeps them.
 
     One that starts at 0, or before the last one has ended, is dropped. It still shows in the
     video, so the join before it is stretched to cover it.
@@ -56,19 +58,25 @@ def joins_of(marks: Iterable[Mark]) -> list[Mark]:
 
 @dataclass(frozen=True)
 class Corpus:
+    """All the videos that are available for training and evaluation."""
+
     edits: tuple[EditedVideo, ...]
     definitions: Mapping[str, str]  # of the styles, by name
     withdrawn: int = 0  # videos that were left out as flagged or excluded
 
-    def side(self, name: str) -> list[EditedVideo]:
-        return [edit for edit in self.edits if edit.side == name]
+    def split(self, name: str) -> list[EditedVideo]:
+        """Return the videos in the train, validation or test split."""
+        return [edit for edit in self.edits if edit.split == name]
 
 
 def write_record(folder: Path, edits: Sequence[EditedVideo], inherited: Collection[str]) -> None:
-    """`inherited` are the digests of what the model that it began as had learned from."""
+    """Write each video's split and labels into a model's folder.
+
+    `inherited` holds the digests of the videos that the starting model was trained on.
+    """
     with (folder / RECORD).open("w", encoding="utf-8") as file:
         for edit in edits:
-            fields = {"video": edit.name, "sha256": edit.digest, "side": edit.side}
+            fields = {"video": edit.name, "sha256": edit.digest, "side": edit.split}
             labels = {"style": edit.style, "basis": edit.basis, "transitions": edit.marks}
             print(json.dumps(fields | labels), file=file)
         for digest in sorted(inherited):
@@ -76,7 +84,10 @@ def write_record(folder: Path, edits: Sequence[EditedVideo], inherited: Collecti
 
 
 def learned_from(folder: Path) -> set[str]:
-    """Digests that must not be tested on. Another store may have dealt them to other sides."""
+    """Return the digests of the videos that a model was trained or validated on.
+
+    They must not be tested on, even if another store has put them in its test split.
+    """
     if not (path := folder / RECORD).exists():
         return set()
     try:

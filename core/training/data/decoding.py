@@ -1,4 +1,4 @@
-"""One pass over an edited video, for all that training needs of it."""
+"""Decoding everything that training needs from an edited video in one pass."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -29,7 +29,7 @@ Arrays = dict[str, Array]
 
 
 def decode_edit(edit: EditedVideo, source: Source, mark_side: int, edge_side: int) -> list[Arrays]:
-    """The frames of its marks, the frames of its shots' edges, and what was measured of those."""
+    """Return the frames of a video's marks, the frames of its shots' edges, and their measures."""
     fps, marks, edges, measured, looks = native_fps(source), {}, {}, [], []
     shots = shot_frames(edit, source)
     spans = [(frames, False, n) for n, frames in enumerate(shots)]
@@ -37,7 +37,7 @@ def decode_edit(edit: EditedVideo, source: Source, mark_side: int, edge_side: in
     size = edge_size(source.size, max(mark_side, edge_side))
     with closing(ShotReader(whole_video(source), size, fps)) as reader:
         for frames, is_mark, number in sorted(spans, key=lambda span: span[0].start):
-            if is_mark:  # sampled evenly, not padded: padding would give the length away
+            if is_mark:  # sampled evenly, not padded: padding would leak the length
                 places = np.linspace(frames.start, max(frames, default=frames.start), N_FRAMES)
                 pictures = [reader.frame(place) for place in places.round().astype(int).tolist()]
                 marks[number] = _compressed(thumbnails(pictures, mark_side))
@@ -50,28 +50,33 @@ def decode_edit(edit: EditedVideo, source: Source, mark_side: int, edge_side: in
             measured.append(measures)
             looks.append(look)
             edges[number] = _compressed(pixels)
-    seen = {"measured": np.stack(measured), "look": np.stack(looks)}
-    return [_joined(marks), _joined(edges), seen | {"shown": np.array(list(map(bool, shots)))}]
+    features = {"measured": np.stack(measured), "look": np.stack(looks)}
+    return [_joined(marks), _joined(edges), features | {"shown": np.array(list(map(bool, shots)))}]
 
 
 def shot_spectrograms(edit: EditedVideo, source: Source) -> Arrays:
+    """Return the spectrograms of every shot's head and tail, under the key "sound"."""
     fps = native_fps(source)
     shots = (Shot(source, each.start / fps, len(each) / fps) for each in shot_frames(edit, source))
     return {"sound": np.stack(list(map(edge_spectrograms, shots))).astype(np.float16)}
 
 
 def shot_frames(edit: EditedVideo, source: Source) -> list[range]:
-    """The frames around the joins that show no transition. A shot may have none."""
+    """Return each shot's range of frames that show no transition. A range may be empty."""
     fps, joins = native_fps(source), edit.joins
     count = round(source.duration * fps)
     opening = [mark for mark in edit.marks if not joins or mark.start_s < joins[0].start_s]
-    first = max((_hidden(mark, fps).stop for mark in opening), default=0)
-    hidden = [range(first), *(_hidden(join, fps) for join in joins), range(count, count)]
-    return [range(min(a.stop, count), min(b.start, count)) for a, b in pairwise(hidden)]
+    first = max((_frames_with_margin(mark, fps).stop for mark in opening), default=0)
+    excluded = [
+        range(first),
+        *(_frames_with_margin(join, fps) for join in joins),
+        range(count, count),
+    ]
+    return [range(min(a.stop, count), min(b.start, count)) for a, b in pairwise(excluded)]
 
 
 def unpack(saved: Arrays, number: int) -> Array:
-    """The frames of one mark as (16, side, side, RGB), or of one shot's edges as twice as many."""
+    """Decode one packed clip: (16, side, side, RGB) for a mark, or 32 frames for a shot's edges."""
     start, end = saved["ends"][number : number + 2]
     strip = cv2.imdecode(saved["jpeg"][start:end], cv2.IMREAD_COLOR_RGB)
     assert strip is not None
@@ -84,14 +89,14 @@ def _frames(mark: Mark, fps: Fraction) -> range:
     return range(max(0, round(start * fps)), round(end * fps))
 
 
-def _hidden(mark: Mark, fps: Fraction) -> range:
+def _frames_with_margin(mark: Mark, fps: Fraction) -> range:
     frames = _frames(mark, fps)
     margin = _MARGIN if frames else 1
     return range(frames.start - margin, frames.stop + margin)
 
 
 def pack(clips: Sequence[Array]) -> Arrays:
-    """Each clip's frames as one tall JPEG, at a tenth of the size."""
+    """Compress each clip's frames into one tall JPEG, at about a tenth of the size."""
     return _joined(dict(enumerate(map(_compressed, clips))))
 
 

@@ -1,4 +1,4 @@
-"""A corpus as training examples: transitions for the MLN, and windows for a recommender."""
+"""Training examples from a corpus: transitions for the MLN, and windows for a recommender."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -46,9 +46,10 @@ def examples_of(
     side: int,
     least: int = 0,
 ) -> Examples:
-    """A class with fewer than `least` examples gets more, drawn over the videos' own shots.
+    """Collect the transitions in `edits` as examples for the MLN.
 
-    Those have no style. They keep a transition that the corpus never uses from being forgotten.
+    A class with fewer than `least` examples gets more, rendered over the videos' own shots. Those
+    have no style. They keep a transition that the corpus never uses from being forgotten.
     """
     styles = {style.name: index for index, style in enumerate(manifest.styles)}
     makers: list[Callable[[], Array]] = []
@@ -86,15 +87,17 @@ def _draw(
 
 
 class Window(NamedTuple):
+    """A run of consecutive shots from one video."""
+
     video: int
     first: int  # shot
     new_from: int  # joins before this are history, which an earlier window has scored
 
 
 class Windows:
-    """Each join with a known class is scored in exactly one window.
+    """A dataset of windows, in which each join with a known class is scored exactly once.
 
-    Given a backbone that is being `tuned`, frames go through it in every batch.
+    If a backbone is being fine-tuned, pass it as `tuned`, and each batch runs frames through it.
     """
 
     def __init__(
@@ -122,6 +125,7 @@ class Windows:
         return len(self.windows)
 
     def batch(self, rows: Tensor, device: torch.device) -> Batch:
+        """Return the windows at the indices `rows` as one padded batch."""
         windows = [self.windows[row] for row in rows.tolist()]
         parts = zip(*(self._inputs(window, device) for window in windows), strict=True)
         inputs = ClipFeatures(
@@ -148,7 +152,11 @@ class Windows:
 
 
 def _classes(edit: EditedVideo, store: FeatureStore, names: Sequence[str]) -> list[int]:
-    """A join beside a shot with no frames is not predicted: its picture would show the answer."""
+    """Return the class of each join, or NO_LABEL where it is not to be predicted.
+
+    That includes a join beside a shot with no frames of its own, whose features would leak the
+    label.
+    """
     shown = store.shown(edit)
     return [
         names.index(join.name) if join.name in names and shown[at : at + 2].all() else NO_LABEL

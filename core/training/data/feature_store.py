@@ -1,4 +1,4 @@
-"""The features of edited videos as a model in training reads them, kept on disk."""
+"""A disk cache of the features of edited videos, for a model that is being trained."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -10,25 +10,25 @@ from core.model.features.extract import Features
 from core.networks.vtrans4style import VTrans4Style
 from core.training.data.corpus import EditedVideo
 from core.training.data.decoding import Arrays
-from core.training.data.frame_store import FrameStore, Share
+from core.training.data.frame_store import Distribute, FrameStore
 
 _FEATURES = Producer("training features", 1)
-_HELD = 256  # videos whose features are kept in memory
+_MAX_IN_MEMORY = 256  # videos whose features are kept in memory
 
 
 class FeatureStore(FrameStore):
-    """Frames, and what the model's backbone makes of the shots' edges."""
+    """A frame store that also caches the backbone's features of the shots' edges."""
 
     def __init__(self, model: VTrans4Style) -> None:
         super().__init__(
             model.mln.backbone.side, model.clip_backbone.side, model.manifest.uses_audio
         )
         self._model = model
-        self.features = lru_cache(_HELD)(self._features)
+        self.features = lru_cache(_MAX_IN_MEMORY)(self._features)
 
-    def extract(self, edits: Sequence[EditedVideo], share: Share) -> None:
+    def extract(self, edits: Sequence[EditedVideo], distribute: Distribute) -> None:
         """Compute every video's features. Call it once the backbone has been trained."""
-        share("extracting features", self.features, edits)
+        distribute("extracting features", self.features, edits)
 
     def _features(self, edit: EditedVideo) -> Features:
         backbone = self._model.clip_backbone
@@ -40,5 +40,5 @@ class FeatureStore(FrameStore):
             learned = np.concatenate(list(map(backbone.embed_frames, frames)))
             return features._replace(learned=learned.reshape(-1, 2, backbone.width))._asdict()
 
-        key = _FEATURES, self._key(edit, "features"), backbone.identity, self._hears
+        key = _FEATURES, self._key(edit, "features"), backbone.identity, self._uses_audio
         return Features(**self._cache.remember(key, embed))

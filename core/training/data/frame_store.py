@@ -1,4 +1,4 @@
-"""The decoded frames and sound of edited videos, kept on disk so that memory stays flat."""
+"""A disk cache of the decoded frames and sound of edited videos, which keeps memory use flat."""
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -20,8 +20,8 @@ _DECODED = Producer("decoded training video", 1)
 _PARTS = "marks", "edges", "seen"
 _IDLE_S = 30 * 86400
 
-# Does some work once for each video, given a label for its progress bar. `Run.share` is one.
-Share = Callable[[str, Callable[[EditedVideo], object], Sequence[EditedVideo]], None]
+# Runs a function once for each video, given a label for its progress bar. `Run.distribute` is one.
+Distribute = Callable[[str, Callable[[EditedVideo], object], Sequence[EditedVideo]], None]
 
 
 def feature_cache() -> Cache:
@@ -30,21 +30,21 @@ def feature_cache() -> Cache:
 
 
 class FrameStore:
-    """`decode` does the slow work in advance. Anything missing is made on demand.
+    """A cache of decoded videos. `decode` fills it in advance, and misses are decoded on demand.
 
     Args:
         mark_side: The side in pixels of the frames of transitions.
-        edge_side: That of the frames of shots' edges.
-        hears: Whether to keep the shots' spectrograms.
+        edge_side: The side in pixels of the frames of shots' edges.
+        uses_audio: Whether to keep the shots' spectrograms.
     """
 
-    def __init__(self, mark_side: int, edge_side: int, hears: bool) -> None:
-        self._sides, self._hears = (mark_side, edge_side), hears
+    def __init__(self, mark_side: int, edge_side: int, uses_audio: bool) -> None:
+        self._sides, self._uses_audio = (mark_side, edge_side), uses_audio
         self._cache = feature_cache()
 
-    def decode(self, edits: Sequence[EditedVideo], share: Share) -> list[EditedVideo]:
-        """Decode the videos. Return those that can be read, and name the others."""
-        parts = (*_PARTS, "sound") if self._hears else _PARTS
+    def decode(self, edits: Sequence[EditedVideo], distribute: Distribute) -> list[EditedVideo]:
+        """Decode the videos and return the readable ones. Print a message for each of the rest."""
+        parts = (*_PARTS, "sound") if self._uses_audio else _PARTS
 
         def lacking(edit: EditedVideo) -> list[str]:
             return [part for part in parts if not self._cache.touch(self._key(edit, part))]
@@ -56,10 +56,11 @@ class FrameStore:
             except MediaError as error:
                 print(f"skipped {edit.name}: {error.cause}", file=sys.stderr)
 
-        share("decoding", prepare, edits)
+        distribute("decoding", prepare, edits)
         return [edit for edit in edits if not lacking(edit)]
 
     def mark_frames(self, edit: EditedVideo, mark: int) -> Array:
+        """Return the frames of one transition, as uint8 (16, side, side, RGB)."""
         return unpack(self._load(edit, "marks"), mark)
 
     def edge_frames(self, edit: EditedVideo, shots: Iterable[int]) -> Array:
@@ -74,11 +75,11 @@ class FrameStore:
 
     def plain_features(self, edit: EditedVideo) -> Features:
         """Return the features of every shot, stacked, with nothing from the backbone."""
-        seen = self._load(edit, "seen")
-        sound = np.stack([NO_SOUND] * len(seen["shown"]))
-        if self._hears:
+        stored = self._load(edit, "seen")
+        sound = np.stack([NO_SOUND] * len(stored["shown"]))
+        if self._uses_audio:
             sound = self._load(edit, "sound")["sound"].astype(np.float32)
-        return Features(seen["measured"], seen["measured"][..., :0], seen["look"], sound)
+        return Features(stored["measured"], stored["measured"][..., :0], stored["look"], sound)
 
     def _key(self, edit: EditedVideo, part: str) -> Key:
         times = [(mark.name == CUT, mark.start_s, mark.end_s) for mark in edit.marks]

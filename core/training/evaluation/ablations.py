@@ -1,4 +1,4 @@
-"""The paper's Tables 1 and 2. Each row is a recommender trained afresh on the model's features."""
+"""The ablations of the paper's Tables 1 and 2. Each row trains a new recommender."""
 
 from copy import deepcopy
 from dataclasses import replace
@@ -16,7 +16,7 @@ from core.recommend.settings import AUTOTRANSITION, METHODS, VTRANS4STYLE
 from core.training.data.corpus import SPLITS, TRAIN, Corpus
 from core.training.data.examples import Windows, examples_of
 from core.training.data.feature_store import FeatureStore
-from core.training.embedding import LEAST_EXAMPLES, classifier_embeddings
+from core.training.embedding import MIN_EXAMPLES, classifier_embeddings
 from core.training.evaluation import ranks
 from core.training.loop import Run
 from core.training.presets import PRESETS
@@ -24,28 +24,32 @@ from core.training.sequence import LOSSES, train_autotransition, train_recommend
 
 
 def ablate(model: VTrans4Style, store: FeatureStore, corpus: Corpus, run: Run) -> dict[str, Any]:
-    """`corpus` must have been decoded and described."""
+    """Train and score a recommender for each kind of embedding and each loss.
+
+    All use the model's own features, which must already be in `store` for the videos of `corpus`.
+    """
     manifest, used = model.manifest, model.manifest.training.get("options", {})
     preset, epochs = PRESETS[used.get("preset", "default")], used.get("epochs")
     width = model.clip_backbone.width
     sizes = {VTRANS4STYLE: manifest.dimensions}
     sizes[AUTOTRANSITION] = manifest.autotransition or manifest.dimensions
-    senses, count = tuple({"look", *manifest.senses}), len(manifest.classes)
+    modalities, count = tuple({"look", *manifest.senses}), len(manifest.classes)
 
     def row(method: str, name: str, embeddings: Tensor, *losses: str) -> dict[str, Any]:
         size, fresh = sizes[method], deepcopy(model)
         stage = replace(run, folder=run.folder / "-".join((name, *losses)), curves={})
         train, validation, test = (
-            Windows(store, corpus.side(side), manifest.classes, size.max_clips) for side in SPLITS
+            Windows(store, corpus.split(split), manifest.classes, size.max_clips)
+            for split in SPLITS
         )
         torch.manual_seed(run.seed)
         if method == AUTOTRANSITION:
-            fresh.autotransition = AutoTransition(size, width, count, senses).to(model.device)
+            fresh.autotransition = AutoTransition(size, width, count, modalities).to(model.device)
             schedule = preset.autotransition.capped(epochs)
             train_autotransition(fresh, embeddings, train, validation, schedule, stage)
             scorer = ranks.autotransition(fresh)
         else:
-            fresh.encoder, fresh.decoder = Encoder(size, width, senses), Decoder(size, count)
+            fresh.encoder, fresh.decoder = Encoder(size, width, modalities), Decoder(size, count)
             fresh.to(model.device).class_embeddings.copy_(embeddings)
             schedule = preset.recommender.capped(epochs)
             train_recommender(fresh, train, validation, schedule, stage, losses=losses or LOSSES)
@@ -53,10 +57,10 @@ def ablate(model: VTrans4Style, store: FeatureStore, corpus: Corpus, run: Run) -
         return ranks.figures(ranks.rank(scorer, test, model.device))
 
     side = model.mln.backbone.side
-    examples = examples_of(store, corpus.side(TRAIN), manifest, side, LEAST_EXAMPLES)
-    chance = torch.Generator().manual_seed(run.seed)
+    examples = examples_of(store, corpus.split(TRAIN), manifest, side, MIN_EXAMPLES)
+    generator = torch.Generator().manual_seed(run.seed)
     spaces = {
-        "random": normalize(torch.randn(model.class_embeddings.shape, generator=chance), dim=1),
+        "random": normalize(torch.randn(model.class_embeddings.shape, generator=generator), dim=1),
         "classifier": classifier_embeddings(model, examples, preset.classifier.capped(epochs), run),
         "mln": model.class_embeddings,
     }

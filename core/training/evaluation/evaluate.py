@@ -1,4 +1,4 @@
-"""Everything that `evaluate` measures."""
+"""The `evaluate` command's measurements, and the published figures to compare them with."""
 
 import hashlib
 import shutil
@@ -24,7 +24,7 @@ from core.training.evaluation import ranks
 from core.training.evaluation.ablations import ablate
 from core.training.evaluation.ranks import METRICS
 from core.training.evaluation.report import write_report
-from core.training.evaluation.scores import class_counts, name_styles, style_table
+from core.training.evaluation.scores import class_counts, predict_styles, style_table
 from core.training.loop import Run, work_folder
 
 _ABLATIONS = Producer("ablations", 1)
@@ -33,27 +33,31 @@ _ABLATIONS = Producer("ablations", 1)
 def evaluate_model(
     folder: Path, corpus: Corpus, report: Report, *, quick: bool, progress: bool = False
 ) -> tuple[dict[str, Any], Path | None]:
-    """The top-level figures are V-Trans4Style's, unsteered and free-running, on the test side."""
+    """Evaluate a model on the test split, and return the results and the report's path.
+
+    The top-level figures are V-Trans4Style's, unsteered and free-running. `quick` skips the
+    ablations. Only the main process writes the report, and the others get None for its path.
+    """
     model, seen = load_networks(folder), learned_from(folder)
     key = _ABLATIONS, model.manifest.weights_sha256, hashlib.sha256(repr(corpus).encode()).digest()
     run = Run(work_folder(key), progress=progress)
     store, manifest = FeatureStore(model.to(run.accelerator.device)), model.manifest
-    usual = class_counts(corpus.side(TRAIN), manifest.classes)
-    unseen = [edit for edit in corpus.side(TEST) if edit.digest not in seen]
-    edits = store.decode(unseen + ([] if quick else _others(corpus)), run.share)
+    train_counts = class_counts(corpus.split(TRAIN), manifest.classes)
+    unseen = [edit for edit in corpus.split(TEST) if edit.digest not in seen]
+    edits = store.decode(unseen + ([] if quick else _outside_test(corpus)), run.distribute)
     whole, corpus = corpus, replace(corpus, edits=tuple(edits))
-    windows = Windows(store, corpus.side(TEST), manifest.classes, manifest.dimensions.max_clips)
+    windows = Windows(store, corpus.split(TEST), manifest.classes, manifest.dimensions.max_clips)
     if not windows:
         raise InputError(
             f"no test video that is new to this model has one of the 30 transitions; {HOW_TO_TEST}"
         )
-    store.extract(edits, run.share)
+    store.extract(edits, run.distribute)
     methods = {VTRANS4STYLE: (ranks.vtrans4style(model), windows)}
     if size := manifest.autotransition:
         own = Windows(store, windows.edits, manifest.classes, size.max_clips)
         methods[AUTOTRANSITION] = ranks.autotransition(model), own
-    methods["frequency"] = ranks.frequency(usual), windows
-    methods["repeat last"] = ranks.frequency(usual, repeat_last=True), windows
+    methods["frequency"] = ranks.frequency(train_counts), windows
+    methods["repeat last"] = ranks.frequency(train_counts, repeat_last=True), windows
     ranked = {
         name: {
             way: ranks.rank(*method, model.device, forced=forced)
@@ -65,34 +69,38 @@ def evaluate_model(
     results = ranks.figures(headline) | {
         "videos": len(windows.edits),
         "joins": len(headline.truth),
-        "left_out_as_trained_on": len(whole.side(TEST)) - len(unseen),
+        "left_out_as_trained_on": len(whole.split(TEST)) - len(unseen),
         "model": {"summary": manifest.summary, "sha256": manifest.weights_sha256},
         "methods": {
             n: {w: ranks.figures(r) for w, r in ways.items()} for n, ways in ranked.items()
         },
         **_by_class(model, store, windows, headline),
     }
-    if not quick and any(class_counts(corpus.side(TRAIN), manifest.classes)):
+    if not quick and any(class_counts(corpus.split(TRAIN), manifest.classes)):
         results |= feature_cache().remember_json(key, lambda: ablate(model, store, corpus, run))
     run.accelerator.end_training()
     if not run.accelerator.is_main_process:
         return results, None
     shutil.rmtree(run.folder, ignore_errors=True)
-    labelled = replace(corpus, edits=(*windows.edits, *_others(whole)))
+    labelled = replace(corpus, edits=(*windows.edits, *_outside_test(whole)))
     opened = open_model(folder)
     results |= {"styles": style_table(opened, store, labelled), "published": PUBLISHED}
     write_report(results, opened, report)
     return results, report.path
 
 
-def _others(corpus: Corpus) -> list[EditedVideo]:
-    return [edit for edit in corpus.edits if edit.side != TEST]
+def _outside_test(corpus: Corpus) -> list[EditedVideo]:
+    return [edit for edit in corpus.edits if edit.split != TEST]
 
 
 def _by_class(
     model: VTrans4Style, store: FeatureStore, windows: Windows, ranked: ranks.Ranked
 ) -> dict[str, Any]:
-    """How often each transition is recommended where it was used, and named from its frames."""
+    """Return the accuracy for each transition and each style label.
+
+    For a transition, that is how often it is recommended where it was used, and how often it is
+    recognised from its frames.
+    """
     examples = examples_of(store, windows.edits, model.manifest, model.mln.backbone.side)
     logits = predict(model, examples, torch.arange(len(examples)))[2]
     named, hits = (logits.argmax(1) == examples.classes).float(), ranks.by_join(ranked)[:, 0]
@@ -105,7 +113,7 @@ def _by_class(
         for kind, name in enumerate(model.manifest.classes)
         if kind in ranked.truth
     }
-    pairs = Counter(name_styles(model, store, windows.edits))
+    pairs = Counter(predict_styles(model, store, windows.edits))
     totals = Counter(style for style, _ in pairs.elements())
     styles = {s: {"videos": n, "named": round(pairs[s, s] / n, 4)} for s, n in totals.items()}
     return {"classes": classes, "style_labels": styles}

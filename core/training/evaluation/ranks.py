@@ -1,4 +1,4 @@
-"""Where each true transition comes in a method's order, and the figures made from that."""
+"""Ranking the true transitions under each method, and computing recall and mean rank."""
 
 from collections.abc import Callable, Iterator
 from itertools import groupby
@@ -24,7 +24,7 @@ Method = Callable[[Batch], Callable[[Tensor], Tensor]]
 
 
 class Ranked(NamedTuple):
-    """A row for each scored join."""
+    """A method's scores, with a row for each scored join."""
 
     videos: Array
     truth: Array
@@ -32,6 +32,8 @@ class Ranked(NamedTuple):
 
 
 def vtrans4style(model: VTrans4Style, *, by_logits: bool = False) -> Method:
+    """Return the method that scores classes by similarity to h_decode, or by the logits."""
+
     def read(batch: Batch) -> Callable[[Tensor], Tensor]:
         z = model.encoder(batch.inputs, batch.padding)[1]
 
@@ -46,6 +48,8 @@ def vtrans4style(model: VTrans4Style, *, by_logits: bool = False) -> Method:
 
 
 def autotransition(model: VTrans4Style) -> Method:
+    """Return the method that scores classes with AutoTransition, which ignores the history."""
+
     def read(batch: Batch) -> Callable[[Tensor], Tensor]:
         assert model.autotransition
         scores: Tensor = model.autotransition(batch.inputs, batch.padding)
@@ -55,7 +59,10 @@ def autotransition(model: VTrans4Style) -> Method:
 
 
 def frequency(counts: Array, *, repeat_last: bool = False) -> Method:
-    """By how often training used each class, but perhaps the latest transition before all."""
+    """Return the baseline that ranks classes by their frequency in training.
+
+    With `repeat_last`, the most recent transition comes first.
+    """
 
     def step(history: Tensor) -> Tensor:
         scores = torch.tensor(counts / max(1, counts.sum())).repeat(len(history), 1)
@@ -69,7 +76,11 @@ def frequency(counts: Array, *, repeat_last: bool = False) -> Method:
 
 @torch.no_grad()
 def rank(method: Method, windows: Windows, device: torch.device, *, forced: bool = False) -> Ranked:
-    """A method runs free, on its own earlier choices, unless `forced` to see the true ones."""
+    """Score the classes at every labelled join.
+
+    The method is given its own earlier choices (free running), or the true ones if `forced`
+    (teacher forcing).
+    """
     chosen = [list(classes) for classes in windows.classes]
     found = []
     for rows in _in_order(windows):
@@ -88,7 +99,7 @@ def rank(method: Method, windows: Windows, device: torch.device, *, forced: bool
 
 
 def _in_order(windows: Windows) -> Iterator[Tensor]:
-    """Batches in which a video's earlier windows come before its later ones."""
+    """Yield batches in which a video's earlier windows come before its later ones."""
 
     def first(row: int) -> int:
         return windows.windows[row].first
@@ -98,7 +109,7 @@ def _in_order(windows: Windows) -> Iterator[Tensor]:
 
 
 def by_join(ranked: Ranked) -> Array:
-    """The METRICS of each join. Ranks count from 1, and classes that tie share their places."""
+    """Return the METRICS of each join. Ranks count from 1, and tied classes share their places."""
     rows = np.arange(len(ranked.truth)), ranked.truth
     best, worst = (rankdata(-ranked.scores, way, axis=1)[rows] for way in ("min", "max"))
     recalls = (((k - best + 1) / (worst - best + 1)).clip(0, 1) for k in (1, 5))
@@ -106,7 +117,7 @@ def by_join(ranked: Ranked) -> Array:
 
 
 def figures(ranked: Ranked) -> dict[str, Any]:
-    """The METRICS, and their 95% intervals from resampling whole videos."""
+    """Return the METRICS, with 95% bootstrap intervals from resampling whole videos."""
     values, videos = by_join(ranked), np.unique(ranked.videos, return_inverse=True)[1]
     sums = np.stack([np.bincount(videos, column) for column in (*values.T, None)], 1)
     random = np.random.default_rng(0)

@@ -14,6 +14,7 @@ _SHARE = {"tickformat": ".0%", "range": [0, 1.02]}
 
 
 def write_report(results: dict[str, Any], model: Model, report: Report) -> None:
+    """Draw the charts for `results`, and save them as an HTML report."""
     curves = model.manifest.training.get("curves", {})
     charts = {
         "methods": _methods(results["methods"]),
@@ -57,8 +58,8 @@ def _styles(styles: dict[str, Any]) -> go.Figure:
 def _map(model: Model) -> go.Figure:
     embedding_map, manifest = fit_embedding_map(model, Cache.default()), model.manifest
 
-    def points(places: Any, **options: Any) -> dict[str, Any]:
-        x, y = places.round(2).T.tolist()
+    def points(positions: Any, **options: Any) -> dict[str, Any]:
+        x, y = positions.round(2).T.tolist()
         return {"type": "scatter", "x": x, "y": y, "hoverinfo": "text", **options}
 
     traces = [
@@ -82,6 +83,6 @@ def _map(model: Model) -> go.Figure:
 
 def _curves(stage: str, curves: dict[str, list[float]]) -> go.Figure:
     lines = [
-        {"type": "scatter", "name": side, "y": losses, "x0": 1} for side, losses in curves.items()
+        {"type": "scatter", "name": split, "y": losses, "x0": 1} for split, losses in curves.items()
     ]
     return chart(stage.capitalize(), lines, xaxis={"title": "Epoch"}, height=260)

@@ -1,4 +1,4 @@
-"""The few scores by which one model is compared with another."""
+"""Summary scores for comparing models, and scores of how well they follow a style."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -27,26 +27,26 @@ _VIDEOS, _CLIPS = 100, 8
 
 
 def held_out_scores(model: VTrans4Style, corpus: Corpus, run: Run) -> dict[str, Any]:
-    """Empty if the corpus has no test video with a transition."""
+    """Score a model on the test split. The result is empty if that has no transitions."""
     store, manifest = FeatureStore(model), model.manifest
-    edits = store.decode(corpus.side(TEST), run.share)
+    edits = store.decode(corpus.split(TEST), run.distribute)
     windows = Windows(store, edits, manifest.classes, manifest.dimensions.max_clips)
     if not windows:
         return {}
-    store.extract(edits, run.share)
+    store.extract(edits, run.distribute)
     ranked = rank(vtrans4style(model), windows, model.device)
     examples = examples_of(store, edits, manifest, model.mln.backbone.side)
     scores = {"videos": len(edits), "joins": len(ranked.truth), **figures(ranked)}
     scores["transitions_named"] = score_embeddings(model, examples)["recall_at_1"]
-    if named := name_styles(model, store, edits):
+    if named := predict_styles(model, store, edits):
         scores["styles_named"] = round(sum(a == b for a, b in named) / len(named), 4)
     return scores
 
 
-def name_styles(
+def predict_styles(
     model: VTrans4Style, store: FeatureStore, edits: Sequence[EditedVideo]
 ) -> list[tuple[str, str]]:
-    """The label of each video that has one, and the model's style that is nearest to it."""
+    """Return the true label and the model's nearest style for each labelled video."""
     names = [style.name for style in model.manifest.styles]
     cosines = ((e.style, style_cosines(model, store, e)) for e in edits if e.style and names)
     return [(style, names[int(each.argmax())]) for style, each in cosines if each is not None]
@@ -62,8 +62,8 @@ def style_cosines(model: VTrans4Style, store: FeatureStore, edit: EditedVideo) -
 
 
 def style_table(model: Model, store: FeatureStore, corpus: Corpus) -> dict[str, dict[str, Any]]:
-    """By style and then by method, on the test videos with the most clips."""
-    edits = sorted(corpus.side(TEST), key=lambda edit: -min(len(edit.joins) + 1, _CLIPS))[:_VIDEOS]
+    """Measure how well each method follows each style, on the test videos with the most clips."""
+    edits = sorted(corpus.split(TEST), key=lambda edit: -min(len(edit.joins) + 1, _CLIPS))[:_VIDEOS]
     features = (store.features(edit) for edit in edits if edit.joins)
     videos = [list(map(Features._make, zip(*each, strict=True)))[:_CLIPS] for each in features]
     plain = {"unsteered": [_kinds(Search(model, v, Settings()).decode()) for v in videos]}
@@ -76,23 +76,26 @@ def style_table(model: Model, store: FeatureStore, corpus: Corpus) -> dict[str, 
         chosen["refined"] = [_kinds(search.refine()) for search in searches]
         lengths = [len(video) - 1 for video in videos]
         chosen["best repeat"] = [[int((classes @ vector).argmax())] * n for n in lengths]
-        train, test = ([e for e in corpus.side(s) if e.style == style.name] for s in (TRAIN, TEST))
-        if (usual := class_counts(train, model.manifest.classes)).any():
-            shares = usual / usual.sum()
+        train, test = ([e for e in corpus.split(s) if e.style == style.name] for s in (TRAIN, TEST))
+        if (train_counts := class_counts(train, model.manifest.classes)).any():
+            shares = train_counts / train_counts.sum()
             chosen["sampled"] = [random.choice(len(shares), n, p=shares).tolist() for n in lengths]
         if real := list(filter(None, (kinds_in(edit, model.manifest.classes) for edit in test))):
             chosen["real videos"] = real
         table[style.name] = {
-            name: _measure(sequences, classes, vector, usual) for name, sequences in chosen.items()
+            name: _measure(sequences, classes, vector, train_counts)
+            for name, sequences in chosen.items()
         }
     return table
 
 
 def kinds_in(edit: EditedVideo, names: Sequence[str]) -> list[int]:
+    """Return the index in `names` of each of a video's joins that is among them."""
     return [names.index(join.name) for join in edit.joins if join.name in names]
 
 
 def class_counts(edits: Sequence[EditedVideo], names: Sequence[str]) -> Array:
+    """Count the joins of each class in `names`."""
     kinds = np.array([kind for edit in edits for kind in kinds_in(edit, names)], int)
     return np.bincount(kinds, minlength=len(names))
 
@@ -101,14 +104,16 @@ def _kinds(choices: Choices) -> list[int]:
     return [kind for kind in choices.classes if kind is not None]
 
 
-def _measure(chosen: list[list[int]], classes: Array, style: Array, usual: Array) -> dict[str, Any]:
+def _measure(
+    chosen: list[list[int]], classes: Array, style: Array, train_counts: Array
+) -> dict[str, Any]:
     sums = np.stack([classes[kinds].sum(0) for kinds in chosen])
     found = {
         "cosine": np.mean(sums @ style / np.linalg.norm(sums, axis=1)),
         "kinds": np.mean([len(set(kinds)) for kinds in chosen]),
         "longest_run": np.mean([max(len(list(r)) for _, r in groupby(kinds)) for kinds in chosen]),
     }
-    if usual.any():
+    if train_counts.any():
         used = np.bincount(np.concatenate(chosen), minlength=len(classes))
-        found["divergence"] = np.nan_to_num(jensenshannon(used, usual, 2)) ** 2
+        found["divergence"] = np.nan_to_num(jensenshannon(used, train_counts, 2)) ** 2
     return {name: round(float(value), 3) for name, value in found.items()}

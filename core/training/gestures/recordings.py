@@ -1,4 +1,4 @@
-"""Recorded skeletons, and the ways in which they are varied for training."""
+"""Reading recorded skeletons, and augmenting them for training."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,8 @@ _OUTWARD = 0, *range(2, 14)
 
 
 class Recording(NamedTuple):
+    """One person's recorded performance of one action."""
+
     xyz: Array  # (frames, 14, 3), in metres from the camera
     action: str
     person: int
@@ -22,7 +24,7 @@ class Recording(NamedTuple):
 
 
 def read_recordings(path: Path) -> list[Recording]:
-    """From an .npz with `xyz`, `offsets`, `label`, `classes`, `subject` and `is_test`."""
+    """Read an .npz file with `xyz`, `offsets`, `label`, `classes`, `subject` and `is_test`."""
     try:
         with np.load(path) as saved:
             parts = np.split(saved["xyz"].astype(float), saved["offsets"][1:-1])
@@ -33,11 +35,12 @@ def read_recordings(path: Path) -> list[Recording]:
 
 
 def project(xyz: Array) -> Array:
+    """Project 3D points to 2D with a pinhole camera."""
     return np.asarray(xyz[..., :2] / xyz[..., 2:])
 
 
-def varied(xyz: Array, random: np.random.Generator, yaw: float) -> Array:
-    """As another body would look in 2D, to a camera that is up to about `yaw` degrees aside."""
+def augment(xyz: Array, random: np.random.Generator, yaw: float) -> Array:
+    """Randomise the body's proportions, turn it by up to about `yaw` degrees, and project to 2D."""
     body = xyz.copy()
     for joint in _OUTWARD:  # each bone is a little longer or shorter, and points a little off
         bone = xyz[:, joint] - xyz[:, _PARENTS[joint]]

@@ -1,7 +1,7 @@
-"""Model-written arm movements, for what the recordings lack: other ways to wave, clap and punch,
-and the many ways in which hands move when people talk or sign.
+"""Model-written arm movements that fill gaps in the recordings.
 
-Places are in metres from the neck: x to the person's left, y down, and z behind them.
+They are other ways to wave, clap and punch, and the many ways in which hands move when people talk
+or sign. Positions are in metres from the neck: x to the person's left, y down, and z behind them.
 """
 
 from collections.abc import Callable
@@ -22,18 +22,18 @@ _FROM_CAMERA = 0, -0.2, 2.5
 Random = np.random.Generator
 
 
-def _at(
+def _random_point(
     random: Random, x: tuple[float, float], y: tuple[float, float], z: tuple[float, float]
 ) -> Array:
     return np.asarray(random.uniform(*np.transpose([x, y, z])))
 
 
 def _hanging(random: Random) -> Array:
-    return _at(random, (-0.3, -0.15), (0.45, 0.56), (-0.12, 0.03))
+    return _random_point(random, (-0.3, -0.15), (0.45, 0.56), (-0.12, 0.03))
 
 
 def _in_front(random: Random) -> Array:
-    return _at(random, (-0.35, 0.12), (-0.25, 0.4), (-0.35, -0.12))
+    return _random_point(random, (-0.35, 0.12), (-0.25, 0.4), (-0.35, -0.12))
 
 
 def _swing(random: Random, slowest: float, fastest: float) -> Array:
@@ -42,8 +42,8 @@ def _swing(random: Random, slowest: float, fastest: float) -> Array:
     ]
 
 
-def _begun(random: Random, path: Array, start: float = 0, end: float = 0) -> Array:
-    """The hand may rise into the movement, or drop out of it."""
+def _ease_in_out(random: Random, path: Array, start: float = 0, end: float = 0) -> Array:
+    """Blend a path with a hanging hand, so that the hand may rise into it or drop out of it."""
     start, end = start or random.uniform(-1, 0.4), end or random.uniform(1.2, 2.6)
     along = np.clip(np.minimum(_TIMES - start, end - _TIMES) / 0.35 + 1, 0, 1)[:, None]
     along = along**2 * (3 - 2 * along)
@@ -54,13 +54,13 @@ def _idle(random: Random) -> Array:
     place = (
         _hanging(random)
         if random.random() < 0.7
-        else _at(random, (-0.3, 0), (0.15, 0.4), (-0.3, 0))
+        else _random_point(random, (-0.3, 0), (0.15, 0.4), (-0.3, 0))
     )
     return np.asarray(place + 0.015 * _swing(random, 0.2, 1) * random.normal(size=3))
 
 
 def _wave(random: Random) -> tuple[Array, Array]:
-    middle = _at(random, (-0.48, -0.24), (-0.48, -0.02), (-0.2, 0))
+    middle = _random_point(random, (-0.48, -0.24), (-0.48, -0.02), (-0.2, 0))
     swing, reach = _swing(random, 1.1, 3.2), random.uniform(0.055, 0.2)
     if random.random() < 0.25:  # with the whole arm, up from the side
         angle = random.uniform(0.5, 0.9) + random.uniform(0.5, 0.9) * _swing(random, 0.6, 1.2)[:, 0]
@@ -69,19 +69,21 @@ def _wave(random: Random) -> tuple[Array, Array]:
         path = middle + reach * (
             swing * (1, random.normal(0, 0.2), 0) + swing**2 * (0, 2 * reach, 0)
         )
-    path = _begun(random, path)
+    path = _ease_in_out(random, path)
     return path, path if random.random() < 0.3 else _idle(random)
 
 
 def _clap(random: Random) -> tuple[Array, Array]:
     apart = random.uniform(0.1, 0.4)
     gap = apart * np.abs(_swing(random, 0.7, 2.2 - 3 * apart))
-    path = _begun(random, _at(random, (-0.05, -0.02), (0, 0.3), (-0.35, -0.2)) - gap * (1, 0, -0.2))
+    path = _ease_in_out(
+        random, _random_point(random, (-0.05, -0.02), (0, 0.3), (-0.35, -0.2)) - gap * (1, 0, -0.2)
+    )
     return path, path + random.normal(0, 0.012, 3)
 
 
 def _punch(random: Random) -> tuple[Array, Array]:
-    guard = _at(random, (-0.2, -0.06), (-0.1, 0.2), (-0.22, -0.1))
+    guard = _random_point(random, (-0.2, -0.06), (-0.1, 0.2), (-0.22, -0.1))
     aside = random.uniform(0.6, 1.4) * random.choice([-1, 1])  # one at the camera cannot be seen
     out = _SHOULDER + 0.55 * np.array([np.sin(aside), random.normal(0, 0.1), -np.cos(aside)])
     first, every, quick = (
@@ -117,20 +119,20 @@ def _talk(random: Random) -> tuple[Array, Array]:
 
 
 def _clasp(random: Random) -> tuple[Array, Array]:
-    """Hands that meet once and fidget there, as many signs have them."""
-    middle = _at(random, (-0.1, -0.02), (0, 0.35), (-0.35, -0.15))
+    """Return the paths of hands that meet once and fidget there, as in many signs."""
+    middle = _random_point(random, (-0.1, -0.02), (0, 0.35), (-0.35, -0.15))
     start, end = random.uniform(-0.3, 0.9), random.uniform(0.9, 2.4)
 
     def hand() -> Array:
         fidget = _swing(random, 0.5, 3) * random.normal(0, (0.015, 0.04, 0.03))
-        return _begun(random, middle + random.normal(0, 0.035, 3) + fidget, start, end)
+        return _ease_in_out(random, middle + random.normal(0, 0.035, 3) + fidget, start, end)
 
     return hand(), hand()
 
 
 def _shoot(random: Random) -> tuple[Array, Array]:
-    held = _at(random, (-0.16, -0.05), (-0.3, 0.15), (-0.25, -0.1))
-    high = _at(random, (-0.25, -0.05), (-0.55, -0.35), (-0.35, -0.1))
+    held = _random_point(random, (-0.16, -0.05), (-0.3, 0.15), (-0.25, -0.1))
+    high = _random_point(random, (-0.25, -0.05), (-0.55, -0.35), (-0.35, -0.1))
     times = random.uniform(0.5, 0.9) + np.cumsum((-0.5, 0.5, *random.uniform((0.2, 0.1, 0.4), 0.6)))
     places = [_hanging(random), held, high, high + random.normal(0, 0.03, 3), _hanging(random)]
     path = PchipInterpolator(times, places)(_TIMES.clip(times[0], times[-1]))
@@ -138,14 +140,14 @@ def _shoot(random: Random) -> tuple[Array, Array]:
 
 
 def _hold(random: Random) -> tuple[Array, Array]:
-    """A hand that is raised and kept still, or a walker's swing."""
+    """Return the paths of a hand that is raised and kept still, or of a walker's arm swing."""
     if random.random() < 0.3:
         swing, rest = (
             _swing(random, 0.7, 1.4) * (0, 0, random.uniform(0.05, 0.25)),
             _hanging(random),
         )
         return rest + swing, rest - swing
-    path = _begun(random, place := _at(random, (-0.6, 0), (-0.5, 0.3), (-0.4, 0)))
+    path = _ease_in_out(random, place := _random_point(random, (-0.6, 0), (-0.5, 0.3), (-0.4, 0)))
     return path, path if random.random() < 0.4 and place[1] > -0.2 else _idle(random)
 
 
@@ -159,7 +161,7 @@ MOVES: dict[str, tuple[Callable[[Random], tuple[Array, Array]], ...]] = {
 
 
 def perform(name: str, random: Random) -> Array:
-    """One window, as (frames, 14, xyz). Only its neck and arms mean anything."""
+    """Generate one window of a gesture, as (frames, 14, xyz). Only the neck and arms are set."""
     body = np.zeros((WINDOW, 14, 3))
     wrists = MOVES[name][random.integers(len(MOVES[name]))](random)
     for joints, wrist, side in zip((np.s_[2:5], np.s_[5:8]), wrists, (1, _OTHER_SIDE), strict=True):
@@ -168,7 +170,7 @@ def perform(name: str, random: Random) -> Array:
 
 
 def _arm(wrist: Array, random: Random) -> Array:
-    """The shoulder, elbow and wrist. The elbow bends down and out."""
+    """Solve for the shoulder, elbow and wrist, with the elbow bending down and out."""
     line = wrist - _SHOULDER
     way = line / (length := np.linalg.norm(line, axis=1, keepdims=True) + 1e-6)
     length = length.clip(0.08, _UPPER + _FOREARM - 0.005)

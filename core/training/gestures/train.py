@@ -26,7 +26,7 @@ from core.common.destinations import Destination, Kind
 from core.common.errors import InputError
 from core.networks.ts_lstm import IntensiveTSLSTM
 from core.training.gestures import recordings, synthetic_poses
-from core.training.gestures.recordings import Recording, project, read_recordings, varied
+from core.training.gestures.recordings import Recording, augment, project, read_recordings
 from core.training.loop import Run, work_folder
 from core.training.presets import Schedule
 
@@ -47,7 +47,7 @@ def build_recogniser(
     force: bool = False,
     progress: bool = False,
 ) -> None:
-    """`count` is the number of windows that are made to train on."""
+    """Train the recogniser on `count` generated windows, and write its weights to `output`."""
     destination = Destination(output, Kind("recogniser", (".safetensors",)), files, force=force)
     by_gesture: dict[str, list[Recording]] = {name: [] for name in CLASSES}
     for each in (each for file in files for each in read_recordings(file)):
@@ -56,8 +56,8 @@ def build_recogniser(
     if missing := [name for name, found in by_gesture.items() if not found]:
         raise InputError(f"the skeletons hold no example of {', '.join(missing)}")
     random = np.random.default_rng(0)
-    odds = [_NONE_SHARE, *[(1 - _NONE_SHARE) / len(BUILT_IN)] * len(BUILT_IN)]
-    labels = random.choice(len(CLASSES), count, p=odds)
+    probabilities = [_NONE_SHARE, *[(1 - _NONE_SHARE) / len(BUILT_IN)] * len(BUILT_IN)]
+    labels = random.choice(len(CLASSES), count, p=probabilities)
     windows = np.stack([_example(CLASSES[label], by_gesture, random) for label in labels])
     run = Run(work_folder((files, count)), progress=progress)
     inputs, targets = (
@@ -80,19 +80,21 @@ def _example(name: str, recorded: dict[str, list[Recording]], random: np.random.
         xyz = synthetic_poses.perform(name, random)
     else:
         xyz = _excerpt(recorded[name][int(random.integers(len(recorded[name])))].xyz, name, random)
-    seen = varied(xyz, random, 130 if name in (NONE, "throw") and random.random() < 0.4 else 50)
+    projected = augment(
+        xyz, random, 130 if name in (NONE, "throw") and random.random() < 0.4 else 50
+    )
     if random.random() < 0.5:
-        seen = seen[:, MIRRORED] * (-1, 1)
+        projected = projected[:, MIRRORED] * (-1, 1)
     if random.random() < 0.1:  # from behind, or with its sides mistaken
-        seen = seen * (-1, 1)
-    # An estimator's joints tremble, the wrists most, and they are smoothed afterwards.
-    tremble = random.normal(0, random.uniform(0.0005, 0.005), seen.shape)
-    tremble[:, skeleton.WRISTS] *= 1.5
+        projected = projected * (-1, 1)
+    # An estimator's joints jitter, the wrists most, and they are smoothed afterwards.
+    jitter = random.normal(0, random.uniform(0.0005, 0.005), projected.shape)
+    jitter[:, skeleton.WRISTS] *= 1.5
     if name == NONE and random.random() < 0.25:  # a hidden wrist jumps about
-        tremble[:, random.choice(skeleton.WRISTS)] += random.normal(0, 0.05, (WINDOW, 2)) * (
+        jitter[:, random.choice(skeleton.WRISTS)] += random.normal(0, 0.05, (WINDOW, 2)) * (
             random.random((WINDOW, 1)) < 0.25
         )
-    return np.asarray(gaussian_filter1d(seen + tremble, 0.6, 0), np.float32)
+    return np.asarray(gaussian_filter1d(projected + jitter, 0.6, 0), np.float32)
 
 
 def _excerpt(xyz: Array, name: str, random: np.random.Generator) -> Array:

@@ -1,4 +1,4 @@
-"""The score files of Memento10k and VideoMem, as public code reads them."""
+"""Reading the Memento10k and VideoMem datasets, in the formats that public code reads."""
 
 from collections import defaultdict
 from contextlib import closing
@@ -26,7 +26,7 @@ _SEGMENTS = Producer("memorability segments", 1)
 _VIDEOMEM_SCORE = "short-term_memorability"
 
 TRAITS = "sharpness", "contrast", "dynamism"
-_MOST = 6  # segments of one video
+_MAX_SEGMENTS = 6  # segments of one video
 
 
 class ScoredVideo(NamedTuple):
@@ -35,7 +35,7 @@ class ScoredVideo(NamedTuple):
 
 
 def read_scores(file: Path, videos: Path) -> list[ScoredVideo]:
-    """Memento10k's JSON, whose videos with no score are passed over, or VideoMem's CSV."""
+    """Read Memento10k's JSON, skipping videos with no score, or VideoMem's CSV."""
     if not videos.is_dir():
         raise InputError(f"{videos}: is not a folder")
     scored = []
@@ -67,7 +67,7 @@ def _videomem(file: Path) -> list[tuple[str, Any, Any]]:
 
 
 def read_responses(file: Path) -> dict[str, list[float]]:
-    """By file name, the times at which viewers recognised each video."""
+    """Read the times at which viewers recognised each video, by file name."""
     times = defaultdict(list)
     with at(str(file)):
         for row_number, row in read_table(file, ["video", "seconds"]):
@@ -77,17 +77,22 @@ def read_responses(file: Path) -> dict[str, list[float]]:
 
 
 class Segments(NamedTuple):
+    """The segments that were sampled from one video."""
+
     frames: Array  # uint8 (segments, 16, side, side, RGB)
     middles: Array  # in seconds
     traits: Array  # the video's TRAITS
 
 
 def read_segments(path: Path, cache: Cache) -> Segments:
+    """Decode up to six evenly spaced segments of a video, and measure its TRAITS."""
     shot = whole_video(probe(path, cache))
 
     def read() -> dict[str, Array]:
         last = max(0, int(shot.length * EDGE_FPS) - N_FRAMES)
-        starts = np.linspace(0, last, min(_MOST, 1 + round(last / N_FRAMES))).round().astype(int)
+        starts = (
+            np.linspace(0, last, min(_MAX_SEGMENTS, 1 + round(last / N_FRAMES))).round().astype(int)
+        )
         with closing(ShotReader(shot, edge_size(shot.source.size), EDGE_FPS)) as reader:
             parts = [[reader.frame(n) for n in range(s, s + N_FRAMES)] for s in starts.tolist()]
         lumas = np.array([[picture.y for picture in part[::5]] for part in parts], np.float32)

@@ -1,4 +1,8 @@
-"""The paper's five set-ups: one segment a video, and then a second for each kind of hard video."""
+"""Training a memorability scorer on videos, in the paper's five set-ups.
+
+The baseline uses one segment of each video. The other four add a second segment for one kind of
+hard video.
+"""
 
 import hashlib
 import shutil
@@ -38,30 +42,36 @@ def train_setups(
     *,
     progress: bool = False,
 ) -> dict[str, dict[str, float]]:
-    """Each set-up's Spearman on validation, within the dataset and across to the `other`.
+    """Train all five set-ups, and save the one that is best on validation.
 
-    The one that is best on validation is saved.
+    Returns:
+        Each set-up's Spearman correlation on the validation split, on the dataset's test split
+        ("within"), and on the `other` dataset ("across").
     """
     trainer = _Trainer(Run(work_folder((scored, responses, epochs)), progress=progress), epochs)
     scored, other = trainer.readable(scored), trainer.readable(other)
     if len(scored) < _FEWEST:
         raise InputError(f"only {len(scored)} of the videos can be read; {_FEWEST} are needed")
-    dealt = sorted(scored, key=lambda video: hashlib.sha256(video.path.name.encode()).digest())
-    sides = {"validation": dealt[::10], "within": dealt[1::5], "across": other}
-    train = [video for n, video in enumerate(dealt) if n % 10 and n % 5 != 1]
+    shuffled = sorted(scored, key=lambda video: hashlib.sha256(video.path.name.encode()).digest())
+    splits = {"validation": shuffled[::10], "within": shuffled[1::5], "across": other}
+    train = [video for n, video in enumerate(shuffled) if n % 10 and n % 5 != 1]
 
-    ranked = trainer.memorable_moments([*train, *sides["validation"]], train, responses)
-    first, check = ([(v, ranked[v][0]) for v in side] for side in (train, sides["validation"]))
+    ranked = trainer.rank_segments([*train, *splits["validation"]], train, responses)
+    first, validation = (
+        [(v, ranked[v][0]) for v in split] for split in (train, splits["validation"])
+    )
     scores = np.array([video.score for video in train])
     traits = np.array([trainer.read(video.path).traits for video in train]).T
     ease = {"gt score": abs(scores - scores.mean()), **dict(zip(TRAITS, traits, strict=True))}
-    networks = {"baseline": trainer.fit("baseline", first, check)}
+    networks = {"baseline": trainer.fit("baseline", first, validation)}
     for name, values in ease.items():
         hard = (train[at] for at in np.argsort(values)[: len(train) // 4].tolist())
         second = [(video, segment) for video in hard for segment in ranked[video][1:2]]
-        networks[f"+ {name}"] = trainer.fit(name, [*first, *second], check)
+        networks[f"+ {name}"] = trainer.fit(name, [*first, *second], validation)
     table = {
-        name: {side: trainer.spearman(network, videos) for side, videos in sides.items() if videos}
+        name: {
+            split: trainer.spearman(network, videos) for split, videos in splits.items() if videos
+        }
         for name, network in networks.items()
     }
     best = max(table, key=lambda name: table[name]["validation"])
@@ -88,36 +98,36 @@ class _Trainer:
             except MediaError:
                 return False
 
-        self.run.share("decoding", can_read, videos)
+        self.run.distribute("decoding", can_read, videos)
         kept = list(filter(can_read, videos))
         if len(kept) < len(videos):
             print(f"{len(videos) - len(kept)} videos are missing or unreadable", file=sys.stderr)
         return kept
 
-    def memorable_moments(
+    def rank_segments(
         self,
         videos: Sequence[ScoredVideo],
         train: Sequence[ScoredVideo],
         responses: Mapping[str, Sequence[float]],
     ) -> dict[ScoredVideo, list[int]]:
-        """Each video's segments, best first: those in which most viewers recognised it.
+        """Rank each video's segments by how many viewers recognised the video during them.
 
         For a video with no response times, a first model that saw every segment ranks them.
         """
-        ranked, scout = {}, None
+        ranked, selector = {}, None
         for video in videos:
             frames, middles, _ = self.read(video.path)
             if times := responses.get(video.path.name):
                 nearest = abs(np.subtract.outer(np.array(times) - _REACTION_S, middles)).argmin(1)
                 merit = np.bincount(nearest, minlength=len(middles))
             else:
-                scout = scout or self.fit("selection", self._every(train), [], epochs=0.3)
-                merit = scout.score(frames)
+                selector = selector or self.fit("selection", self._every(train), [], epochs=0.3)
+                merit = selector.score(frames)
             ranked[video] = np.argsort(-merit, kind="stable").tolist()
         return ranked
 
-    def fit(self, name: str, train: Picks, check: Picks, epochs: float = 1) -> ViViT:
-        """`epochs` is a share of the usual number."""
+    def fit(self, name: str, train: Picks, validation: Picks, epochs: float = 1) -> ViViT:
+        """Train a new scorer. `epochs` is a fraction of the usual number."""
         torch.manual_seed(self.run.seed)
         network, scores = ViViT(), torch.tensor([video.score for video, _ in train])
         network.scale.copy_(torch.stack([scores.mean(), scores.std() + 1e-6]))
@@ -134,11 +144,11 @@ class _Trainer:
             return loss, len(picks)
 
         schedule = replace(self._schedule, epochs=max(1, round(epochs * self._schedule.epochs)))
-        self.run.fit(name, network, schedule, on(train), on(check))
+        self.run.fit(name, network, schedule, on(train), on(validation))
         return network
 
     def spearman(self, network: ViViT, videos: Sequence[ScoredVideo]) -> float:
-        """A video scores as its best segment does."""
+        """Return the rank correlation with the true scores, scoring a video by its best segment."""
         found = [network.score(self.read(video.path).frames).max() for video in videos]
         return round(float(np.nan_to_num(spearmanr(found, [v.score for v in videos])[0])), 4)
 

@@ -19,23 +19,23 @@ from core.model.manifest import Dimensions, Manifest
 from core.networks.backbones import SmallBackbone
 from core.networks.detector import DetectorNetwork, save_detector
 from core.networks.vtrans4style import VTrans4Style, load_networks, save_model
-from core.training.detection import train_namer, train_scorer
+from core.training.detection import train_classifier, train_scorer
 from core.training.embedding import (
     Examples,
     classifier_embeddings,
     score_embeddings,
-    take_embeddings,
+    set_embeddings,
     train_mln,
 )
 from core.training.graphs import save_graphs
 from core.training.loop import Run, work_folder
 from core.training.presets import Schedule
 from core.training.sequence import train_autotransition, train_recommender, train_reconstructor
+from core.training.starter.classifier_examples import render_classifier_examples
 from core.training.starter.footage import Footage, split_footage
-from core.training.starter.lookalikes import render_lookalikes
-from core.training.starter.rules import RuledEdits, authored_styles, make_edits
-from core.training.starter.sequences import film_sequences
-from core.training.starter.synthesis import film_shots, render_transitions, synthesise
+from core.training.starter.rules import SyntheticEdits, authored_styles, make_edits
+from core.training.starter.sequences import render_sequences
+from core.training.starter.synthesis import render_shots, render_transitions, synthesise
 from core.training.starter.xfade import EFFECTS
 
 SUMMARY = (
@@ -46,6 +46,8 @@ SUMMARY = (
 
 @dataclass(frozen=True)
 class Recipe:
+    """The amounts of data and the schedules that build the starter model."""
+
     seed: int = 0
     transitions: int = 45_000
     held_out: int = 3_000  # for validation, and as many for the test
@@ -59,18 +61,20 @@ class Recipe:
 
 
 def open_footage(folder: Path) -> dict[str, Footage]:
+    """Split a folder of footage, and print a message for each file that is skipped."""
     return split_footage(folder, Cache.default(), partial(print, file=sys.stderr))
 
 
 def build_folder(recipe: object, footage: dict[str, Footage]) -> Path:
-    digests = [(side, source.digest) for side, part in footage.items() for source in part.sources]
+    """Return the checkpoint folder for a recipe and its footage."""
+    digests = [(split, source.digest) for split, part in footage.items() for source in part.sources]
     return work_folder((recipe, digests))
 
 
 def build_starter(
     folder: Path, output: Path, recipe: Recipe, *, progress: bool = False
 ) -> Manifest:
-    """Train every part and save the model. After an interruption, the same call carries on."""
+    """Train every part and save the model. After an interruption, the same call resumes."""
     check_new_folder(output, "model")
     footage = open_footage(folder)
     styles = authored_styles()
@@ -83,14 +87,14 @@ def build_starter(
     stages = _Stages(footage, recipe, run)
     stages.train(model)
     scores = {
-        side: score_embeddings(model, stages.examples(side)) for side in ("validation", "test")
+        split: score_embeddings(model, stages.examples(split)) for split in ("validation", "test")
     }
     training = {
         "recipe": asdict(recipe),
         "device": f"{run.accelerator.device.type}, {cores()} cores",
         "footage": {
-            side: {"files": len(part.sources), "groups": sorted(set(part.groups))}
-            for side, part in footage.items()
+            split: {"files": len(part.sources), "groups": sorted(set(part.groups))}
+            for split, part in footage.items()
         },
         "style_mixes": {
             style.name: {
@@ -120,22 +124,22 @@ class _Stages:
         recipe, run = self.recipe, self.run
         examples = self.examples("train")
         train_mln(model, examples, None, recipe.embedding, run)
-        take_embeddings(model, examples)
+        set_embeddings(model, examples)
         edits = self.edits(model)
         train_recommender(model, edits, None, recipe.recommender, run)
         train_reconstructor(model, edits, None, recipe.reconstructor, run)
         embeddings = classifier_embeddings(model, examples, recipe.classifier, run)
         train_autotransition(model, embeddings, edits, None, recipe.autotransition, run)
 
-    def examples(self, side: str) -> Examples:
-        training = side == "train"
+    def examples(self, split: str) -> Examples:
+        training = split == "train"
         # Held-out examples are also rendered larger, as videos that people make are.
         heights = (64, 80, 112) if training else (80, 144, 240)
         batches = synthesise(
             partial(render_transitions, side=SmallBackbone.side, heights=heights),
-            self.footage[side],
+            self.footage[split],
             self.recipe.transitions if training else self.recipe.held_out,
-            self.run.folder / f"{side} transitions",
+            self.run.folder / f"{split} transitions",
             seed=self.run.seed,
             progress=self.run.progress,
         )
@@ -147,10 +151,10 @@ class _Stages:
             [frames for batch in batches for frames in batch["frames"]], classes, styles
         )
 
-    def edits(self, model: VTrans4Style) -> RuledEdits:
+    def edits(self, model: VTrans4Style) -> SyntheticEdits:
         backbone = model.mln.backbone
         batches = synthesise(
-            partial(film_shots, side=backbone.side),
+            partial(render_shots, side=backbone.side),
             self.footage["train"],
             self.recipe.shots,
             self.run.folder / "shots",
@@ -167,6 +171,8 @@ class _Stages:
 
 @dataclass(frozen=True)
 class DetectorRecipe:
+    """The amounts of data and the schedules that build a detector."""
+
     seed: int = 0
     sequences: int = 3_000
     transitions: int = 15_000
@@ -177,7 +183,7 @@ class DetectorRecipe:
 def build_detector(
     folder: Path, model: Path, recipe: DetectorRecipe, *, progress: bool = False
 ) -> None:
-    """Add a detector to a model's folder. After an interruption, the same call carries on."""
+    """Add a detector to a model's folder. After an interruption, the same call resumes."""
     backbone = load_networks(model).mln.backbone
     if (model / DETECTOR_WEIGHTS).exists():
         raise OutputError(
@@ -187,15 +193,15 @@ def build_detector(
     work, train = build_folder((recipe, backbone.identity), footage), footage["train"]
     run = Run(work, recipe.seed, progress)
     make = partial(synthesise, footage=train, seed=run.seed, progress=progress)
-    sequences = make(film_sequences, count=recipe.sequences, folder=work / "sequences", batch=50)
-    lookalikes = partial(render_lookalikes, side=backbone.side)
-    transitions = make(lookalikes, count=recipe.transitions, folder=work / "transitions")
+    sequences = make(render_sequences, count=recipe.sequences, folder=work / "sequences", batch=50)
+    render_examples = partial(render_classifier_examples, side=backbone.side)
+    transitions = make(render_examples, count=recipe.transitions, folder=work / "transitions")
 
     torch.manual_seed(run.seed)
     detector = DetectorNetwork(backbone).to(run.accelerator.device)
     records = [record for batch in sequences for record in batch]
     train_scorer(detector.scorer, records, recipe.scorer, run)
-    train_namer(detector, transitions, recipe.namer, run)
+    train_classifier(detector, transitions, recipe.namer, run)
     training = {
         "recipe": asdict(recipe),
         "device": run.accelerator.device.type,

@@ -1,4 +1,4 @@
-"""A virtual camera, which films real footage again with a known move and a new grade."""
+"""A virtual camera that augments real footage with a known move and a new colour grade."""
 
 import math
 from contextlib import closing
@@ -35,7 +35,7 @@ def read_scene(
     side: int,
     fps: Fraction = EDGE_FPS,
 ) -> list[Picture]:
-    """A random stretch, at most `side` on its short side, ending at any cut."""
+    """Decode a random excerpt, at most `side` pixels on its short side, stopping at any cut."""
     start = Fraction(int(random.uniform(0, max(0, source.duration - seconds)) * 100), 100)
     scale = min(1, side / min(source.size))
     size = even(source.size[0] * scale, source.size[1] * scale)
@@ -50,12 +50,13 @@ def read_scene(
 
 
 def random_size(random: np.random.Generator, side: int) -> Size:
+    """Return a size with a random aspect ratio and a short side of `side` pixels."""
     shape = SHAPES[random.integers(len(SHAPES))]
     return even(side * shape[0] / min(shape), side * shape[1] / min(shape))
 
 
 def random_move(random: np.random.Generator) -> Array:
-    """Speeds as in `Measures`: at rest, or anything from a drift to a fast and crooked move."""
+    """Return random speeds as in `Measures`, from still to a fast move in two directions."""
     move = np.zeros(3)
     for chance in (0.65, 0.15):
         if random.random() < chance:
@@ -66,6 +67,8 @@ def random_move(random: np.random.Generator) -> Array:
 
 @dataclass(frozen=True)
 class Grade:
+    """A colour grade, with optional mirroring."""
+
     mirrored: bool = False
     gamma: float = 1.0
     gain: float = 1.0
@@ -98,16 +101,16 @@ def film(
     grade: Grade,
     random: np.random.Generator,
 ) -> list[Picture]:
-    """Pictures of `scene` at `times` (seconds), through a window that moves and may shake."""
+    """Render `scene` at `times`, in seconds, through a crop that moves and may shake."""
     middle = (times[0] + times[-1]) / 2
     offsets = (times - middle)[:, None] * move
     offsets[:, :2] += random.normal(0, random.choice([0, 0, 0.0015]), (len(times), 2))
     first = int(random.integers(max(1, len(scene) - int(times[-1] * EDGE_FPS))))
     frames = [scene[min(len(scene) - 1, first + round(time * EDGE_FPS))] for time in times]
-    return shoot(frames, offsets, size, grade, random)
+    return crop_along_path(frames, offsets, size, grade, random)
 
 
-def shoot(
+def crop_along_path(
     frames: list[Picture],
     offsets: Array,
     size: Size,
@@ -117,7 +120,7 @@ def shoot(
     closest: float = 0.7,
     shutter: float = 0,
 ) -> list[Picture]:
-    """Each frame through a window at its offset: widths right, heights down and log of zoom.
+    """Crop each frame at its offset: widths right, heights down, and log of zoom.
 
     The window is at least `closest` of the largest that stays inside the scene throughout.
     `shutter` is the share of a frame's time for which a move blurs it.
@@ -129,10 +132,10 @@ def shoot(
     shrink = 2 ** max(0, round(math.log2(scale)))
     small = even(*whole / shrink)
     flip = np.array([-1 if grade.mirrored else 1, 1])
-    smears = np.abs(np.diff(offsets[:, :2], axis=0, prepend=offsets[:1, :2])) * size * shutter
+    blurs = np.abs(np.diff(offsets[:, :2], axis=0, prepend=offsets[:1, :2])) * size * shutter
 
     pictures = []
-    for frame, offset, smear in zip(frames, offsets, smears, strict=True):
+    for frame, offset, blur_size in zip(frames, offsets, blurs, strict=True):
         step = flip * scale * math.exp(-offset[2]) / shrink
         origin = (centre - flip * offset[:2] * size * scale) / shrink - step * size / 2
         planes = []
@@ -144,7 +147,7 @@ def shoot(
                 plane, matrix, shape, flags=flags, borderMode=cv2.BORDER_REPLICATE
             )
             planes.append(
-                cv2.blur(seen, [int(s / divisor) | 1 for s in smear]) if shutter else seen
+                cv2.blur(seen, [int(s / divisor) | 1 for s in blur_size]) if shutter else seen
             )
         pictures.append(grade.apply(Picture(*planes)))
     return pictures

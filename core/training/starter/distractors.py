@@ -1,4 +1,4 @@
-"""Things that happen within a shot and are not transitions. Real footage has too few of them."""
+"""Hard negatives: events within a shot that are not transitions. Real footage has too few."""
 
 import math
 import string
@@ -18,8 +18,8 @@ def log_uniform(random: Random, least: float, most: float) -> float:
     return math.exp(random.uniform(math.log(least), math.log(most)))
 
 
-def wander(random: Random, count: int, period: float, width: int = 1) -> Array:
-    """A smooth random curve of unit size, as (count, width), that turns every `period` steps."""
+def smooth_noise(random: Random, count: int, period: float, width: int = 1) -> Array:
+    """Return a smooth random curve of unit size, as (count, width), that turns each `period`."""
     knots = random.normal(size=(int(count / period) + 3, width))
     stretched = cv2.resize(
         knots, (width, max(count, round(len(knots) * period))), None, 0, 0, cv2.INTER_CUBIC
@@ -29,13 +29,13 @@ def wander(random: Random, count: int, period: float, width: int = 1) -> Array:
 
 
 def camera_path(random: Random, count: int) -> Array:
-    """Offsets (right, down, log zoom) for each frame: a drift, a hand's shake and sudden swings."""
+    """Return (right, down, log zoom) offsets per frame, with drift, shake and sudden swings."""
     speeds = np.zeros((count, 3))
     if random.random() < 0.6:
         speeds += random.normal(size=3) * (random.random(3) < 0.6) * log_uniform(random, 5e-4, 0.02)
     if random.random() < 0.4:
         speeds += (
-            wander(random, count, log_uniform(random, 2, 20), 3)
+            smooth_noise(random, count, log_uniform(random, 2, 20), 3)
             * log_uniform(random, 0.001, 0.025)
             * (1, 1, 0.4)
         )
@@ -48,7 +48,7 @@ def camera_path(random: Random, count: int) -> Array:
 
 
 def deliberate_path(random: Random, count: int) -> Array:
-    """Offsets for pans and zooms that start and end at rest, as the moving transitions do."""
+    """Return offsets for pans and zooms that start and end at rest, as moving transitions do."""
     offsets = camera_path(random, count) * random.choice([0, 0, 0.1, 0.4])
     for _ in range(1 + random.integers(1 + count // 45)):
         frames = min(count, log_uniform(random, 5, 70))
@@ -66,7 +66,7 @@ def _bounded(offsets: Array) -> Array:
 
 
 def overlay(picture: Picture, top: Picture, alpha: Array) -> Picture:
-    """`alpha` is float32 in 0..1, at the size of the luma."""
+    """Blend `top` over a picture. `alpha` is float32 in 0..1, at the size of the luma."""
     half = resize(alpha, picture.u.shape[::-1])
     layers = zip(picture, top, (alpha, half, half), strict=True)
     return Picture(
@@ -75,36 +75,40 @@ def overlay(picture: Picture, top: Picture, alpha: Array) -> Picture:
 
 
 def flat(size: Size, colour: Sequence[float]) -> Picture:
+    """Return a picture of one YUV colour."""
     shapes = size[::-1], *[(size[1] // 2, size[0] // 2)] * 2
     return Picture(
         *(np.full(shape, level, np.uint8) for shape, level in zip(shapes, colour, strict=True))
     )
 
 
-def add_figure(
-    pictures: list[Picture], skin: Picture, random: Random, most: float
+def add_occluder(
+    pictures: list[Picture], texture: Picture, random: Random, max_radius: float
 ) -> list[Picture]:
-    """A lump that moves, turns and changes shape. `most` bounds its radius, in frame sides."""
+    """Add a blob, textured with `texture`, that moves, turns and changes shape.
+
+    `max_radius` bounds its radius, as a share of the frame's short side.
+    """
     count, size = len(pictures), pictures[0].size
-    period, radius = log_uniform(random, 5, 40), log_uniform(random, 0.08, most)
-    places = random.uniform(0.2, 0.8, 2) + wander(random, count, period, 2) * random.uniform(
+    period, radius = log_uniform(random, 5, 40), log_uniform(random, 0.08, max_radius)
+    places = random.uniform(0.2, 0.8, 2) + smooth_noise(random, count, period, 2) * random.uniform(
         0.03, 0.35
     )
     if random.random() < 0.3:  # it crosses the frame
         pace = random.normal(size=2) * (1, 0.4) * log_uniform(random, 0.01, 0.12)
         places += np.outer(np.arange(count) - random.uniform(0, count), pace)
-    turns = wander(random, count, period)[:, 0] * random.uniform(0, 40)
-    scales = np.exp(wander(random, count, period)[:, 0] * random.uniform(0, 0.25))
+    turns = smooth_noise(random, count, period)[:, 0] * random.uniform(0, 40)
+    scales = np.exp(smooth_noise(random, count, period)[:, 0] * random.uniform(0, 0.25))
     angles = np.linspace(0, 2 * math.pi, 24, endpoint=False)
-    ragged = 0.25 * wander(random, 24, random.uniform(1, 5))[:, 0]
-    reaches = np.exp(ragged + wander(random, count, period / 2, 24) * random.uniform(0, 0.2))
+    ragged = 0.25 * smooth_noise(random, 24, random.uniform(1, 5))[:, 0]
+    reaches = np.exp(ragged + smooth_noise(random, count, period / 2, 24) * random.uniform(0, 0.2))
     rays = (
         np.c_[np.cos(angles), np.sin(angles)]
         * np.exp(random.normal(0, 0.3, 2))
         * radius
         * min(size)
     )
-    skin, soft = skin.resized(even(2 * size[0], 2 * size[1])), random.choice([1, 2, 3, 6])
+    texture, soft = texture.resized(even(2 * size[0], 2 * size[1])), random.choice([1, 2, 3, 6])
     opacity = 1 if random.random() < 0.9 else random.uniform(0.3, 0.8)  # smoke, or a reflection
 
     result = []
@@ -120,7 +124,7 @@ def add_figure(
             cv2.warpAffine(
                 plane, matrix / (1, 1, step), like.shape[::-1], borderMode=cv2.BORDER_REFLECT
             )
-            for plane, like, step in zip(skin, picture, (1, 2, 2), strict=True)
+            for plane, like, step in zip(texture, picture, (1, 2, 2), strict=True)
         )
         alpha = cv2.blur(mask, (soft, soft)).astype(np.float32) * np.float32(opacity / 255)
         result.append(overlay(picture, Picture(*moved), alpha))
@@ -133,7 +137,7 @@ def _pulse(random: Random, count: int, rise: float, fall: float) -> Array:
 
 
 def change_light(pictures: list[Picture], random: Random) -> list[Picture]:
-    """A flash, a flicker, or exposure that drifts or steps."""
+    """Add a flash, a flicker, or a gradual or sudden change of exposure."""
     count, kind = len(pictures), random.random()
     stops, glare = np.zeros(count), np.zeros(count)
     if kind < 0.55:
@@ -144,7 +148,9 @@ def change_light(pictures: list[Picture], random: Random) -> list[Picture]:
             stops += pulse * random.uniform(0, 2)
             glare += pulse * random.choice([0, random.random(), 1], p=(0.3, 0.45, 0.25))
     elif kind < 0.85:
-        stops = wander(random, count, log_uniform(random, 1, 30))[:, 0] * random.uniform(0.1, 0.6)
+        stops = smooth_noise(random, count, log_uniform(random, 1, 30))[:, 0] * random.uniform(
+            0.1, 0.6
+        )
     else:
         after = (np.arange(count) - random.integers(count)) / log_uniform(random, 0.3, 15)
         stops = np.tanh(after) * random.uniform(-0.7, 0.7)
@@ -163,6 +169,7 @@ def change_light(pictures: list[Picture], random: Random) -> list[Picture]:
 
 
 def pull_focus(pictures: list[Picture], random: Random) -> list[Picture]:
+    """Blur the pictures for a while, as if the camera lost focus."""
     blurs = _pulse(random, len(pictures), *random.uniform(3, 20, 2)) * random.uniform(0.5, 3) + 0.01
     return [
         p._replace(y=cv2.GaussianBlur(p.y, (0, 0), b)) for p, b in zip(pictures, blurs, strict=True)
@@ -170,7 +177,7 @@ def pull_focus(pictures: list[Picture], random: Random) -> list[Picture]:
 
 
 def add_caption(pictures: list[Picture], random: Random, *, lasting: bool = False) -> list[Picture]:
-    """Words that pop or fade in and out."""
+    """Add random text that pops or fades in and out, or stays throughout if `lasting`."""
     count, size = len(pictures), pictures[0].size
     mask = np.zeros((2 * size[1], 2 * size[0]), np.uint8)
     scale, top = random.uniform(0.25, 0.9) * min(size) / 72, random.uniform(0.25, 0.9)

@@ -1,4 +1,4 @@
-"""A folder of footage, split so that no film or shoot is on two sides."""
+"""Splitting a folder of footage so that no film or shoot is in two splits."""
 
 import hashlib
 from collections import Counter
@@ -21,6 +21,8 @@ _MIN_GROUPS = 3
 
 @dataclass(frozen=True)
 class Footage:
+    """The videos and photos of one split."""
+
     sources: tuple[Source, ...]
     groups: tuple[str, ...]  # one for each source
 
@@ -36,7 +38,7 @@ def split_footage(folder: Path, cache: Cache, note: Callable[[str], None]) -> di
     """Split into `train`, `validation` and `test`, noting each file that cannot be used.
 
     A file's group comes from the `file` and `group` columns of a `manifest.csv`, else it is its
-    own. Groups of videos and of photos are dealt out in turn, so each side gets both.
+    own. Groups of videos and of photos are assigned in turn, so each split gets both.
     """
     if not folder.is_dir():
         raise ModelError(f"{folder}: is not a folder")
@@ -66,13 +68,13 @@ def split_footage(folder: Path, cache: Cache, note: Callable[[str], None]) -> di
     def order(group: str) -> tuple[bool, bytes]:
         return members[group][0].kind == "photo", hashlib.sha256(group.encode()).digest()
 
-    deal = ("train", "test", "validation", "train", "train", "test", "train", "train")
-    sides: dict[str, list[tuple[Source, str]]] = {side: [] for side in deal}
+    rotation = ("train", "test", "validation", "train", "train", "test", "train", "train")
+    splits: dict[str, list[tuple[Source, str]]] = {split: [] for split in rotation}
     for index, group in enumerate(sorted(members, key=order)):
-        sides[deal[index % len(deal)]] += [(source, group) for source in members[group]]
+        splits[rotation[index % len(rotation)]] += [(source, group) for source in members[group]]
     return {
-        side: Footage(tuple(s for s, _ in pairs), tuple(g for _, g in pairs))
-        for side, pairs in sides.items()
+        split: Footage(tuple(s for s, _ in pairs), tuple(g for _, g in pairs))
+        for split, pairs in splits.items()
     }
 
 

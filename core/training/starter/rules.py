@@ -31,28 +31,31 @@ _DRIFT = 0.5  # of a visible speed: even this is not opposed, which leaves room 
 _FILE = Path(__file__).with_name("styles.toml")
 
 
-def _odds(**weights: float) -> Array:
+def _class_weights(**weights: float) -> Array:
     return np.array([weights.get(name, 0.0) for name in NAMES])
 
 
-_DISSOLVES = _odds(mix=8, gradient_wipe=1, superimpose=0.5, blur=0.5)
-_BRIDGES = {1: _odds(white_flash=5, floodlight=3, blanch=2), -1: _odds(black_fade=9, circle_2=1)}
+_DISSOLVES = _class_weights(mix=8, gradient_wipe=1, superimpose=0.5, blur=0.5)
+_BRIDGES = {
+    1: _class_weights(white_flash=5, floodlight=3, blanch=2),
+    -1: _class_weights(black_fade=9, circle_2=1),
+}
 
 
-def odds(tail: Measures, head: Measures, earlier: Sequence[int]) -> Array:
-    """The chance of each transition at a join, given the classes at the joins before it.
+def transition_probabilities(tail: Measures, head: Measures, earlier: Sequence[int]) -> Array:
+    """Return the probability of each transition at a join, given the classes before it.
 
     Each rule that applies takes its share of what the rules before it have left.
     """
     rules: list[tuple[float, Array]] = []
     moves = {CONTINUES[edge.move]: 1.0 for edge in (tail, head) if edge.move in CONTINUES}
     if moves and tail.move == head.move:  # continue the camera's move
-        rules.append((0.88, _odds(**moves)))
+        rules.append((0.88, _class_weights(**moves)))
     else:
         if jump := tail.brightness_jump_to(head):  # bridge a jump in brightness
             rules.append((0.5, _BRIDGES[jump]))
         if moves:  # lead out of a move, or into one
-            rules.append((0.3, _odds(**moves)))
+            rules.append((0.3, _class_weights(**moves)))
         if (tail.calm and head.calm) or tail.looks_like(head):  # dissolve
             rules.append((0.42, _DISSOLVES))
         if earlier:  # stay consistent: use a transition again, most of all the last one
@@ -75,14 +78,14 @@ def odds(tail: Measures, head: Measures, earlier: Sequence[int]) -> Array:
 
 
 @dataclass(frozen=True)
-class RuledEdits:
-    """Padded with NO_LABEL."""
+class SyntheticEdits:
+    """A dataset of synthetic edits that the rules have labelled, padded with NO_LABEL."""
 
     measured: Tensor  # (shots, 2, measures)
     learned: Tensor  # (shots, 2, backbone width)
     shots: Tensor  # (edits, clips): rows of the two above
     classes: Tensor  # (edits, clips - 1)
-    odds: Tensor  # (edits, clips - 1, classes): what each was drawn from
+    probabilities: Tensor  # (edits, clips - 1, classes): what each was drawn from
 
     def __len__(self) -> int:
         return len(self.shots)
@@ -92,12 +95,15 @@ class RuledEdits:
         measured, learned = (part[shots].to(device) for part in (self.measured, self.learned))
         inputs = ClipFeatures(measured, learned, measured[..., :0], measured[..., :0])
         padding = (shots == NO_LABEL).to(device)
-        return Batch(inputs, padding, classes, classes != NO_LABEL, self.odds[rows].to(device))
+        return Batch(
+            inputs, padding, classes, classes != NO_LABEL, self.probabilities[rows].to(device)
+        )
 
 
 def make_edits(
     measured: Array, learned: Array, count: int, max_clips: int, seed: int
-) -> RuledEdits:
+) -> SyntheticEdits:
+    """Assemble `count` random edits from the shots, and sample their transitions from the rules."""
     random = np.random.default_rng(seed)
     heads, tails = ([Measures(*row) for row in measured[:, end].tolist()] for end in (0, 1))
     by_move: dict[str | None, list[int]] = {}
@@ -115,18 +121,18 @@ def make_edits(
             tail = tails[shots[edit, join]]
             pool = by_move.get(tail.move) if random.random() < matching else None
             following = pool[random.integers(len(pool))] if pool else random.integers(len(heads))
-            chance = odds(tail, heads[following], classes[edit, :join].tolist())
+            chance = transition_probabilities(tail, heads[following], classes[edit, :join].tolist())
             shots[edit, join + 1], chances[edit, join] = following, chance
             classes[edit, join] = random.choice(len(NAMES), p=chance)
-    return RuledEdits(*map(torch.from_numpy, (measured, learned, shots, classes, chances)))
+    return SyntheticEdits(*map(torch.from_numpy, (measured, learned, shots, classes, chances)))
 
 
 def authored_styles() -> dict[Style, Array]:
-    """Each style with its share of every transition, in the catalog's order."""
+    """Return each style with its share of every transition, in the catalog's order."""
     styles = {}
     for name, entry in tomllib.loads(_FILE.read_text(encoding="utf-8")).items():
-        for stranger in entry["mix"].keys() - set(NAMES):
-            raise ModelError(f"{_FILE}: {unknown('transition', stranger, NAMES)}")
+        for unknown_name in entry["mix"].keys() - set(NAMES):
+            raise ModelError(f"{_FILE}: {unknown('transition', unknown_name, NAMES)}")
         weights = np.array([entry["mix"].get(kind, 0) for kind in NAMES])
         styles[Style(name, entry["description"], entry["pace"])] = weights / weights.sum()
     return styles

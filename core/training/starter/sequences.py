@@ -1,4 +1,4 @@
-"""Stretches of finished video whose joins are known, for training the detector."""
+"""Synthetic edited sequences whose joins are known, for training the detector."""
 
 from fractions import Fraction
 
@@ -12,7 +12,7 @@ from core.edit.transitions.paint import smooth
 from core.media.picture import BLACK, WHITE, Picture, even, fill, fitted_size
 from core.networks.detector import CUT_ROW, GRADUAL_ROW
 from core.training.starter import distractors
-from core.training.starter.camera import Grade, random_size, read_scene, shoot
+from core.training.starter.camera import Grade, crop_along_path, random_size, read_scene
 from core.training.starter.distractors import Random, log_uniform
 from core.training.starter.footage import Footage
 from core.training.starter.synthesis import compressed
@@ -20,16 +20,16 @@ from core.training.starter.xfade import EFFECTS, xfade
 
 LENGTH = 192  # frames
 _SCENES = 18
-# The share of stretches that set deliberate camera moves beside the transitions most like them.
-_RESTLESS = 0.4
+# The share of sequences that put deliberate camera moves beside the transitions most like them.
+_MOVING_CAMERA_SHARE = 0.4
 _MOVING = "left", "right", "down", "pull_in", "pull_out", "cube", "slideleft", "slideup", "zoomin"
 _FPS = Fraction(30)
 
 Scene = list[Picture]
 
 
-def film_sequences(footage: Footage, random: Random, count: int) -> Array:
-    """Records of `cues`, and of `labels` in the rows of the detector's output."""
+def render_sequences(footage: Footage, random: Random, count: int) -> Array:
+    """Render records of `cues`, and of `labels` in the rows of the detector's output."""
     scenes = [
         read_scene(source, random, 4, 360, min(source.fps or _FPS, _FPS))
         for source in footage.pick(random, _SCENES)
@@ -37,18 +37,25 @@ def film_sequences(footage: Footage, random: Random, count: int) -> Array:
     fields = [("cues", "u1", (LENGTH, CHANNELS, SIDE, SIDE)), ("labels", "u1", (2, LENGTH))]
     records = np.zeros(count, fields)
     for index in range(count):
-        pictures, labels = _edit(scenes, random, restless=random.random() < _RESTLESS)
+        pictures, labels = _edit(
+            scenes, random, moving_camera=random.random() < _MOVING_CAMERA_SHARE
+        )
         cues = Cues()
         records[index] = [cues.next(picture) for picture in pictures], labels
     return records
 
 
-def _edit(scenes: list[Scene], random: Random, *, restless: bool) -> tuple[list[Picture], Array]:
+def _edit(
+    scenes: list[Scene], random: Random, *, moving_camera: bool
+) -> tuple[list[Picture], Array]:
     size = random_size(random, int(random.choice([64, 72, 96])))
-    usual, cuts = log_uniform(random, 35 if restless else 8, 70), random.choice([0.1, 0.35, 0.8])
+    usual, cuts = (
+        log_uniform(random, 35 if moving_camera else 8, 70),
+        random.choice([0.1, 0.35, 0.8]),
+    )
     # Shots of one place, in one light, are the hardest to tell apart.
     grade = _grade(random) if random.random() < 0.4 else None
-    cast = random.choice(len(scenes), random.choice([1, 2, len(scenes)], p=(0.1, 0.15, 0.75)))
+    scene_pool = random.choice(len(scenes), random.choice([1, 2, len(scenes)], p=(0.1, 0.15, 0.75)))
     pictures: list[Picture] = []
     labels, head, first = np.zeros((2, 8 * LENGTH), np.uint8), 0, int(random.integers(20))
     while len(pictures) - head < first + LENGTH:
@@ -56,14 +63,14 @@ def _edit(scenes: list[Scene], random: Random, *, restless: bool) -> tuple[list[
         tail = round(log_uniform(random, 4, 80) if random.random() < 0.4 else random.uniform(9, 30))
         tail *= random.random() > cuts
         for _ in range(4):  # a join between shots that look the same cannot be seen
-            scene = scenes[random.choice(cast)]
-            count, moves = head + alone + tail, restless and random.random() < 0.8
+            scene = scenes[random.choice(scene_pool)]
+            count, moves = head + alone + tail, moving_camera and random.random() < 0.8
             shot = _shot(scene, scenes, count, size, grade or _grade(random), random, moves=moves)
             if not pictures or cv2.absdiff(pictures[-1].y, shot[head].y).mean() > 6:
                 break
         start = len(pictures) - head
         if head:
-            shot[:head] = _transition(pictures[start:], shot[:head], random, moving=restless)
+            shot[:head] = _transition(pictures[start:], shot[:head], random, moving=moving_camera)
             labels[GRADUAL_ROW, start : start + head] = 1
         elif pictures:
             labels[CUT_ROW, start] = 1
@@ -73,7 +80,7 @@ def _edit(scenes: list[Scene], random: Random, *, restless: bool) -> tuple[list[
     shown = first + (np.arange(LENGTH) * rate).astype(int)
     labels = labels[:, shown]
     labels[CUT_ROW] *= np.diff(shown, prepend=first) > 0
-    return _finish([pictures[number] for number in shown], random), labels
+    return _post_process([pictures[number] for number in shown], random), labels
 
 
 def _grade(random: Random) -> Grade:
@@ -116,18 +123,20 @@ def _shot(
             0.8,
             random.random() < 0.7,
         )
-    pictures = shoot(frames, offsets, inner, grade, random, closest=closest, shutter=shutter)
+    pictures = crop_along_path(
+        frames, offsets, inner, grade, random, closest=closest, shutter=shutter
+    )
     if not plain:
         for _ in range(random.choice(4, p=(0.4, 0.3, 0.2, 0.1))):
-            skin = grade.apply(scenes[random.integers(len(scenes))][0])
-            pictures = distractors.add_figure(pictures, skin, random, 0.7)
-    for chance, happen in (
+            texture = grade.apply(scenes[random.integers(len(scenes))][0])
+            pictures = distractors.add_occluder(pictures, texture, random, 0.7)
+    for chance, augment in (
         (0.2, distractors.change_light),
         (0.05, distractors.pull_focus),
         (0.1, distractors.add_caption),
     ):
         if random.random() < chance:
-            pictures = happen(pictures, random)
+            pictures = augment(pictures, random)
     filled = [fill(picture, size) for picture in pictures]
     return [filled[number // held] for number in range(count)]
 
@@ -177,8 +186,8 @@ def _transition(
     ]
 
 
-def _finish(pictures: list[Picture], random: Random) -> list[Picture]:
-    """What lies over the whole video: words, black bars and compression."""
+def _post_process(pictures: list[Picture], random: Random) -> list[Picture]:
+    """Randomly add what covers a whole video: captions, black bars and compression."""
     if random.random() < 0.15:
         pictures = distractors.add_caption(pictures, random, lasting=random.random() < 0.5)
     if random.random() < 0.15:

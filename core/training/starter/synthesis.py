@@ -1,4 +1,4 @@
-"""Training examples, made a batch at a time by worker processes and kept on disk."""
+"""Generating training examples in batches, in worker processes, and caching them on disk."""
 
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -37,7 +37,7 @@ def render_transitions(
     side: int,
     heights: tuple[int, ...],
 ) -> Array:
-    """Records of `frames`, `transition` and `style` (-1 for none).
+    """Render records of `frames`, `transition` and `style` (-1 for none).
 
     Half follow a style's mix and pace, and half go through the classes in turn with no style.
     The footage has nothing to do with the style, so the style head cannot learn it from there.
@@ -54,7 +54,7 @@ def render_transitions(
         transition = TRANSITIONS[NAMES[kind]]
         fps = int(random.choice([24, 25, 30, 30, 60]))
         n_frames = max(6, round(transition.duration_s * pace * random.uniform(0.7, 1.3) * fps))
-        # Sampled evenly, not padded: padding would give the length away.
+        # Sampled evenly, not padded: padding would leak the length.
         shown, order = np.unique(
             np.linspace(0, n_frames - 1, N_FRAMES).round(), return_inverse=True
         )
@@ -73,8 +73,8 @@ def render_transitions(
     return records
 
 
-def film_shots(footage: Footage, random: np.random.Generator, count: int, *, side: int) -> Array:
-    """Records of each shot's `frames` and `measured`, head first and then tail."""
+def render_shots(footage: Footage, random: np.random.Generator, count: int, *, side: int) -> Array:
+    """Render records of each shot's `frames` and `measured`, head first and then tail."""
     scenes = [read_scene(source, random, 2, 360) for source in footage.pick(random, 2 * _SCENES)]
     times = np.arange(N_FRAMES) / float(EDGE_FPS)
     frames, measured = [], []
@@ -90,6 +90,7 @@ def film_shots(footage: Footage, random: np.random.Generator, count: int, *, sid
 
 
 def compressed(pictures: list[Picture], crf: int) -> list[Picture]:
+    """Encode pictures with H.264 and decode them again, to add compression artefacts."""
     piece = encode(pictures, Encoding(pictures[0].size, Fraction(30), crf=crf), headers=True)
     decoder = av.CodecContext.create("h264", "r")
     decoder.thread_count = 1
@@ -106,7 +107,7 @@ def synthesise(
     batch: int = 300,
     progress: bool = False,
 ) -> list[Array]:
-    """Memory-mapped batches of records. Those already in `folder` are not made again."""
+    """Generate `count` records as memory-mapped batches, reusing those already in `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
     sizes = {folder / f"{start}.npy": min(batch, count - start) for start in range(0, count, batch)}
     missing = [(path, size) for path, size in sizes.items() if not path.exists()]

@@ -1,4 +1,4 @@
-"""FFmpeg's transitions. Training on them keeps the detector from knowing only our own."""
+"""FFmpeg's xfade transitions, which keep the detector from overfitting to our own."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,7 +15,7 @@ _CORNERS = "tl", "tr", "bl", "br"
 _BANDS = "hl", "hr", "vu", "vd"
 
 # The effects that are trained on, each with the kind of ours that it looks like.
-ALIKE: dict[str, str | None] = {
+NEAREST_CLASS: dict[str, str | None] = {
     **dict.fromkeys(("fade", "fadefast", "fadeslow"), "mix"),
     "fadeblack": "black_fade",
     "fadewhite": "white_flash",
@@ -36,7 +36,7 @@ ALIKE: dict[str, str | None] = {
 }
 # Whole families are kept out of training, to judge how an effect that is new is handled.
 EFFECTS = {
-    "train": tuple(ALIKE),
+    "train": tuple(NEAREST_CLASS),
     "validation": (*(f"wipe{corner}" for corner in _CORNERS), "circlecrop"),
     "test": (
         *(f"diag{corner}" for corner in _CORNERS),
@@ -48,7 +48,7 @@ EFFECTS = {
 
 
 def xfade(effect: str, outgoing: Sequence[Picture], incoming: Sequence[Picture]) -> list[Picture]:
-    """As many pictures as each side has, none of which is meant to be one side alone."""
+    """Render an xfade effect with as many pictures as each input, leaving out the unmixed ends."""
     size, count, tick = outgoing[0].size, len(outgoing), Fraction(1, 25)
     graph = av.filter.Graph()
     graph.threads = 1

@@ -1,4 +1,7 @@
-"""Transitions as a detector finds them: with loose ends, and often by another renderer."""
+"""Training examples for the detector's classifier.
+
+They look like detected transitions: their boundaries are inexact, and many come from FFmpeg.
+"""
 
 import numpy as np
 
@@ -8,16 +11,16 @@ from core.edit.transitions.catalog import NAMES, TRANSITIONS, progress
 from core.media.picture import Picture
 from core.model.features.edges import N_FRAMES, thumbnails
 from core.training.starter.camera import Grade, film, random_move, random_size, read_scene
-from core.training.starter.distractors import Random, add_figure, log_uniform
+from core.training.starter.distractors import Random, add_occluder, log_uniform
 from core.training.starter.footage import Footage
 from core.training.starter.synthesis import compressed
-from core.training.starter.xfade import ALIKE, EFFECTS, xfade
+from core.training.starter.xfade import EFFECTS, NEAREST_CLASS, xfade
 
 _SCENES = 16
 
 
-def render_lookalikes(footage: Footage, random: Random, count: int, *, side: int) -> Array:
-    """Records of `frames` and `kind`: a place in NAMES, or the one after for none of them."""
+def render_classifier_examples(footage: Footage, random: Random, count: int, *, side: int) -> Array:
+    """Render records of `frames` and `kind`: an index in NAMES, or len(NAMES) for none of them."""
     scenes = [read_scene(source, random, 1.5, 240) for source in footage.pick(random, _SCENES)]
     records = np.zeros(count, [("frames", "u1", (N_FRAMES, side, side, 3)), ("kind", "i8")])
     for index in range(count):
@@ -32,7 +35,7 @@ def render_lookalikes(footage: Footage, random: Random, count: int, *, side: int
             )
             busy = random.random() < 0.3
             sides.append(
-                add_figure(shot, grade.apply(scenes[other][0]), random, 0.45) if busy else shot
+                add_occluder(shot, grade.apply(scenes[other][0]), random, 0.45) if busy else shot
             )
         start, end = np.searchsorted(shown, (0, n_frames))
         inside = sides[0][start:end], sides[1][start:end]
@@ -50,6 +53,6 @@ def _draw(
 ) -> tuple[str | None, list[Picture]]:
     if random.random() < 0.4:
         effect = random.choice(EFFECTS["train"])
-        return ALIKE[effect], xfade(effect, outgoing, incoming)
+        return NEAREST_CLASS[effect], xfade(effect, outgoing, incoming)
     name = NAMES[random.integers(len(NAMES))]
     return name, list(map(TRANSITIONS[name].draw, outgoing, incoming, along))
