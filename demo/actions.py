@@ -1,4 +1,4 @@
-"""What a visitor can do. A request is a dictionary from the browser, so it is not trusted."""
+"""Handling a visitor's requests. A request is a dictionary from the browser, and is not trusted."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,13 +11,13 @@ from core.edit.transitions.catalog import CUT
 from core.recommend.settings import Settings
 from core.recommend.timing import Timing
 from demo.edit import Edit, Item
-from demo.gestures import Moves
-from demo.intake import Intake
+from demo.gestures import GestureActions
 from demo.library import plain_name
 from demo.limits import Refusal
-from demo.moments import Moments
+from demo.moments import MomentActions
 from demo.showcase import Showcase
-from demo.studio import Studio, named
+from demo.studio import Studio, select_style
+from demo.uploads import UploadActions
 from demo.visitor import Visitor
 
 MAX_JOIN_S = 3
@@ -25,16 +25,18 @@ _SHORTEST_CLIP_S = 0.1
 
 
 class Actions:
+    """The handler of one visitor's requests."""
+
     def __init__(self, studio: Studio, showcase: Showcase, visitor: Visitor) -> None:
         self._studio = studio
         self._showcase = showcase
         self._visitor = visitor
-        self._intake = Intake(studio, visitor)
-        self._moments = Moments(studio, visitor)
-        self._moves = Moves(studio, visitor)
+        self._upload_actions = UploadActions(studio, visitor)
+        self._moment_actions = MomentActions(studio, visitor)
+        self._gesture_actions = GestureActions(studio, visitor)
 
     def perform(self, request: object) -> None:
-        """A request that fails leaves the edit as it was, and a notice that says why."""
+        """Carry out a request. If it fails, leave the edit unchanged and tell the visitor why."""
         visitor = self._visitor
         visitor.notices = []
         is_new, visitor.is_new = visitor.is_new, False
@@ -44,14 +46,14 @@ class Actions:
             else:
                 self._dispatch(request)
         except Error as error:
-            visitor.tell(error)
+            visitor.notify(error)
 
-    def settle(self) -> None:
-        """Take up whatever has finished in the background."""
+    def finish_background_work(self) -> None:
+        """Apply the result of a finished background task, or show its error."""
         try:
-            self._visitor.finish_reading()
+            self._visitor.finish_task()
         except Error as error:
-            self._visitor.tell(error)
+            self._visitor.notify(error)
 
     def _dispatch(self, request: object) -> None:
         visitor, edit = self._visitor, self._visitor.edit
@@ -61,26 +63,24 @@ class Actions:
             case {"action": "example", "number": int(number)}:
                 self._show_example(number)
             case {"action": "add", "files": list(files)}:
-                self._intake.add(files)
+                self._upload_actions.add(files)
             case {"action": "restyle" | "imitate" as purpose, "files": list(files)}:
-                self._intake.start_reading(files, to_restyle=purpose == "restyle")
+                self._upload_actions.start_detection(files, to_restyle=purpose == "restyle")
             case {"action": "music", "files": list(files)}:
-                self._intake.add_music(files)
-            case {"action": "mute"} if music := edit.tailoring.music:
+                self._upload_actions.add_music(files)
+            case {"action": "mute"} if music := edit.timing.music:
                 music = replace(music, mute_clips=not music.mute_clips)
-                visitor.change(replace(edit, tailoring=replace(edit.tailoring, music=music)))
+                visitor.change(replace(edit, timing=replace(edit.timing, music=music)))
             case {"action": "silence"}:
-                visitor.change(
-                    self._studio.planner.with_music(edit, Timing(edit.tailoring.length_s))
-                )
+                visitor.change(self._studio.planner.with_music(edit, Timing(edit.timing.length_s)))
             case {"action": "length", "length_s": None | int() | float() as seconds}:
-                self._moments.set_length(seconds)
+                self._moment_actions.set_length(seconds)
             case {"action": "moment", "id": str(id), "start_s": int() | float() as start}:
-                self._moments.move(self._clip(id), start)
+                self._moment_actions.move(self._clip(id), start)
             case {"action": "gestures", "id": str(id)}:
-                self._moves.find(self._clip(id))
+                self._gesture_actions.find(self._clip(id))
             case {"action": "effect", "id": str(id), "gesture": int(number), "name": str(name)}:
-                self._moves.choose(self._clip(id), number, name)
+                self._gesture_actions.choose(self._clip(id), number, name)
             case {"action": "configure", **given}:
                 self._configure(given)
             case {"action": "recommend"}:
@@ -115,9 +115,9 @@ class Actions:
             case {"action": "cancel", "kind": "preview" | "video" as kind}:
                 if job := visitor.jobs.get(kind):
                     job.discard()
-            case {"action": "cancel", "kind": "reading"}:
-                if visitor.reading:
-                    visitor.reading.job.discard()
+            case {"action": "cancel", "kind": "task"}:
+                if visitor.task:
+                    visitor.task.job.discard()
             case _:
                 raise Refusal("that could not be understood; check the value and try again")
 
@@ -142,7 +142,9 @@ class Actions:
             raise Refusal("there is no such example")
         example, library = self._showcase.examples[number], self._visitor.library
         sources = self._showcase.opened(number).sources
-        items = tuple(library.lend(plain_name(source.path.name), source) for source in sources)
+        items = tuple(
+            library.add_example(plain_name(source.path.name), source) for source in sources
+        )
         self._visitor.recommend(
             Edit(
                 items, Settings(self._visitor.styles[example.style.lower()]), example=example.title
@@ -159,7 +161,7 @@ class Actions:
             }:
                 if shape and shape not in SHAPES:
                     raise InputError(unknown("shape", shape, SHAPES))
-                chosen = named(style, self._visitor.styles)
+                chosen = select_style(style, self._visitor.styles)
                 edit, settings = self._visitor.edit, Settings(chosen, strength, variety)
                 if settings != edit.settings:
                     self._visitor.recommend(replace(edit, settings=settings, shape=shape or None))
@@ -169,12 +171,12 @@ class Actions:
                 raise Refusal("strength and variety must be numbers")
 
     def _replace_clip(self, at: int, new: Sequence[Item]) -> None:
-        """The length was shared out among the clips as they were, so it is given up."""
+        """Replace a clip, and drop the target length, which was divided among the old clips."""
         edit = self._visitor.edit.with_clip(at, *new)
-        self._visitor.recommend(replace(edit, tailoring=replace(edit.tailoring, length_s=None)))
+        self._visitor.recommend(replace(edit, timing=replace(edit.timing, length_s=None)))
 
     def _trim(self, at: int, start: float | None = None, end: float | None = None) -> None:
-        """An end that is dragged past the other, or past its last picture, stops there."""
+        """Move a clip's start or end, stopping at its other end and at its last picture."""
         items = self._visitor.edit.items
         item, source, clip = items[at], items[at].shot.source, items[at].clip
         shown = item.shot.without_holds()
@@ -190,11 +192,13 @@ class Actions:
             clip = replace(clip, end_s=min(end, last) if last else None if past else end)
         others = sum(each.shot.length for each in items) - item.shot.length
         self._studio.planner.check(0, float(others + shot_of(clip, source).length))
-        trimmed = replace(self._studio.read(clip, source), id=item.id, performance=item.performance)
+        trimmed = replace(
+            self._studio.read(clip, source), id=item.id, gesture_analysis=item.gesture_analysis
+        )
         self._replace_clip(at, [trimmed])
 
     def _set_join(self, at: int, name: str | None = None, seconds: float | None = None) -> None:
-        """A visitor's choice is pinned, so that the next recommendation does not lose it."""
+        """Change a join and pin it, so that the next recommendation keeps the visitor's choice."""
         edit, old = self._visitor.edit, self._visitor.edit.joins[at]
         name = name or old.name
         if seconds is None and old.pinned:

@@ -1,4 +1,4 @@
-"""`/make`: clips and a style in, a video and its plan out, for scripts."""
+"""The `/make` endpoint for scripts, which takes clips and a style and returns a video and plan."""
 
 import asyncio
 from pathlib import Path
@@ -16,7 +16,7 @@ from demo.jobs import Job
 from demo.library import Library, Upload
 from demo.limits import Refusal
 from demo.storage import SHOWN
-from demo.studio import Studio, named
+from demo.studio import Studio, select_style
 
 
 def add_make(studio: Studio) -> None:
@@ -52,7 +52,7 @@ def _start(studio: Studio, library: Library, visit: Path, files: object, style: 
     if len(files) < 2:
         raise Refusal("a transition needs two clips; give at least two")
     studio.planner.check(len(files), 0)
-    settings = Settings(named(str(style or ""), studio.styles))
+    settings = Settings(select_style(str(style or ""), studio.styles))
     items, faults = library.add(uploads, ())
     if faults:
         raise Refusal("; ".join(faults))

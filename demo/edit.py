@@ -1,4 +1,4 @@
-"""An edit in progress. It never changes: each step makes a new one, so any step can be undone."""
+"""The state of an edit. It is immutable: each change makes a new one, so any can be undone."""
 
 import secrets
 from collections.abc import Sequence
@@ -22,8 +22,8 @@ from core.recommend.settings import Settings
 from core.recommend.timing import Timing
 
 
-class Performance(NamedTuple):
-    """What a person does in a clip."""
+class GestureAnalysis(NamedTuple):
+    """The skeleton and gestures that were found in a clip, and the effects chosen for them."""
 
     skeleton: Skeleton
     gestures: tuple[Gesture, ...]
@@ -33,17 +33,19 @@ class Performance(NamedTuple):
 
 @dataclass(frozen=True)
 class Item:
+    """A clip in an edit, with everything that has been computed for it."""
+
     clip: Clip  # its path is the name that the visitor knows, and is never opened
     shot: Shot
     features: Features
     id: str = field(default_factory=lambda: secrets.token_hex(4))
     scores: Scores | None = None  # along its file, once its moments have been scored
-    room: TrimRange | None = None  # around its chosen moment
-    performance: Performance | None = None
+    trim_range: TrimRange | None = None  # around its chosen moment
+    gesture_analysis: GestureAnalysis | None = None
 
 
-class Found(NamedTuple):
-    """The joins of a finished video."""
+class DetectedJoins(NamedTuple):
+    """The joins that were detected in a finished video."""
 
     name: str
     source: Source
@@ -52,29 +54,31 @@ class Found(NamedTuple):
 
 @dataclass(frozen=True)
 class Edit:
+    """A visitor's clips and settings, and the plan that was recommended for them."""
+
     items: tuple[Item, ...] = ()
     settings: Settings = Settings()
     shape: str | None = None
     output: Output = Output()  # as a loaded plan asked for it
     example: str | None = None  # the title of the example that the clips belong to
-    found: Found | None = None  # in the video that the clips or the style came from
+    found: DetectedJoins | None = None  # in the video that the clips or the style came from
     draft: Timeline | None = None  # before the shots of a restyled video are lengthened
     recommended: tuple[str, ...] = ()  # the transitions before the visitor changed any
     steered: tuple[str, ...] = ()  # and before the refinement
     unsteered: tuple[str, ...] = ()
     retrieved: tuple[str, ...] = ()  # AutoTransition's, if the model holds it
-    tailoring: Timing = Timing()
+    timing: Timing = Timing()
 
     @cached_property
     def timeline(self) -> Timeline | None:
-        """Raises InputError if the clips cannot fill the length that was asked for."""
-        return self.draft and self.tailoring.apply(overlap_shots(self.draft), self.trim_ranges)
+        """The final timeline. It raises InputError if the clips cannot fill the target length."""
+        return self.draft and self.timing.apply(overlap_shots(self.draft), self.trim_ranges)
 
     @property
     def trim_ranges(self) -> list[TrimRange]:
-        has_length = self.tailoring.length_s is not None
+        has_length = self.timing.length_s is not None
         return [
-            item.room if has_length and item.room else TrimRange.of(item.shot)
+            item.trim_range if has_length and item.trim_range else TrimRange.of(item.shot)
             for item in self.items
         ]
 
@@ -87,8 +91,8 @@ class Edit:
         return self.timeline.plan.transitions if self.timeline else ()
 
     @property
-    def asked(self) -> tuple[Join, ...]:
-        """The joins before a length or a tempo changed them."""
+    def requested_joins(self) -> tuple[Join, ...]:
+        """The joins before they were fitted to a target length or a tempo."""
         return self.draft.plan.transitions if self.draft else ()
 
     @property
@@ -101,7 +105,7 @@ class Edit:
 
     @cached_property
     def unsteered_timeline(self) -> Timeline | None:
-        """With the styled video's timing, so that the two play in step."""
+        """The edit without its style, timed like the styled one so that the two play in sync."""
         if not (self.timeline and self.style and self.joins):
             return None
         if isinstance(self.style, LearnedStyle) and self.style.cut_share:
@@ -113,12 +117,13 @@ class Edit:
         return _with_joins(self.timeline, joins)
 
     def with_clip(self, at: int, *new: Item) -> "Edit":
-        """It still needs a recommendation."""
+        """Return a copy with the clip at `at` replaced by `new`, and the plan not yet updated."""
         return replace(self, items=(*self.items[:at], *new, *self.items[at + 1 :]))
 
     def with_join(self, at: int, join: Join) -> "Edit":
+        """Return a copy with the join at `at` replaced."""
         assert self.draft
-        joins = *self.asked[:at], join, *self.asked[at + 1 :]
+        joins = *self.requested_joins[:at], join, *self.requested_joins[at + 1 :]
         return replace(self, draft=_with_joins(self.draft, joins))
 
 

@@ -9,7 +9,7 @@ from core.common.parallel import Progress, split_progress
 from core.edit.plan import EFFECTS
 from core.edit.timeline import build_timeline
 from core.recommend.gesture_effects import default_effect, effects_for
-from demo.edit import Performance
+from demo.edit import GestureAnalysis
 from demo.limits import Refusal
 from demo.skeleton_overlay import write_overlay
 from demo.storage import SHOWN
@@ -17,12 +17,15 @@ from demo.studio import Studio
 from demo.visitor import Visitor
 
 
-class Moves:
+class GestureActions:
+    """The handler of a visitor's requests about gestures."""
+
     def __init__(self, studio: Studio, visitor: Visitor) -> None:
         self._cache = studio.storage.cache
         self._visitor = visitor
 
     def find(self, at: int) -> None:
+        """Start finding the gestures of the clip at `at`, in the background."""
         visitor, item = self._visitor, self._visitor.edit.items[at]
         shot, video = (
             item.shot.without_holds(),
@@ -38,33 +41,38 @@ class Moves:
         def finish() -> None:
             skeleton = read_skeleton(shot, self._cache)
             found = tuple(find_gestures(skeleton))
-            performance = Performance(skeleton, found, tuple(map(default_effect, found)), video)
+            gesture_analysis = GestureAnalysis(
+                skeleton, found, tuple(map(default_effect, found)), video
+            )
             if item.id in (ids := [each.id for each in visitor.edit.items]):
-                self._stage(ids.index(item.id), performance)
+                self._apply_effects(ids.index(item.id), gesture_analysis)
 
-        visitor.read(str(item.clip.path), "Finding its gestures", [shot.source], work, finish)
+        visitor.start_task(str(item.clip.path), "Finding its gestures", [shot.source], work, finish)
 
     def choose(self, at: int, number: int, name: str) -> None:
-        performance = self._visitor.edit.items[at].performance
+        """Set the effect of one of a clip's gestures. An empty `name` removes it."""
+        gesture_analysis = self._visitor.edit.items[at].gesture_analysis
         if (
-            not performance
-            or number not in range(len(performance.effects))
+            not gesture_analysis
+            or number not in range(len(gesture_analysis.effects))
             or name not in ("", *EFFECTS)
         ):
             raise Refusal("there is no such gesture or effect")
-        effects = *performance.effects[:number], name, *performance.effects[number + 1 :]
-        self._stage(at, performance._replace(effects=effects))
+        effects = *gesture_analysis.effects[:number], name, *gesture_analysis.effects[number + 1 :]
+        self._apply_effects(at, gesture_analysis._replace(effects=effects))
 
-    def _stage(self, at: int, performance: Performance) -> None:
-        """The transitions stay as they are."""
+    def _apply_effects(self, at: int, gesture_analysis: GestureAnalysis) -> None:
+        """Put the chosen effects on a clip, keeping the transitions."""
         edit = self._visitor.edit
         assert edit.draft
-        pairs = zip(performance.gestures, performance.effects, strict=True)
+        pairs = zip(gesture_analysis.gestures, gesture_analysis.effects, strict=True)
         effects = tuple(
-            e for g, name in pairs if name for e in effects_for(g, performance.skeleton, name)
+            e for g, name in pairs if name for e in effects_for(g, gesture_analysis.skeleton, name)
         )
         item, clips = edit.items[at], list(edit.draft.plan.clips)
-        item = replace(item, clip=replace(item.clip, effects=effects), performance=performance)
+        item = replace(
+            item, clip=replace(item.clip, effects=effects), gesture_analysis=gesture_analysis
+        )
         clips[at] = replace(clips[at], effects=effects)
         draft = build_timeline(replace(edit.draft.plan, clips=tuple(clips)), edit.draft.shots)
         self._visitor.change(replace(edit.with_clip(at, item), draft=draft))

@@ -1,4 +1,4 @@
-"""Renders that run in the background, where they can be watched and stopped."""
+"""Background jobs, such as renders, which report progress and can be cancelled."""
 
 import logging
 import os
@@ -17,7 +17,7 @@ Work = Callable[[Progress], tuple[Path, ...]]
 
 
 class Job:
-    """`key` says what it makes, so that the same thing is not started twice."""
+    """A background job. `key` identifies its result, so that it is not started twice."""
 
     def __init__(self, key: object, work: Work, pool: ThreadPoolExecutor) -> None:
         self.key = key
@@ -32,7 +32,7 @@ class Job:
         return not self.cancelled and not self.future.done()
 
     def discard(self) -> None:
-        """Stop it, and delete its files once it has stopped."""
+        """Cancel the job, and delete its files once it has stopped."""
         self.cancelled = True
         self.future.cancel()
         self.future.add_done_callback(lambda _: self._delete())
@@ -62,15 +62,16 @@ class Job:
 
 
 class JobQueue:
-    """A queue of jobs. Those of a `nicer` lane give way to the ones that people wait for."""
+    """A bounded queue of jobs. A higher `niceness` gives its threads a lower CPU priority."""
 
-    def __init__(self, workers: int, limit: float, nicer: int = 0) -> None:
-        self._pool = ThreadPoolExecutor(workers, initializer=_give_way, initargs=(nicer,))
+    def __init__(self, workers: int, limit: float, niceness: int = 0) -> None:
+        self._pool = ThreadPoolExecutor(workers, initializer=_lower_priority, initargs=(niceness,))
         self._limit = limit
         self._jobs: list[Job] = []
         self._lock = threading.Lock()
 
     def start(self, key: object, work: Work) -> Job:
+        """Queue a job, or raise Refusal if the queue is full."""
         with self._lock:
             self._jobs = [job for job in self._jobs if job.running]
             if len(self._jobs) >= self._limit:
@@ -79,12 +80,13 @@ class JobQueue:
             return self._jobs[-1]
 
     def close(self) -> None:
+        """Cancel every job, and wait for the threads to end."""
         for job in self._jobs:
             job.discard()
         self._pool.shutdown()
 
 
-def _give_way(nicer: int) -> None:
-    if sys.platform == "linux":  # only there is it a matter of one thread and those that it starts
+def _lower_priority(niceness: int) -> None:
+    if sys.platform == "linux":  # elsewhere it would affect the whole process
         with suppress(OSError):
-            os.nice(nicer)
+            os.nice(niceness)

@@ -1,4 +1,4 @@
-"""The files that one visitor has brought, by the names that the visitor knows."""
+"""The files that one visitor has uploaded, under the names that the visitor gave them."""
 
 from collections.abc import Sequence
 from itertools import count
@@ -25,17 +25,21 @@ _MAX_EFFECTS, _MAX_AT_ONCE = 200, 5
 
 
 class Upload(NamedTuple):
+    """An uploaded file that has not been claimed yet."""
+
     name: str
     ticket: str  # what the upload route answered
 
 
 def plain_name(text: str) -> str:
-    """The last part of a path from any system."""
+    """Return a printable file name from the last part of a path from any system."""
     name = PurePosixPath(normalize("NFC", text).replace("\\", "/")).name[-_MAX_NAME:]
     return "".join(c if c.isprintable() else " " for c in name).strip(" .") or "clip"
 
 
 class Library:
+    """One visitor's files, by name."""
+
     def __init__(self, studio: Studio, visit: Path) -> None:
         self._studio = studio
         self._visit = visit
@@ -45,7 +49,11 @@ class Library:
     def add(
         self, uploads: Sequence[Upload], beside: Sequence[Item]
     ) -> tuple[list[Item], list[str]]:
-        """Read uploads for an edit that already holds `beside`. Each bad one gets a message."""
+        """Read uploads as clips for an edit that already holds `beside`.
+
+        Returns:
+            The new items, and a message for each file that was left out.
+        """
         faults: list[str] = []
         self._just_added.clear()
         accepted: list[tuple[Clip, Source]] = []
@@ -69,13 +77,13 @@ class Library:
         faults += [result for result in results if isinstance(result, str)]
         return [result for result in results if isinstance(result, Item)], faults
 
-    def lend(self, name: str, source: Source) -> Item:
-        """Make a file of the host's usable as if the visitor had brought it."""
+    def add_example(self, name: str, source: Source) -> Item:
+        """Add one of the host's files, as if the visitor had uploaded it."""
         name = self._free_name(name, source)
         return self._studio.read(Clip(Path(name)), self._sources.setdefault(name, source))
 
     def add_video(self, upload: Upload) -> tuple[str, Source]:
-        """A finished video, which is not a clip until it has been split."""
+        """Add a finished video, which is split into clips later. Return its name and source."""
         if isinstance(source := self._open(upload), str):
             raise Refusal(source)
         try:
@@ -87,6 +95,7 @@ class Library:
             raise Refusal(f"{plain_name(upload.name)}: {cause}") from error
 
     def add_music(self, upload: Upload) -> tuple[str, Track]:
+        """Add a music file, and return its name and track."""
         path, name = self._studio.storage.claim(upload.ticket, self._visit), plain_name(upload.name)
         try:
             source = open_track(
@@ -105,6 +114,7 @@ class Library:
         return open_track(self._sources[name].path, self._studio.storage.cache)
 
     def read_document(self, upload: Upload) -> object:
+        """Parse an uploaded JSON file, and delete it."""
         path = self._studio.storage.claim(upload.ticket, self._visit)
         try:
             return read_json(path, "plan or style")
@@ -112,7 +122,7 @@ class Library:
             path.unlink()
 
     def read_plan(self, document: object) -> tuple[Plan, list[Item]]:
-        """A plan's clips are looked up by name among the visitor's. No path in it is opened."""
+        """Parse a plan, and find its clips by name among the visitor's. No path in it is opened."""
 
         paths: dict[str, PurePosixPath] = {}
 
@@ -145,15 +155,17 @@ class Library:
 
     @property
     def size(self) -> int:
+        """The total size of the visitor's own files, in bytes."""
         return sum(source.path.stat().st_size for source in self._own().values())
 
     def keep_only(self, sources: Sequence[Source]) -> None:
+        """Delete the visitor's files other than `sources`."""
         for name, source in self._own().items():
             if all(kept.path != source.path for kept in sources):
                 self._sources.pop(name).path.unlink()
 
     def explain(self, error: Error) -> str:
-        """An error's message, with the visitor's name for a file in place of the server's."""
+        """Return an error's message, with the visitor's name for a file, not the server's."""
         if isinstance(error, MediaError):
             names = {source.path: name for name, source in self._sources.items()}
             return f"{names.get(error.path, error.path.name)}: {error.cause}"
@@ -182,7 +194,7 @@ class Library:
         return name, self._sources.setdefault(name, source)
 
     def _free_name(self, name: str, source: Source) -> str:
-        """Different files that share a name are numbered."""
+        """Return `name`, with a number added if a different file already has it."""
         path = PurePosixPath(name)
         for number in count(2):
             other = self._sources.get(name, source)

@@ -1,4 +1,4 @@
-"""What one visitor, and all of them together, may ask of the demo."""
+"""The limits on what one visitor, and all visitors together, may ask of the demo."""
 
 import math
 import os
@@ -10,11 +10,13 @@ from core.common.errors import Error
 
 
 class Refusal(Error):
-    """A request is past a limit, or names something that is not the visitor's."""
+    """A refused request: it is over a limit, or names something that is not the visitor's."""
 
 
 @dataclass(frozen=True)
 class Limits:
+    """The demo's limits, each of which the host can set."""
+
     file_mb: float = 500
     clips: float = 40
     shots: float = 200  # of a video to restyle, and clips of a plan
@@ -26,6 +28,7 @@ class Limits:
 
     @classmethod
     def from_environment(cls) -> "Limits":
+        """Read each limit from its VTRANS4STYLE_DEMO_* variable, if that is set."""
         given: dict[str, Any] = {}
         for field in fields(cls):
             variable = f"VTRANS4STYLE_DEMO_{field.name.upper()}"

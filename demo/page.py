@@ -1,4 +1,4 @@
-"""The page: its layout, and the one stream of updates that follows every request."""
+"""The Gradio page: its layout, and the stream of updates that answers each request."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable
@@ -31,6 +31,8 @@ Running = list[Future[None]]
 
 
 class Page:
+    """The page's components and event handlers. `blocks` is the app to launch."""
+
     def __init__(self, studio: Studio, showcase: Showcase, visitors: Visitors) -> None:
         self._studio = studio
         self._showcase = showcase
@@ -114,7 +116,7 @@ class Page:
         return html("gallery", tiles=self._showcase.gallery(), credit=self._showcase.gallery_credit)
 
     async def _answer(self, key: str, request: object) -> AsyncIterator[Updates]:
-        """The plan at once, and then the work in the background for as long as it runs."""
+        """Yield the new plan at once, and then updates for as long as background work runs."""
         try:
             visitor = self._visitors.get(key)
         except Refusal as refusal:
@@ -140,24 +142,24 @@ class Page:
             return visitor.turn, *self._view(visitor)
 
     def _refresh(self, visitor: Visitor, turn: int) -> tuple[Running, Updates]:
-        """Nothing, once a later request from the same visitor keeps the page up to date."""
+        """Return the current view, or nothing if a later request now keeps the page up to date."""
         with visitor.lock:
             return self._view(visitor) if visitor.turn == turn else ([], {})
 
     def _view(self, visitor: Visitor) -> tuple[Running, Updates]:
         touch(visitor.folder)
-        reading = [visitor.reading.job] if visitor.reading else []
-        running = [job.future for job in reading if job.running]  # before it could finish unseen
-        Actions(self._studio, self._showcase, visitor).settle()
+        task_jobs = [visitor.task.job] if visitor.task else []
+        running = [job.future for job in task_jobs if job.running]  # before it could finish unseen
+        Actions(self._studio, self._showcase, visitor).finish_background_work()
         updates = self._plots(visitor) | self._set_controls(visitor)
-        visitor.catch_up()
-        visitor.take_notes()
+        visitor.sync_renders()
+        visitor.show_warnings()
         running += [job.future for job in visitor.jobs.values() if job.running]
         shown = panels(visitor, self._showcase)
         return running, updates | {self._panels[name]: text for name, text in shown.items()}
 
     def _set_controls(self, visitor: Visitor) -> Updates:
-        if not _is_news(visitor, "controls", values := _settings(visitor)):
+        if not _has_changed(visitor, "controls", values := _settings(visitor)):
             return {}
         style = gr.Radio(_choices(visitor.styles), value=values[0])
         return dict(zip(self._controls.values(), (style, *values[1:4]), strict=True))
@@ -165,7 +167,7 @@ class Page:
     def _plots(self, visitor: Visitor) -> Updates:
         model, edit, styles = self._studio.model, visitor.edit, list(visitor.styles.values())
         chosen = [join.name for join in edit.joins]
-        if not _is_news(
+        if not _has_changed(
             visitor, "plots", (styles, edit.style, edit.unsteered, edit.steered, chosen)
         ):
             return {}
@@ -175,7 +177,8 @@ class Page:
         }
 
 
-def _is_news(visitor: Visitor, part: str, state: object) -> bool:
+def _has_changed(visitor: Visitor, part: str, state: object) -> bool:
+    """Record the state of a part of the page, and return whether it has changed."""
     before, visitor.sent[part] = visitor.sent.get(part), state
     return before != state
 
@@ -191,7 +194,7 @@ def _choices(styles: Iterable[str]) -> list[tuple[str, str]]:
 
 
 async def _tick(running: Running) -> None:
-    """Wait a moment, or less if a render ends."""
+    """Wait for `_TICK_S`, or less if a job ends."""
     for _ in range(10):
         if any(future.done() for future in running):
             return

@@ -1,4 +1,4 @@
-"""Giving edits their plans, within the demo's limits."""
+"""Recommending plans for edits, within the demo's limits."""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -20,22 +20,25 @@ _MAX_ASPECT = 2.4  # cinema's; a wider video gets no more pixels than that would
 
 
 class Planner:
+    """The maker of every edit's plan, which all visitors share."""
+
     def __init__(self, model: Model, limits: Limits) -> None:
         self._model = model
         self._limits = limits
 
     def check(self, count: int, seconds: float) -> None:
+        """Raise Refusal if `count` clips or `seconds` of footage is over the limits."""
         if count > self._limits.clips:
             raise Refusal(f"an edit here may have at most {self._limits.clips:g} clips")
         if seconds > 60 * self._limits.minutes:
             raise Refusal(f"the clips together may last at most {self._limits.minutes:g} minutes")
 
     def recommend(self, edit: Edit, before: Edit | None = None) -> Edit:
-        """A new plan, around the joins pinned in `before` whose clips are still side by side."""
+        """Recommend a plan, keeping joins pinned in `before` whose clips are still adjacent."""
         if not edit.items:
             return Edit(settings=edit.settings, shape=edit.shape, found=edit.found)
-        edit = replace(edit, tailoring=_allowed(edit, edit.tailoring))
-        pinned = dict(zip(before.join_ids, before.asked, strict=True)) if before else {}
+        edit = replace(edit, timing=_supported_timing(edit, edit.timing))
+        pinned = dict(zip(before.join_ids, before.requested_joins, strict=True)) if before else {}
         pins = {
             at: pinned[id]
             for at, id in enumerate(edit.join_ids)
@@ -53,13 +56,13 @@ class Planner:
             retrieved=self._retrieved(edit),
         )
 
-    def with_music(self, edit: Edit, tailoring: Timing) -> Edit:
-        """The transitions stay as they are, unless the model chooses them by the sound."""
-        new = replace(edit, tailoring=_allowed(edit, tailoring))
+    def with_music(self, edit: Edit, timing: Timing) -> Edit:
+        """Set an edit's music. The transitions are chosen again only if the model uses audio."""
+        new = replace(edit, timing=_supported_timing(edit, timing))
         return self.recommend(new, edit) if self._model.extractor.uses_audio else new
 
     def reshape(self, edit: Edit, shape: str | None) -> Edit:
-        """The transitions stay as they are."""
+        """Change an edit's aspect ratio, keeping its transitions."""
         edit = replace(edit, shape=shape)
         if not edit.draft:
             return edit
@@ -67,7 +70,7 @@ class Planner:
         return replace(edit, draft=build_timeline(plan, edit.draft.shots))
 
     def adopt(self, edit: Edit, plan: Plan) -> Edit:
-        """Take a loaded plan's transitions. What it says of the footage is worked out afresh.
+        """Use a loaded plan's transitions, and recompute their measurements and alternatives.
 
         A join with no alternatives is a person's choice, so it is pinned.
         """
@@ -100,8 +103,8 @@ class Planner:
         items = edit.items
         clips, shots = [item.clip for item in items], [item.shot for item in items]
         features = [item.features for item in items]
-        if edit.tailoring.track and self._model.extractor.uses_audio:
-            rough = edit.tailoring.rough_cut(clips, shots, edit.trim_ranges, self._output(edit))
+        if edit.timing.track and self._model.extractor.uses_audio:
+            rough = edit.timing.rough_cut(clips, shots, edit.trim_ranges, self._output(edit))
             features = with_music_features(features, rough)
         return recommend_for(
             clips, shots, features, self._model, settings, self._output(edit), pins
@@ -115,9 +118,9 @@ class Planner:
         return Output(*scaled(size, scale), min(_MAX_FPS, choose_rate(shots, asked)))
 
 
-def _allowed(edit: Edit, tailoring: Timing) -> Timing:
-    """The shots of a restyled video keep to their own clock."""
-    return replace(tailoring, length_s=None, beat_grid=None) if edit.is_restyled else tailoring
+def _supported_timing(edit: Edit, timing: Timing) -> Timing:
+    """Drop the target length and the beats for a restyled video, which keeps its own timing."""
+    return replace(timing, length_s=None, beat_grid=None) if edit.is_restyled else timing
 
 
 def _names(timeline: Timeline) -> tuple[str, ...]:

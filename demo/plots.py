@@ -1,4 +1,4 @@
-"""The embedding trajectory, and the true cosine beside it. The page's CSS colours text and grid."""
+"""Plots of the embedding trajectory and the cosine to the style. CSS colours the text and grid."""
 
 from collections.abc import Iterable
 from html import escape
@@ -18,6 +18,8 @@ _LAYOUT = LAYOUT | {"height": 460}
 
 
 class Stage(NamedTuple):
+    """One line in the plots: the transitions at one stage of the recommendation."""
+
     label: str
     line: dict[str, Any]
     joins: list[int]  # counted from 1
@@ -26,6 +28,7 @@ class Stage(NamedTuple):
 
 
 def stages(model: Model, edit: Edit) -> list[Stage]:
+    """Return the lines to plot for an edit, ending with its current transitions."""
     chosen = tuple(join.name for join in edit.joins)
     drawn = [("AutoTransition", GREEN, "dashdot", edit.retrieved)] if edit.retrieved else []
     if edit.style or chosen != edit.unsteered:
@@ -62,8 +65,8 @@ def _points(places: Array, names: list[str], **options: Any) -> dict[str, Any]:
     return {"type": "scatter", "x": x, "y": y, "text": text, "hoverinfo": "text", **options}
 
 
-def _uncrowded(classes: list[str], embedding_map: EmbeddingMap, stars: Array) -> list[str]:
-    """The classes' names, less those that would print over another label."""
+def _visible_labels(classes: list[str], embedding_map: EmbeddingMap, stars: Array) -> list[str]:
+    """Return the classes' names, with those that would overlap another label left blank."""
     label = np.ptp(embedding_map.classes, axis=0) * (0.15, 0.045)
     taken, names = list(stars + label * (0, 1.5)), []
     for name, place in zip(classes, embedding_map.classes, strict=True):
@@ -76,6 +79,7 @@ def _uncrowded(classes: list[str], embedding_map: EmbeddingMap, stars: Array) ->
 def map_figure(
     model: Model, embedding_map: EmbeddingMap, edit: Edit, offered: Iterable[AnyStyle]
 ) -> go.Figure:
+    """Plot the edit's trajectory on the t-SNE map, with a star for each style in `offered`."""
     classes = list(model.manifest.classes)
     vectors = {style: model.style_embedding(style) for style in offered}
     styles = {s: vector for s, vector in vectors.items() if vector is not None}
@@ -84,7 +88,7 @@ def map_figure(
     )
     target = [style == edit.style for style in styles]
     quiet = {"mode": "markers", "showlegend": False}
-    ground = [
+    background = [
         _points(
             embedding_map.examples.reshape(-1, 2),
             [name for name in classes for _ in embedding_map.examples[0]],
@@ -93,7 +97,7 @@ def map_figure(
         ),
         _points(
             embedding_map.classes,
-            _uncrowded(classes, embedding_map, places),
+            _visible_labels(classes, embedding_map, places),
             hovertext=classes,
             marker={"size": 6, "color": GREY},
             **{**quiet, "mode": "markers+text"},
@@ -118,7 +122,7 @@ def map_figure(
     paths = [(stage, embedding_map.place(stage.means).round(2)) for stage in stages(model, edit)]
 
     def until(last: int) -> dict[str, list[Any]]:
-        """Each path up to a join, with its head drawn larger."""
+        """Return each path up to a join, with its last point drawn larger."""
         parts = [places[np.array(stage.joins, int) <= last] for stage, places in paths]
         return {
             "x": [part[:, 0].tolist() for part in parts],
@@ -126,7 +130,7 @@ def map_figure(
             "marker.size": [[6] * (len(part) - 1) + [13] for part in parts],
         }
 
-    count, traces = len(edit.joins), list(range(len(ground), len(ground) + len(paths)))
+    count, traces = len(edit.joins), list(range(len(background), len(background) + len(paths)))
     steps = [
         {"label": str(join), "method": "restyle", "args": [until(join), traces]}
         for join in range(1, count + 1)
@@ -153,10 +157,11 @@ def map_figure(
         "sliders": [slider] if count > 1 else [],
         "margin": {"l": 4, "r": 4, "t": 30, "b": 4},
     }
-    return go.Figure([*ground, *lines, stars], {**_LAYOUT, **layout})
+    return go.Figure([*background, *lines, stars], {**_LAYOUT, **layout})
 
 
 def cosine_figure(model: Model, edit: Edit) -> go.Figure:
+    """Plot the cosine between the style and the running mean of the transitions, by join."""
     title, lines, notes = "Cosine to the style", [], []
     if edit.style and (style := model.style_embedding(edit.style)) is not None:
         title = f"Cosine to {escape(edit.style.name)}"

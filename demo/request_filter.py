@@ -1,4 +1,4 @@
-"""Every request passes here before Gradio sees it.
+"""Middleware that filters every request before Gradio sees it.
 
 Left alone, Gradio fetches any URL that is given in place of a file, relays URLs, and serves
 every upload to whoever knows its path.
@@ -16,7 +16,7 @@ from demo.storage import Storage
 
 UPLOAD = "/gradio_api/upload"
 _API = "/gradio_api/"
-_OPEN = re.compile(
+_ALLOWED_ROUTES = re.compile(
     r"(info|openapi\.json|app_id|startup-events|queue/(join|data)|heartbeat/[^/]+|cancel|reset"
     r"|call/(v2/)?make(/[^/]+)?)/?"
 )
@@ -24,6 +24,8 @@ _MAX_BODY = 200_000  # bytes of JSON
 
 
 class RequestFilter:
+    """ASGI middleware that allows only known API routes, and only the demo's own files."""
+
     def __init__(self, app: ASGIApp, storage: Storage) -> None:
         self._app = app
         self._storage = storage
@@ -32,18 +34,18 @@ class RequestFilter:
         path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
         if scope["type"] != "http" or path == UPLOAD:
             await self._app(scope, receive, send)
-        elif not self._is_open(path):
+        elif not self._is_allowed(path):
             await JSONResponse({"detail": "Not found"}, 404)(scope, receive, send)
         elif scope["method"] in ("GET", "HEAD"):
             await self._app(scope, receive, send)
         else:
             await self._pass_body(scope, receive, send)
 
-    def _is_open(self, path: str) -> bool:
+    def _is_allowed(self, path: str) -> bool:
         route = path.removeprefix(_API)
         if route.startswith("file="):
             return self._storage.is_shown(route.removeprefix("file="))
-        return not path.startswith(_API) or _OPEN.fullmatch(route) is not None
+        return not path.startswith(_API) or _ALLOWED_ROUTES.fullmatch(route) is not None
 
     async def _pass_body(self, scope: Scope, receive: Receive, send: Send) -> None:
         body = b""
@@ -76,6 +78,6 @@ class RequestFilter:
 
 
 def _refuse(message: str) -> Response:
-    """In the form whose message Gradio's clients show."""
+    """Return an error response in the form whose message Gradio's clients show."""
     fault = {"__type__": "validate", "is_valid": False, "parameter_name": "files"}
     return JSONResponse({"detail": [{**fault, "message": message}]}, 422)

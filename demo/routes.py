@@ -1,4 +1,4 @@
-"""Files going in and out. The upload route replaces Gradio's, whose paths visitors would share."""
+"""The upload and download routes. Gradio's own upload route would share paths between visitors."""
 
 import shutil
 from pathlib import Path
@@ -26,6 +26,7 @@ _FORM_BYTES = 10_000  # around a file, in a multipart request
 
 
 def routes(studio: Studio, visitors: Visitors) -> list[Route]:
+    """Build the routes for uploading files and downloading results."""
     limits, storage = studio.limits, studio.storage
     most = limits.file_bytes + _FORM_BYTES
 
@@ -37,7 +38,7 @@ def routes(studio: Studio, visitors: Visitors) -> list[Route]:
     async def upload(request: Request) -> Response:
         size = int(request.headers.get("content-length", most))
         try:
-            with storage.room_for(2 * min(size, most)):  # it is spooled, and then copied
+            with storage.reserve(2 * min(size, most)):  # it is spooled, and then copied
                 async with request.form(max_files=limits.clips, max_fields=10) as form:
                     files = [f for f in form.getlist("files") if isinstance(f, UploadFile)]
                     paths = [await run_in_threadpool(keep, f.filename or "", f.file) for f in files]
@@ -46,7 +47,7 @@ def routes(studio: Studio, visitors: Visitors) -> list[Route]:
         return JSONResponse(paths)
 
     def download(request: Request) -> Response:
-        """Made when asked for. Clips are named as the visitor named them."""
+        """Serve the video, or a file made on request that uses the visitor's clip names."""
         visitor, name = (
             visitors.with_token(request.path_params["token"]),
             request.path_params["name"],

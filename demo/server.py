@@ -51,7 +51,7 @@ def serve(
             prevent_thread_lock=True,
             quiet=True,
             share=False,
-            ssr_mode=False,  # its Node server would stand in front of the gate
+            ssr_mode=False,  # its Node server would bypass the request filter
             mcp_server=False,
             run_history=False,
             enable_monitoring=False,
@@ -70,9 +70,9 @@ def serve(
         print(f"The demo is at {address} (Ctrl-C stops it)", flush=True)
         try:
             # The first visitor then finds the first example's preview in the cache.
-            rehearsal = visitors.get(secrets.token_hex(16))
-            Actions(studio, showcase, rehearsal).perform({"action": "open"})
-            rehearsal.catch_up()
+            warm_up = visitors.get(secrets.token_hex(16))
+            Actions(studio, showcase, warm_up).perform({"action": "open"})
+            warm_up.sync_renders()
             while True:
                 storage.sweep()
                 visitors.sweep()
@@ -83,7 +83,7 @@ def serve(
 
 @contextmanager
 def _running(studio: Studio, examples: Path | None) -> Iterator[tuple[Showcase, Visitors]]:
-    """Afterwards no work goes on, and no visitor's folder is left."""
+    """Create the shared state. On exit, stop all work and delete every visitor's folder."""
     visitors, folder = Visitors(studio), studio.storage.new_visit()
     with ExitStack() as stack:
         stack.callback(remove, folder)
@@ -98,7 +98,7 @@ def _running(studio: Studio, examples: Path | None) -> Iterator[tuple[Showcase, 
 
 
 def _theme() -> gr.themes.Base:
-    """System fonts, so that the page asks nothing of any other site."""
+    """Return the theme. It uses system fonts, so that the page loads nothing from other sites."""
     return gr.themes.Base(
         primary_hue="violet",
         neutral_hue="zinc",

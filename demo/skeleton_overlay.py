@@ -1,4 +1,4 @@
-"""A clip with its skeleton drawn on it."""
+"""Drawing a tracked skeleton over a clip."""
 
 from contextlib import closing
 from fractions import Fraction
@@ -19,6 +19,7 @@ _BONE, _JOINT = (70, 255, 190), (255, 255, 255)
 
 
 def write_overlay(shot: Shot, skeleton: Skeleton, path: Path, progress: Progress) -> None:
+    """Write a small video of a shot with its skeleton drawn on it."""
     encoding, count = (
         Encoding(limit_short_side(shot.source.size, 270), Fraction(FPS), "superfast", 25),
         len(skeleton.joints),

@@ -27,6 +27,8 @@ _ACTIVE_S = 600  # a folder used since then is not deleted to make room
 
 
 class Storage:
+    """The demo's folder on disk, with a quota and deletion of idle files."""
+
     def __init__(self, root: Path, limits: Limits) -> None:
         self.root = root.resolve()
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -35,17 +37,18 @@ class Storage:
         self.cache = Cache(self.root / "cache", cache_bytes, self._keep_s)
         self._max_bytes = int(limits.disk_gb * 10**9) - cache_bytes
         self.visitor_bytes = int(_VISITOR_SHARE * self._max_bytes)
-        self._promised = 0
+        self._reserved = 0
         self._kept: list[Path] = []  # once for each reason to keep it
         self._lock = threading.Lock()
 
     def new_visit(self) -> Path:
+        """Create a folder with a random name for one visitor."""
         folder = self.root / "visits" / secrets.token_hex(16)
         (folder / SHOWN).mkdir(parents=True)
         return folder
 
     def new_upload(self, name: str) -> Path:
-        """Nothing of a visitor's file name reaches the disk but a plain suffix."""
+        """Return a new path for an upload. Only a plain suffix is kept from the visitor's name."""
         suffix = PurePath(name).suffix.lower()
         folder = self.root / "inbox" / secrets.token_hex(16)
         folder.mkdir(parents=True)
@@ -55,6 +58,7 @@ class Storage:
         return self._matches(r"inbox/\w+/upload(\.\w+)?", path)
 
     def is_shown(self, path: str) -> bool:
+        """Return whether a path is one that may be served."""
         return self._matches(rf"visits/\w+/{SHOWN}/[\w-]+\.\w+", path)
 
     def _matches(self, pattern: str, path: str) -> bool:
@@ -72,12 +76,13 @@ class Storage:
         raise Refusal("is not one of your uploads; upload it again")
 
     def discard(self, upload: str) -> None:
+        """Delete an upload that has not been claimed."""
         if self.is_upload(upload):
             remove(Path(upload).parent)
 
     @contextmanager
     def keeping(self, visit: Path) -> Iterator[None]:
-        """Shield a folder from deletion for a while."""
+        """Protect a folder from deletion while the context is open."""
         self._kept.append(visit)
         try:
             yield
@@ -86,23 +91,23 @@ class Storage:
             self._kept.remove(visit)
 
     @contextmanager
-    def room_for(self, size: int) -> Iterator[None]:
-        """Hold space for a file that is being written, deleting idle folders if need be."""
+    def reserve(self, size: int) -> Iterator[None]:
+        """Reserve `size` bytes for a file being written, deleting idle folders if needed."""
         with self._lock:
             sizes = {folder: folder_bytes(folder) for folder in self._folders(0)}
-            excess = sum(sizes.values()) + self._promised + size - self._max_bytes
+            excess = sum(sizes.values()) + self._reserved + size - self._max_bytes
             for folder in self._folders(_ACTIVE_S) if excess > 0 else ():
                 if excess > 0 and folder not in self._kept:
                     excess -= sizes.get(folder, 0)
                     remove(folder)
             if excess > 0:
                 raise Refusal("the demo's disk is full; try again in a few minutes")
-            self._promised += size
+            self._reserved += size
         try:
             yield
         finally:
             with self._lock:
-                self._promised -= size
+                self._reserved -= size
 
     def sweep(self) -> None:
         """Delete whatever has been idle for too long."""
@@ -114,7 +119,7 @@ class Storage:
         self.cache.trim()
 
     def _folders(self, idle_s: float) -> list[Path]:
-        """Those idle for at least so long, the oldest first."""
+        """Return the folders that have been idle for at least `idle_s`, oldest first."""
         used = {}
         for folder in (*self.root.glob("inbox/*"), *self.root.glob("visits/*")):
             with suppress(FileNotFoundError):
@@ -123,11 +128,12 @@ class Storage:
 
 
 def url(shown: Path) -> str:
-    """Relative, so that it holds behind a proxy."""
+    """Return the URL of a served file. It is relative, so that it works behind a proxy."""
     return f"gradio_api/file={quote(shown.as_posix())}"
 
 
 def touch(folder: Path) -> None:
+    """Mark a folder as recently used."""
     with suppress(FileNotFoundError):
         os.utime(folder)
 

@@ -1,4 +1,4 @@
-"""What all visitors share: the model, the disk and the queues. It holds no visitor's state."""
+"""The resources that all visitors share: the model, the storage and the job queues."""
 
 import secrets
 import threading
@@ -30,11 +30,13 @@ from demo.limits import Limits
 from demo.planner import Planner
 from demo.storage import SHOWN, Storage
 
-_SETTLE_S = 0.25  # lets the plan reach the page first, and a quick second click replace the job
+_DEBOUNCE_S = 0.25  # lets the plan reach the page first, and a quick second click replace the job
 _BYTES_PER_PIXEL = 0.05  # of the video; grainy footage comes near this
 
 
 class Studio:
+    """The shared resources, and the slow operations on them. It holds no visitor's state."""
+
     def __init__(self, model: Model, detector: Detector, storage: Storage, limits: Limits) -> None:
         self.model = model
         self._detector = detector
@@ -43,9 +45,9 @@ class Studio:
         self.limits = limits
         self.planner = Planner(model, limits)
         self._readers = threading.Semaphore(2 * min(cores(), MAX_WORKERS))  # bounds their memory
-        self._excerpts = JobQueue(2, limits.queue, nicer=3)
-        self._previews = JobQueue(2, limits.queue, nicer=6)
-        self._videos = JobQueue(2, limits.queue, nicer=10)
+        self._excerpts = JobQueue(2, limits.queue, niceness=3)
+        self._previews = JobQueue(2, limits.queue, niceness=6)
+        self._videos = JobQueue(2, limits.queue, niceness=10)
         self.embedding_map = fit_embedding_map(model, Cache.default())
 
     def probe(self, path: Path) -> Source:
@@ -53,6 +55,7 @@ class Studio:
             return probe(path, self.storage.cache)
 
     def read(self, clip: Clip, source: Source) -> Item:
+        """Extract a clip's features, and return it as an item of an edit."""
         shot = shot_of(clip, source)
         with self._readers:
             return Item(
@@ -63,6 +66,7 @@ class Studio:
         return find_joins(source, self._detector, self.storage.cache, progress)
 
     def score(self, shot: Shot, progress: Progress | None = None) -> Scores | None:
+        """Score the frames of a shot, or return None for a photo."""
         if shot.source.kind == "photo":
             return None
 
@@ -70,14 +74,18 @@ class Studio:
 
         return score_shot(shot, PhotoScorer(), self._detector, self.storage.cache, progress)
 
-    def start_reading(self, visit: Path, work: Work) -> Job:
-        def shielded(progress: Progress) -> tuple[Path, ...]:
+    def start_task(self, visit: Path, work: Work) -> Job:
+        """Queue analysis work, and protect the visitor's folder from deletion while it runs."""
+
+        def protected(progress: Progress) -> tuple[Path, ...]:
             with self.storage.keeping(visit):
                 return work(progress)
 
-        return self._videos.start(None, shielded)
+        return self._videos.start(None, protected)
 
     def start_excerpt(self, key: object, visit: Path, timeline: Timeline, join: int) -> Job:
+        """Queue a short render of one join."""
+
         def work(progress: Progress) -> tuple[Path, ...]:
             write_join(timeline, join, path := _new_video(visit), self.storage.cache, progress)
             return (path,)
@@ -85,13 +93,16 @@ class Studio:
         return self._excerpts.start(key, work)
 
     def start_preview(self, key: object, visit: Path, timelines: Sequence[Timeline]) -> Job:
+        """Queue a low-resolution render of each timeline."""
+
         def work(progress: Progress) -> tuple[Path, ...]:
-            time.sleep(_SETTLE_S)
+            time.sleep(_DEBOUNCE_S)
             return self._render(visit, timelines, True, progress)
 
         return self._previews.start(key, work)
 
     def start_video(self, key: object, visit: Path, timeline: Timeline) -> Job:
+        """Queue the full render."""
         return self._videos.start(key, partial(self._render, visit, [timeline], False))
 
     def _render(
@@ -102,7 +113,7 @@ class Studio:
         width, height = choose_encoding(timelines[0], preview=preview).size
         size = _BYTES_PER_PIXEL * width * height * sum(each.n_frames for each in timelines)
         try:
-            with self.storage.keeping(visit), self.storage.room_for(int(size)):
+            with self.storage.keeping(visit), self.storage.reserve(int(size)):
                 for timeline, path, part in zip(timelines, paths, parts, strict=True):
                     cache = self.storage.cache
                     render_versions({path: timeline}, cache, preview=preview, progress=part)
@@ -113,12 +124,15 @@ class Studio:
         return paths
 
     def close(self) -> None:
-        for lane in (self._excerpts, self._previews, self._videos):
-            lane.close()
+        for job_queue in (self._excerpts, self._previews, self._videos):
+            job_queue.close()
 
 
-def named(name: str, styles: Mapping[str, AnyStyle]) -> AnyStyle | None:
-    """Only among `styles`: a visitor's word is never taken for the path of a style file."""
+def select_style(name: str, styles: Mapping[str, AnyStyle]) -> AnyStyle | None:
+    """Return the style called `name` among `styles`, or None for an empty name.
+
+    A visitor's text is never treated as the path of a style file.
+    """
     if (wanted := normalise_name(name)) and wanted not in styles:
         raise InputError(f"{unknown('style', name, styles)}. The styles are {', '.join(styles)}")
     return styles.get(wanted)

@@ -1,4 +1,4 @@
-"""The page's panels as HTML. Templates escape everything, so a file name is only ever text."""
+"""Rendering the page's panels as HTML. Templates escape everything, including file names."""
 
 import hashlib
 from contextlib import suppress
@@ -28,7 +28,7 @@ _POSTER_S = Fraction(1, 3)  # many clips start on black
 
 
 def _outline(values: Array) -> str:
-    """The points of an SVG polygon, in a box of 100 by 100, under a line of values from 0 to 1."""
+    """Return the points of an SVG polygon, in a box of 100 by 100, under values from 0 to 1."""
     heights = np.interp(np.linspace(0, len(values) - 1, 201), np.arange(len(values)), values)
     return " ".join(
         ["0,100", *(f"{n / 2},{100 - 100 * h:.1f}" for n, h in enumerate(heights)), "100,100"]
@@ -46,11 +46,12 @@ html = renderer(
 
 
 def panels(visitor: Visitor, showcase: Showcase) -> dict[str, str]:
+    """Render each panel's HTML for a visitor, by the panel's name."""
     edit, timeline = visitor.edit, visitor.edit.timeline
     jobs = {kind: visitor.jobs.get(kind) for kind in ("excerpt", "preview", "video")}
     faults = [visitor.library.explain(job.error) for job in jobs.values() if job and job.error]
     shots = [item.shot.without_holds() for item in edit.items]
-    if timeline and edit.tailoring.length_s:
+    if timeline and edit.timing.length_s:
         shots = list(timeline.shots)
     selected = next((item for item in edit.items if item.id == visitor.selected), None)
     ends, reel = [], []

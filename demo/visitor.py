@@ -26,83 +26,88 @@ _MAX_VISITORS = 2000
 _KEY_LENGTH = 32
 
 
-class Reading(NamedTuple):
-    """Slow work that fills the cache in the background, and the quick step that takes it up."""
+class BackgroundTask(NamedTuple):
+    """A slow job that fills the cache, and the quick `finish` step that applies its result."""
 
     job: Job
     title: str
-    doing: str
+    status: str
     sources: Sequence[Source]
     finish: Callable[[], None]
 
 
 class Visitor:
-    """Hold `lock` to change it or to show it."""
+    """The state of one browser tab. Hold `lock` to read or change it."""
 
     def __init__(self, studio: Studio) -> None:
         self._studio = studio
         self.folder = studio.storage.new_visit()
-        self.token = secrets.token_hex(
-            16
-        )  # for downloads; the folder's name is in every video's URL
+        # Downloads have their own token, because the folder's name is in every video's URL.
+        self.token = secrets.token_hex(16)
         self.library = Library(studio, self.folder)
         self.lock = threading.Lock()
         self.edit = Edit()
         self.history: deque[Edit] = deque(maxlen=_UNDO_STEPS)
         self.selected: str | None = None  # the id of a clip or of a join
         self.notices: list[str] = []
-        self.notes: list[MediaError] = []  # on their files, from any thread
+        self.warnings: list[MediaError] = []  # about their files, from any thread
         self.jobs: dict[str, Job] = {}  # by kind: excerpt, preview, video
         self.outdated: Job | None = None  # a preview that stays up until the next is ready
-        self.reading: Reading | None = None
+        self.task: BackgroundTask | None = None
         self.styles = dict(studio.styles)  # the host's, and then the visitor's own
         self.is_new = True
         self.turn = 0  # counts requests, so that only the latest one keeps the page up to date
         self.sent: dict[str, object] = {}  # what the page's plots and controls were last given
 
     def change(self, edit: Edit) -> None:
-        """Raises InputError, and changes nothing, if the edit cannot be laid out."""
+        """Make `edit` the current one, and add the old one to the undo history.
+
+        Raises:
+            InputError: if its timeline cannot be built. Nothing is changed then.
+        """
         _ = edit.timeline
         if self.edit.items:
             self.history.append(self.edit)
         self.edit = edit
 
     def recommend(self, edit: Edit) -> None:
+        """Recommend transitions for `edit`, keeping pinned joins, and make it the current one."""
         self.change(self._studio.planner.recommend(edit, self.edit))
 
-    def read(
+    def start_task(
         self,
         title: str,
-        doing: str,
+        status: str,
         sources: Sequence[Source],
         work: Callable[[Progress], object],
         finish: Callable[[], None],
     ) -> None:
-        """It takes the place of any that is under way."""
+        """Start a background task, cancelling any that is under way."""
 
         def quietly(progress: Progress) -> tuple[()]:
             work(progress)
             return ()
 
-        job = self._studio.start_reading(self.folder, quietly)
-        if old := self.reading:
-            if old.job.running and old.doing != doing:
+        job = self._studio.start_task(self.folder, quietly)
+        if old := self.task:
+            if old.job.running and old.status != status:
                 self.notices.append(
-                    f"{old.doing} was stopped for this; ask for it again afterwards"
+                    f"{old.status} was stopped for this; ask for it again afterwards"
                 )
             old.job.discard()
-        self.reading = Reading(job, title, doing, sources, finish)
+        self.task = BackgroundTask(job, title, status, sources, finish)
 
-    def finish_reading(self) -> None:
-        if (reading := self.reading) and not reading.job.running:
-            self.reading = None
-            if reading.job.error:
-                raise reading.job.error
-            if not reading.job.cancelled:
-                reading.finish()
+    def finish_task(self) -> None:
+        """Apply the result of the background task if it has ended, or raise its error."""
+        if (task := self.task) and not task.job.running:
+            self.task = None
+            if task.job.error:
+                raise task.job.error
+            if not task.job.cancelled:
+                task.finish()
 
     def keep_style(self, style: LearnedStyle) -> LearnedStyle:
-        """It is numbered if another style has its name."""
+        """Add a learned style and return it, with a number added if another style has its name."""
         if len(self.styles) >= len(self._studio.styles) + _MAX_STYLES:
             raise Refusal(f"you can have at most {_MAX_STYLES} styles of your own here")
         names = style.name, *(f"{style.name[:36]} {n}" for n in range(2, len(self.styles) + 3))
@@ -114,7 +119,7 @@ class Visitor:
         ids = self.edit.join_ids
         return ids.index(self.selected) if self.selected in ids else None
 
-    def catch_up(self) -> None:
+    def sync_renders(self) -> None:
         """Drop the renders that no longer show the edit, and start the quick ones that do."""
         edit, timeline = self.edit, self.edit.timeline
         if self.selected not in (*edit.join_ids, *(item.id for item in edit.items)):
@@ -140,6 +145,7 @@ class Visitor:
             self._start("video", lambda key: self._studio.start_video(key, self.folder, timeline))
 
     def stop(self, kind: str) -> None:
+        """Cancel and drop a render. A finished preview stays on show until the next is ready."""
         job = self.jobs.pop(kind, None)
         if job and kind == "preview" and job.files:
             self._set_outdated(job)
@@ -157,20 +163,21 @@ class Visitor:
             try:
                 self.jobs[kind] = start(self._key(kind))
             except Refusal as refusal:
-                self.tell(refusal)
+                self.notify(refusal)
 
     def _key(self, kind: str) -> object:
         timeline, plain = self.edit.timeline, self.edit.unsteered_timeline
         beside = {"excerpt": self.selected_join, "preview": plain and plain.content, "video": None}
         return timeline and timeline.content, beside[kind]
 
-    def take_notes(self) -> None:
-        """Show what has been noted about the visitor's files, other than those since deleted."""
-        while self.notes:
-            if (note := self.notes.pop(0)).path.exists():
-                self.tell(note)
+    def show_warnings(self) -> None:
+        """Turn warnings about the visitor's files into notices, unless the file was deleted."""
+        while self.warnings:
+            if (warning := self.warnings.pop(0)).path.exists():
+                self.notify(warning)
 
-    def tell(self, error: Error) -> None:
+    def notify(self, error: Error) -> None:
+        """Add an error's message to the notices, unless it is already there."""
         if (notice := self.library.explain(error)) not in self.notices:
             self.notices.append(notice)
 
@@ -181,9 +188,9 @@ def _pixels(edit: Edit) -> float:
 
 
 class Visitors(logging.Handler):
-    """By the random key that each browser tab keeps, so that a reload loses nothing.
+    """All visitors, by the random key that each browser tab keeps across reloads.
 
-    As a handler of the log, it passes each note on a file to the visitor who brought that.
+    It is also a log handler, which passes each warning about a file to the visitor who uploaded it.
     """
 
     def __init__(self, studio: Studio) -> None:
@@ -193,6 +200,7 @@ class Visitors(logging.Handler):
         self._lock = threading.Lock()
 
     def get(self, key: object) -> Visitor:
+        """Return the visitor with this key, creating one if it is new or its files have expired."""
         if not isinstance(key, str) or len(key) != _KEY_LENGTH:
             raise Refusal("reload the page")
         with self._lock:
@@ -213,10 +221,10 @@ class Visitors(logging.Handler):
         with self._lock:
             for visitor in self._by_key.values():
                 if isinstance(record.msg, MediaError) and record.msg.path.parent == visitor.folder:
-                    visitor.notes.append(record.msg)
+                    visitor.warnings.append(record.msg)
 
     def sweep(self) -> None:
-        """Forget those whose files have been deleted."""
+        """Forget the visitors whose files have been deleted."""
         with self._lock:
             self._by_key = {key: v for key, v in self._by_key.items() if v.folder.exists()}
 

@@ -21,7 +21,7 @@ try {
 
 let editedForm = null;
 on("click", "button[data-send]", (button) => send(JSON.parse(button.dataset.send)));
-on("submit", "form.card, form.tailoring", (_, event) => event.preventDefault());
+on("submit", "form.card, form.timing", (_, event) => event.preventDefault());
 on("change", "input[data-send], select[data-send]", (field) => {
   const value = field.tagName === "SELECT" ? field.value : field.valueAsNumber;
   send({ ...JSON.parse(field.dataset.send), [field.name]: value });

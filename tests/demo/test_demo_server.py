@@ -181,9 +181,9 @@ def test_old_files_are_deleted(tmp_path):
 def test_a_full_disk_drops_idle_visitors_and_then_refuses(tmp_path):
     storage = Storage(tmp_path, Limits(disk_gb=0.001))  # 700 kB beside the cache
     oldest, idle, active = (aged(storage.new_visit(), age, 200_000) for age in (900, 800, 10))
-    with storage.room_for(200_000):
+    with storage.reserve(200_000):
         assert [folder.exists() for folder in (oldest, idle, active)] == [False, True, True]
-        with pytest.raises(Refusal, match="disk is full"), storage.room_for(400_000):
+        with pytest.raises(Refusal, match="disk is full"), storage.reserve(400_000):
             pass
     assert active.exists()
 
