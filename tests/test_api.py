@@ -1,7 +1,8 @@
-"""Whatever a program passes, a refusal is a `vtrans4style.Error` that names the argument."""
+"""The public API documents every argument, and names a bad one in a `vtrans4style.Error`."""
 
+import re
 from fractions import Fraction
-from inspect import signature
+from inspect import getdoc, signature
 
 import numpy as np
 import pytest
@@ -9,6 +10,16 @@ import pytest
 import vtrans4style as v
 
 ODD = object(), 10**5000, float("nan"), "a\0b", b"bytes", [None], {"a": 1}
+
+
+@pytest.mark.parametrize("name", [name for name in v.__all__ if name != "Error"])
+def test_every_parameter_and_field_is_documented(name):
+    exported = getattr(v, name)
+    documented = re.findall(r"^    (\w+): \S", getdoc(exported), re.MULTILINE)
+    for key, parameter in signature(exported).parameters.items():
+        # A plan's classes describe their fields in `Annotated`, from which the schema is made.
+        notes = getattr(parameter.annotation, "__metadata__", ())
+        assert key in documented or any(isinstance(note, str) for note in notes), key
 
 
 @pytest.mark.parametrize("name", [name for name in v.__all__ if name.islower()])

@@ -46,7 +46,7 @@ __all__ = [
     "to_moviepy",
 ]
 
-_HOMES = {
+_EXPORTS_BY_MODULE = {
     "core.analysis.detection.detect": ("Detection", "detect"),
     "core.analysis.gestures.find": ("gestures", "learn_gesture"),
     "core.analysis.gestures.recogniser": ("Gesture",),
@@ -66,7 +66,7 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that a command loads only the libraries that it needs."""
-    for module, names in _HOMES.items():
+    for module, names in _EXPORTS_BY_MODULE.items():
         if name in names:
             return getattr(import_module(module), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,4 +1,4 @@
-"""The command line: how it starts and ends. `parser` reads it, and `commands` does the work."""
+"""The command line's entry point. `parser` defines the arguments, and `commands` does the work."""
 
 import gc
 import io
@@ -16,7 +16,7 @@ from vtrans4style.parser import Run, build_parser
 
 
 def program() -> int:
-    """`main` as a process of its own. Unloading libraries is largely garbage collection."""
+    """Run `main` as a whole process, skipping the slow garbage collection at exit."""
     try:
         return main()
     finally:
@@ -24,6 +24,7 @@ def program() -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command in `argv`, or else in `sys.argv`, and return the exit status."""
     _configure_output()
     parser = build_parser()
     arguments = list(sys.argv[1:] if argv is None else argv)
@@ -60,13 +61,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _configure_output() -> None:
-    """Print a name that the output's encoding lacks as an escape, where Python would raise."""
+    """Make standard output escape characters that its encoding lacks, instead of raising."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         is_utf8 = sys.stdout.encoding.lower() == "utf-8"
         sys.stdout.reconfigure(errors="surrogateescape" if is_utf8 else "backslashreplace")
 
 
 def _tune_process(run: Run) -> None:
+    """Set garbage collection and OpenMP threading for the command that is about to run."""
     if run in (editing.demo, labelling.annotate, studies.study_serve):  # these run for weeks
         return
     gc.set_threshold(200_000)

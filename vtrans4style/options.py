@@ -8,6 +8,7 @@ from core.recommend.settings import MAX_STRENGTH, METHODS, PRESETS, Settings
 
 
 def add_recommending(parser: argparse.ArgumentParser) -> None:
+    """Add the clips, and every option that affects a recommendation."""
     add = parser.add_argument
     add("clips", nargs="+", type=Path, metavar="CLIP", help="videos and photos, in order")
     add_styling(parser)
@@ -29,6 +30,7 @@ def add_scorer(parser: argparse.ArgumentParser) -> None:
 
 
 def add_styling(parser: argparse.ArgumentParser) -> None:
+    """Add --style, --strength, --variety and --model."""
     add = parser.add_argument
     add(
         "--style",
@@ -39,7 +41,7 @@ def add_styling(parser: argparse.ArgumentParser) -> None:
         "--strength",
         type=float,
         default=Settings.strength,
-        help=f"how hard the style pulls, from 0 to {MAX_STRENGTH} (default: %(default)s)",
+        help=f"how much the style counts, from 0 to {MAX_STRENGTH} (default: %(default)s)",
     )
     add(
         "--variety",
@@ -51,6 +53,7 @@ def add_styling(parser: argparse.ArgumentParser) -> None:
 
 
 def add_rendering(parser: argparse.ArgumentParser) -> None:
+    """Add --output, --force, --preview and --copy."""
     add_output(parser, "OUT.mp4", "the video")
     add_force(parser)
     parser.add_argument("--preview", action="store_true", help="quicker, at 360p")
@@ -74,11 +77,13 @@ def add_model(parser: argparse.ArgumentParser, usual: str = "the starter model")
 
 
 def add_listening(parser: argparse.ArgumentParser, usual: int) -> None:
+    """Add --port and --host for a server whose default port is `usual`."""
     parser.add_argument("--port", type=read_port, help=f"default: the first free one from {usual}")
     parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in")
 
 
 def read_count(text: str) -> int:
+    """Parse an argument as a whole number above 0."""
     if text.isdecimal() and int(text):
         return int(text)
     raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")

@@ -1,4 +1,4 @@
-"""Every command, and the options that are its own."""
+"""The argument parser: every command, and the options that only it has."""
 
 import argparse
 from collections.abc import Callable
@@ -30,7 +30,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _command(choices: Any, run: Run) -> argparse.ArgumentParser:
-    """`data_add` becomes `add` in the group `data`, and `learn_style` becomes `learn-style`."""
+    """Add a subcommand that takes its name and help from the function `run`.
+
+    `data_add` becomes `add` in the group `data`, and `learn_style` becomes `learn-style`.
+    """
     name = run.__name__.removeprefix(f"{choices.dest}_").replace("_", "-")
     parser: argparse.ArgumentParser = choices.add_parser(
         name, help=run.__doc__, description=run.__doc__

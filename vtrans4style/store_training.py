@@ -1,4 +1,4 @@
-"""Training and scoring on the store. Input is checked before torch is loaded."""
+"""Training and evaluating on the store's videos. Input is checked before torch is loaded."""
 
 import sys
 from pathlib import Path
@@ -19,10 +19,15 @@ from db.videos import set_uncertainties
 
 
 def train(store: Store, output: Path, options: Options) -> tuple[Manifest | None, list[str]]:
-    """The new model, and the styles that have labels but no example that it could learn from."""
+    """Train a model on the store's videos, and record it there.
+
+    Returns:
+        The new model's manifest, and the styles that have labels but no example to learn from. Of
+        several processes, only the main one gets a manifest.
+    """
     check_new_folder(output, "model")
     read_manifest(options.start or STARTER)
-    corpus = filled(read_corpus(store))
+    corpus = require_videos(read_corpus(store))
     with store.reading() as db:
         previous = next(iter(trained_models(db, store.folder)), None)
 
@@ -45,13 +50,13 @@ def train(store: Store, output: Path, options: Options) -> tuple[Manifest | None
 def evaluate(
     store: Store, model: Path | None, output: Path | None, *, quick: bool, force: bool = False
 ) -> tuple[dict[str, Any], Path | None]:
-    """The results, and where their report is. Of several processes, only one writes it."""
+    """Return a model's results and the path of their report, which only the main process writes."""
     manifest = read_manifest(folder := model or STARTER)
     if not output:
         output = store.folder / "reports" / f"{manifest.weights_sha256[:12]}.html"
         output.parent.mkdir(exist_ok=True)
     report = Report(output, [folder / MANIFEST], force=force)
-    corpus = filled(read_corpus(store))
+    corpus = require_videos(read_corpus(store))
 
     from core.training.evaluation.evaluate import evaluate_model
 
@@ -59,17 +64,21 @@ def evaluate(
 
 
 def rank_videos(store: Store, model: Path | None) -> int:
-    """Note how unsure a model is of each video's style. The default is the last one trained."""
+    """Store a model's uncertainty about each video's style, and return the number of videos.
+
+    The default model is the last one trained, or else the starter.
+    """
     with store.reading() as db:
         read_manifest(folder := model or next(iter(trained_models(db, store.folder)), STARTER))
-    corpus = filled(read_corpus(store, deal=False))
+    corpus = require_videos(read_corpus(store, deal=False))
     found = style_uncertainty(open_model(folder), corpus.edits)
     with store.writing() as db:
         set_uncertainties(db, found)
     return len(found)
 
 
-def filled(corpus: Corpus) -> Corpus:
+def require_videos(corpus: Corpus) -> Corpus:
+    """Return the corpus, or raise InputError if it has no videos."""
     if not corpus.edits:
         raise InputError(
             "the store has no videos to use; add some with `data add` or `data import`"

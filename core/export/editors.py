@@ -25,9 +25,13 @@ TIMECODE_RATES = (
 
 @public
 def export(plan: Plan, output: str | Path, *, force: bool = False) -> None:
-    """Write a plan for a video editor, in the format that `output`'s suffix names.
+    """Write a plan in a format that a video editor can import.
 
-    `force` replaces a file that is not an earlier, unchanged export.
+    Args:
+        plan: The edit to export.
+        output: The file to write. Its suffix selects OpenTimelineIO (.otio), Final Cut Pro 7 XML
+            (.xml) or an EDL (.edl).
+        force: Replace `output` even if it is not an earlier, unchanged export.
 
     Raises:
         Error: if a clip cannot be used, or the format cannot hold the plan's frame rate.

@@ -1,4 +1,4 @@
-"""Finding things in videos, and learning from them."""
+"""The commands that analyse videos, and learn styles and gestures from them."""
 
 import json
 from argparse import Namespace
@@ -12,9 +12,9 @@ from vtrans4style.commands.terminal import bar, tell
 
 def detect(options: Namespace) -> None:
     """list the cuts and transitions of a finished video"""
-    with bar("Watching", "frame") as progress:
+    with bar("Analysing", "frame") as progress:
         found = vtrans4style.detect(options.video, model=options.model, progress=progress)
-    _list(found, "{name:14} {confidence:.2f}", as_json=options.json)
+    _print_results(found, "{name:14} {confidence:.2f}", as_json=options.json)
     if not found:
         tell("No cut or transition was found.")
 
@@ -22,25 +22,25 @@ def detect(options: Namespace) -> None:
 def moments(options: Namespace) -> None:
     """list the most memorable moments of a clip, best first"""
     given = {name: getattr(options, name) for name in ("seconds", "scorer", "model")}
-    with bar("Watching", "step") as progress:
+    with bar("Analysing", "step") as progress:
         found = vtrans4style.moments(options.video, progress=progress, **given)
-    _list(found, "{score:.3f}", as_json=options.json)
+    _print_results(found, "{score:.3f}", as_json=options.json)
 
 
 def gestures(options: Namespace) -> None:
     """list the gestures that the main person in a clip makes"""
     from core.analysis.gestures.find import find_gestures, skeleton_of
 
-    with bar("Watching", "frame") as progress:
+    with bar("Analysing", "frame") as progress:
         skeleton = skeleton_of(options.video, progress)
     if not (found := find_gestures(skeleton)):
         tell("No gesture was found." if skeleton.stretches() else "No person was found.")
-    _list(found, "{name:14} {confidence:.2f}", as_json=options.json)
+    _print_results(found, "{name:14} {confidence:.2f}", as_json=options.json)
 
 
 def learn_gesture(options: Namespace) -> None:
     """teach a gesture from a few clips that each show it once"""
-    with bar("Watching", "step") as progress:
+    with bar("Analysing", "step") as progress:
         given = {"replace": options.replace, "progress": progress}
         print(vtrans4style.learn_gesture(options.name, options.clips, **given))
 
@@ -50,13 +50,13 @@ def learn_style(options: Namespace) -> None:
     from core.model.styles import load_style
 
     given = {"replace": options.replace, "model": options.model}
-    with bar("Watching", "step") as progress:
+    with bar("Analysing", "step") as progress:
         path = vtrans4style.learn_style(options.name, options.clips, progress=progress, **given)
     tell(load_style(path).description)
     print(path)
 
 
-def _list(found: Sequence[Any], details: str, *, as_json: bool) -> None:
+def _print_results(found: Sequence[Any], details: str, *, as_json: bool) -> None:
     rows = list(map(asdict, found))
     if as_json:
         print(json.dumps(rows, indent=2))

@@ -1,4 +1,4 @@
-"""Making videos."""
+"""The commands that recommend, render and export edits."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def make(options: Namespace) -> None:
     """recommend transitions for clips, and render the video"""
     _check_outputs(options, [*options.clips, options.music])
-    _finish(_recommend(options), options)
+    _render_and_save(_recommend(options), options)
 
 
 def recommend(options: Namespace) -> None:
@@ -33,9 +33,9 @@ def recommend(options: Namespace) -> None:
     plan = _recommend(options)
     if options.output:
         vtrans4style.save_plan(plan, options.output, force=options.force)
-        _tell_joins(plan)
+        _report_joins(plan)
     else:
-        _tell_length(plan)
+        _report_length(plan)
         sys.stdout.buffer.write(plan_json(plan).encode(errors="backslashreplace"))
 
 
@@ -66,11 +66,11 @@ def restyle(options: Namespace) -> None:
     """give a finished video new transitions, keeping its length and its sound"""
     _check_outputs(options, [options.video])
     given = {name: getattr(options, name) for name in ("style", "strength", "variety", "model")}
-    with bar("Watching", "frame") as progress:
+    with bar("Analysing", "frame") as progress:
         plan = vtrans4style.restyle(
             options.video, keep_length=not options.tight, progress=progress, **given
         )
-    _finish(plan, options)
+    _render_and_save(plan, options)
 
 
 def transitions(options: Namespace) -> None:
@@ -116,8 +116,8 @@ def _inputs(options: Namespace, media: list[Path | None]) -> list[Path]:
     return list(filter(None, [*media, style, (options.model or STARTER) / MANIFEST]))
 
 
-def _finish(plan: Plan, options: Namespace) -> None:
-    _tell_joins(plan)
+def _render_and_save(plan: Plan, options: Namespace) -> None:
+    _report_joins(plan)
     _render(plan, options)
     if options.plan:
         vtrans4style.save_plan(plan, options.plan, force=options.force)
@@ -140,7 +140,7 @@ def _recommend(options: Namespace) -> Plan:
     with bar("Reading", "step") as progress:
         plan = vtrans4style.recommend(options.clips, progress=progress, **given)
     if music:
-        _tell_tempo(plan, music.path)
+        _report_tempo(plan, music.path)
     for clip in plan.clips if options.gesture_effects else ():
         effects = ", ".join(
             f"{e.name} for a {e.gesture} at {e.start_s:.1f} s" for e in clip.effects
@@ -149,7 +149,7 @@ def _recommend(options: Namespace) -> Plan:
     return plan
 
 
-def _tell_tempo(plan: Plan, music: Path) -> None:
+def _report_tempo(plan: Plan, music: Path) -> None:
     from core.analysis.beats import track_beats
     from core.common.cache import Cache
     from core.edit.timeline import open_timeline
@@ -174,15 +174,15 @@ def _render(plan: Plan, options: Namespace) -> Plan:
     return plan
 
 
-def _tell_joins(plan: Plan) -> None:
+def _report_joins(plan: Plan) -> None:
     for number, join in enumerate(plan.transitions, 1):
         notes = ["shortened to fit"] * bool(join.shortened_from_s)
         notes += [f"measured: {', '.join(join.measured)}"] * bool(join.measured)
         tell(f"{number:3}  {join.name:14} {join.duration_s:.2f} s  {'; '.join(notes)}".rstrip())
-    _tell_length(plan)
+    _report_length(plan)
 
 
-def _tell_length(plan: Plan) -> None:
+def _report_length(plan: Plan) -> None:
     clips = sum((clip.end_s or 0) - clip.start_s for clip in plan.clips)
     seconds, output = clips - sum(join.duration_s or 0 for join in plan.transitions), plan.output
     rate = f"{float(output.fps or 0):.5g} frames a second"

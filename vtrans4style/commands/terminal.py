@@ -12,12 +12,13 @@ if TYPE_CHECKING:
 
 
 def tell(message: str) -> None:
+    """Print a message to standard error."""
     print(message, file=sys.stderr)
 
 
 @contextmanager
 def bar(label: str, unit: str) -> Iterator[Progress]:
-    """A progress bar that appears only if there is work left when it is first told of any."""
+    """Yield a progress callback, whose bar appears only once it is told of unfinished work."""
     shown = None
 
     def progress(done: int, total: int) -> None:

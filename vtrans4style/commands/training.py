@@ -1,4 +1,4 @@
-"""Training and scoring models."""
+"""The commands that train and evaluate models."""
 
 import json
 from argparse import Namespace
@@ -24,7 +24,7 @@ def train(options: Namespace) -> None:
             tell(
                 f"It lacks {name}: no training video with that label has a transition. Label more."
             )
-        _tell_scores(manifest)
+        _report_scores(manifest)
         print(options.output)
 
 
@@ -74,8 +74,8 @@ def build_starter(options: Namespace) -> None:
     from core.training.starter.build import Recipe, build_starter
 
     manifest = build_starter(options.footage, options.output, Recipe(), progress=True)
-    for side, scores in manifest.training["mln"].items():
-        tell(f"{side}: {scores['recall_at_1']:.1%} of {scores['examples']} transitions named")
+    for split, scores in manifest.training["mln"].items():
+        tell(f"{split}: {scores['recall_at_1']:.1%} of {scores['examples']} transitions named")
     print(options.output)
 
 
@@ -95,7 +95,7 @@ def build_gestures(options: Namespace) -> None:
     print(options.output)
 
 
-def _tell_scores(manifest: Manifest) -> None:
+def _report_scores(manifest: Manifest) -> None:
     scores = manifest.training["held_out"]
     if not (after := scores["after"]):
         tell("There are no scores, since no video with a transition is held out for testing.")
