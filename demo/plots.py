@@ -1,4 +1,4 @@
-"""The embedding trajectory, and the true cosine beside it. The page's CSS colours text and grid."""
+"""Plots of the embedding trajectory and the cosine to the style. CSS colours the text and grid."""
 
 from collections.abc import Iterable
 from html import escape
@@ -18,6 +18,8 @@ _LAYOUT = LAYOUT | {"height": 460}
 
 
 class Stage(NamedTuple):
+    """One line in the plots: the transitions at one stage of the recommendation."""
+
     label: str
     line: dict[str, Any]
     joins: list[int]  # counted from 1
@@ -26,6 +28,7 @@ class Stage(NamedTuple):
 
 
 def stages(model: Model, edit: Edit) -> list[Stage]:
+    """Return the lines to plot for an edit, ending with its current transitions."""
     chosen = tuple(join.name for join in edit.joins)
     drawn = [("AutoTransition", GREEN, "dashdot", edit.retrieved)] if edit.retrieved else []
     if edit.style or chosen != edit.unsteered:
@@ -62,11 +65,11 @@ def _points(places: Array, names: list[str], **options: Any) -> dict[str, Any]:
     return {"type": "scatter", "x": x, "y": y, "text": text, "hoverinfo": "text", **options}
 
 
-def _uncrowded(classes: list[str], atlas: EmbeddingMap, stars: Array) -> list[str]:
-    """The classes' names, less those that would print over another label."""
-    label = np.ptp(atlas.classes, axis=0) * (0.15, 0.045)
+def _visible_labels(classes: list[str], embedding_map: EmbeddingMap, stars: Array) -> list[str]:
+    """Return the classes' names, with those that would overlap another label left blank."""
+    label = np.ptp(embedding_map.classes, axis=0) * (0.15, 0.045)
     taken, names = list(stars + label * (0, 1.5)), []
-    for name, place in zip(classes, atlas.classes, strict=True):
+    for name, place in zip(classes, embedding_map.classes, strict=True):
         free = not (np.abs(place - taken) < label).all(axis=1).any()
         taken += [place] * free
         names.append(name * free)
@@ -74,24 +77,27 @@ def _uncrowded(classes: list[str], atlas: EmbeddingMap, stars: Array) -> list[st
 
 
 def map_figure(
-    model: Model, atlas: EmbeddingMap, edit: Edit, offered: Iterable[AnyStyle]
+    model: Model, embedding_map: EmbeddingMap, edit: Edit, offered: Iterable[AnyStyle]
 ) -> go.Figure:
+    """Plot the edit's trajectory on the t-SNE map, with a star for each style in `offered`."""
     classes = list(model.manifest.classes)
     vectors = {style: model.style_embedding(style) for style in offered}
     styles = {s: vector for s, vector in vectors.items() if vector is not None}
-    places = atlas.place(np.reshape(list(styles.values()), (-1, model.class_embeddings.shape[1])))
+    places = embedding_map.place(
+        np.reshape(list(styles.values()), (-1, model.class_embeddings.shape[1]))
+    )
     target = [style == edit.style for style in styles]
     quiet = {"mode": "markers", "showlegend": False}
-    ground = [
+    background = [
         _points(
-            atlas.examples.reshape(-1, 2),
-            [name for name in classes for _ in atlas.examples[0]],
+            embedding_map.examples.reshape(-1, 2),
+            [name for name in classes for _ in embedding_map.examples[0]],
             marker={"size": 4, "color": GREY, "opacity": 0.25},
             **quiet,
         ),
         _points(
-            atlas.classes,
-            _uncrowded(classes, atlas, places),
+            embedding_map.classes,
+            _visible_labels(classes, embedding_map, places),
             hovertext=classes,
             marker={"size": 6, "color": GREY},
             **{**quiet, "mode": "markers+text"},
@@ -113,10 +119,10 @@ def map_figure(
         textposition="top center",
         textfont={"size": 12, "color": PINK, "weight": 600},
     )
-    paths = [(stage, atlas.place(stage.means).round(2)) for stage in stages(model, edit)]
+    paths = [(stage, embedding_map.place(stage.means).round(2)) for stage in stages(model, edit)]
 
     def until(last: int) -> dict[str, list[Any]]:
-        """Each path up to a join, with its head drawn larger."""
+        """Return each path up to a join, with its last point drawn larger."""
         parts = [places[np.array(stage.joins, int) <= last] for stage, places in paths]
         return {
             "x": [part[:, 0].tolist() for part in parts],
@@ -124,7 +130,7 @@ def map_figure(
             "marker.size": [[6] * (len(part) - 1) + [13] for part in parts],
         }
 
-    count, traces = len(edit.joins), list(range(len(ground), len(ground) + len(paths)))
+    count, traces = len(edit.joins), list(range(len(background), len(background) + len(paths)))
     steps = [
         {"label": str(join), "method": "restyle", "args": [until(join), traces]}
         for join in range(1, count + 1)
@@ -142,7 +148,7 @@ def map_figure(
         _path(stage, x, y, size=size)
         for (stage, _), x, y, size in zip(paths, *until(count).values(), strict=True)
     ]
-    everything = atlas.examples.reshape(-1, 2)
+    everything = embedding_map.examples.reshape(-1, 2)
     margin = 0.08 * np.ptp(everything, axis=0)
     ranges = np.c_[everything.min(0) - margin, everything.max(0) + margin].tolist()
     layout = {
@@ -151,10 +157,11 @@ def map_figure(
         "sliders": [slider] if count > 1 else [],
         "margin": {"l": 4, "r": 4, "t": 30, "b": 4},
     }
-    return go.Figure([*ground, *lines, stars], {**_LAYOUT, **layout})
+    return go.Figure([*background, *lines, stars], {**_LAYOUT, **layout})
 
 
 def cosine_figure(model: Model, edit: Edit) -> go.Figure:
+    """Plot the cosine between the style and the running mean of the transitions, by join."""
     title, lines, notes = "Cosine to the style", [], []
     if edit.style and (style := model.style_embedding(edit.style)) is not None:
         title = f"Cosine to {escape(edit.style.name)}"

@@ -42,7 +42,7 @@ from core.networks.vtrans4style import VTrans4Style, load_networks, save_model
 from core.training.tracing import Step, trace
 
 # What `train` gives a model by default, and with --sound. These open without graphs of their own.
-_TRAINED_SENSES = ("look",), ("look", "sound")
+_TRAINED_MODALITIES = ("look",), ("look", "sound")
 
 
 class _RandomInputs:
@@ -99,7 +99,7 @@ def _model_steps(folder: Path, random: _RandomInputs) -> Iterator[Step]:
 
     def clips(max_clips: int) -> list[Array]:
         widths = len(Measures._fields), model.clip_backbone.width, APPEARANCE_WIDTH
-        sound = floats(2, MEL_BANDS, MEL_STEPS) if model.manifest.hears else NO_SOUND
+        sound = floats(2, MEL_BANDS, MEL_STEPS) if model.manifest.uses_audio else NO_SOUND
         count = min(3 + random.seed, max_clips)
         each = [Features._make([*(floats(2, n) for n in widths), sound]) for _ in range(count)]
         return window(each, 0, max_clips)
@@ -123,9 +123,9 @@ def shipped_steps(seed: int = 0) -> Iterator[Step]:
     """Yield the steps of the starter, of the usual trained models, and of the other networks."""
     yield from steps_in(STARTER, seed)
     with tempfile.TemporaryDirectory() as scratch:
-        for senses in _TRAINED_SENSES:
-            manifest = replace(read_manifest(STARTER), senses=senses)
-            save_model(VTrans4Style(manifest), folder := Path(scratch, "-".join(senses)))
+        for modalities in _TRAINED_MODALITIES:
+            manifest = replace(read_manifest(STARTER), senses=modalities)
+            save_model(VTrans4Style(manifest), folder := Path(scratch, "-".join(modalities)))
             yield from steps_in(folder, seed)
         save_scorer(ViViT(), Path(scratch), {})
         yield from steps_in(Path(scratch), seed)

@@ -14,6 +14,7 @@ _SHARE = {"tickformat": ".0%", "range": [0, 1.02]}
 
 
 def write_report(results: dict[str, Any], model: Model, report: Report) -> None:
+    """Draw the charts for `results`, and save them as an HTML report."""
     curves = model.manifest.training.get("curves", {})
     charts = {
         "methods": _methods(results["methods"]),
@@ -55,22 +56,26 @@ def _styles(styles: dict[str, Any]) -> go.Figure:
 
 
 def _map(model: Model) -> go.Figure:
-    atlas, manifest = fit_embedding_map(model, Cache.default()), model.manifest
+    embedding_map, manifest = fit_embedding_map(model, Cache.default()), model.manifest
 
-    def points(places: Any, **options: Any) -> dict[str, Any]:
-        x, y = places.round(2).T.tolist()
+    def points(positions: Any, **options: Any) -> dict[str, Any]:
+        x, y = positions.round(2).T.tolist()
         return {"type": "scatter", "x": x, "y": y, "hoverinfo": "text", **options}
 
     traces = [
         points(each, mode="markers", text=name, marker={"color": PALETTE[at % len(PALETTE)]})
-        for at, (name, each) in enumerate(zip(manifest.classes, atlas.examples, strict=True))
+        for at, (name, each) in enumerate(
+            zip(manifest.classes, embedding_map.examples, strict=True)
+        )
     ]
     above = {"textposition": "top center", "mode": "markers+text"}
-    traces.append(points(atlas.classes, text=manifest.classes, marker={"color": GREY}, **above))
+    traces.append(
+        points(embedding_map.classes, text=manifest.classes, marker={"color": GREY}, **above)
+    )
     star = {"symbol": "star", "size": 16, "color": PINK}
     names = escape_labels([style.name for style in manifest.styles])
     below = above | {"textposition": "bottom center", "textfont": {"color": PINK, "weight": 600}}
-    traces.append(points(atlas.styles, text=names, marker=star, **below))
+    traces.append(points(embedding_map.styles, text=names, marker=star, **below))
     hidden = {"visible": False}
     title = "t-SNE of the MLN's embeddings: training examples, classes and styles"
     return chart(title, traces, xaxis=hidden, yaxis=hidden, showlegend=False, height=640)
@@ -78,6 +83,6 @@ def _map(model: Model) -> go.Figure:
 
 def _curves(stage: str, curves: dict[str, list[float]]) -> go.Figure:
     lines = [
-        {"type": "scatter", "name": side, "y": losses, "x0": 1} for side, losses in curves.items()
+        {"type": "scatter", "name": split, "y": losses, "x0": 1} for split, losses in curves.items()
     ]
     return chart(stage.capitalize(), lines, xaxis={"title": "Epoch"}, height=260)
