@@ -14,6 +14,7 @@ from core.analysis.gestures.skeleton import Skeleton
 from core.analysis.moments.scores import Scores
 from core.edit.plan import Clip, Join, Output
 from core.edit.timeline import Timeline, TrimRange, build_timeline
+from core.edit.transitions.catalog import CUT
 from core.media.source import Shot, Source
 from core.model.features.extract import Features
 from core.model.styles import AnyStyle, LearnedStyle
@@ -111,7 +112,7 @@ class Edit:
         if isinstance(self.style, LearnedStyle) and self.style.cut_share:
             return None  # it would have to copy the style's cuts
         joins = [
-            Join(name, join.duration_s) if join.duration_s else join
+            Join(name, join.duration_s) if join.duration_s and name != CUT else join
             for name, join in zip(self.unsteered, self.joins, strict=True)
         ]
         return _with_joins(self.timeline, joins)

@@ -4,9 +4,11 @@ from dataclasses import replace
 from fractions import Fraction
 
 from core.common.arrays import Size
+from core.common.cache import Cache
 from core.edit.output_format import SHAPES, choose_rate, choose_size, scaled
 from core.edit.plan import Join, Output, Plan
 from core.edit.timeline import Timeline, build_timeline
+from core.edit.transitions.catalog import CUT
 from core.model.inference import Model
 from core.recommend.joins import Recommendation, recommend_for
 from core.recommend.restyle import fit_to_gaps
@@ -22,7 +24,8 @@ _MAX_ASPECT = 2.4  # cinema's; a wider video gets no more pixels than that would
 class Planner:
     """The maker of every edit's plan, which all visitors share."""
 
-    def __init__(self, model: Model, limits: Limits) -> None:
+    def __init__(self, model: Model, limits: Limits, cache: Cache) -> None:
+        self._cache = cache
         self._model = model
         self._limits = limits
 
@@ -45,7 +48,11 @@ class Planner:
             if id in pinned and pinned[id].pinned
         }
         styled = self._search(edit, edit.settings, pins)
-        plain = self._search(edit, replace(edit.settings, style=None), {}) if edit.style else styled
+        plain = styled
+        if edit.style:  # with the same cuts, so that the two videos play in step
+            joins = enumerate(styled.timeline.plan.transitions)
+            cuts = {at: join for at, join in joins if join.name == CUT}
+            plain = self._search(edit, replace(edit.settings, style=None, cuts=0), cuts)
         draft = fit_to_gaps(styled.timeline) if edit.is_restyled else styled.timeline
         return replace(
             edit,
@@ -107,7 +114,7 @@ class Planner:
             rough = edit.timing.rough_cut(clips, shots, edit.trim_ranges, self._output(edit))
             features = with_music_features(features, rough)
         return recommend_for(
-            clips, shots, features, self._model, settings, self._output(edit), pins
+            clips, shots, features, self._model, settings, self._output(edit), self._cache, pins
         )
 
     def _output(self, edit: Edit) -> Output:

@@ -43,7 +43,7 @@ class Studio:
         self.styles = {style.name.lower(): style for style in all_styles(model.manifest)[0]}
         self.storage = storage
         self.limits = limits
-        self.planner = Planner(model, limits)
+        self.planner = Planner(model, limits, storage.cache)
         self._readers = threading.Semaphore(2 * min(cores(), MAX_WORKERS))  # bounds their memory
         self._excerpts = JobQueue(2, limits.queue, niceness=3)
         self._previews = JobQueue(2, limits.queue, niceness=6)

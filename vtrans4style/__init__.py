@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from core.export.moviepy_clips import join_moviepy, to_moviepy
     from core.recommend.pipeline import recommend
     from core.recommend.restyle import restyle
+    from core.recommend.settings import Steering
     from core.render.video import render
 
 __version__ = "0.1.0"
@@ -31,6 +32,7 @@ __all__ = [
     "Music",
     "Output",
     "Plan",
+    "Steering",
     "detect",
     "export",
     "gestures",
@@ -60,6 +62,7 @@ _EXPORTS_BY_MODULE = {
     "core.export.moviepy_clips": ("join_moviepy", "to_moviepy"),
     "core.recommend.pipeline": ("recommend",),
     "core.recommend.restyle": ("restyle",),
+    "core.recommend.settings": ("Steering",),
     "core.render.video": ("render",),
 }
 

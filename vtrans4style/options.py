@@ -30,12 +30,12 @@ def add_scorer(parser: argparse.ArgumentParser) -> None:
 
 
 def add_styling(parser: argparse.ArgumentParser) -> None:
-    """Add --style, --strength, --variety and --model."""
+    """Add --style, --strength, --variety, --cuts and --model."""
     add = parser.add_argument
     add(
         "--style",
         metavar="NAME",
-        help="from `vtrans4style styles`, or a style file (default: not steered)",
+        help="from `vtrans4style styles`, a style file, or a blend such as vlog:2,nature:1",
     )
     add(
         "--strength",
@@ -47,7 +47,13 @@ def add_styling(parser: argparse.ArgumentParser) -> None:
         "--variety",
         type=float,
         default=Settings.variety,
-        help="from 0, any repeat, to 1, none within seven joins (default: %(default)s)",
+        help="from 0, few kinds, to 1, no repeat in seven (default: %(default)s)",
+    )
+    add(
+        "--cuts",
+        type=float,
+        metavar="SHARE",
+        help="from 0, never a cut, to 1 (default: as the style and the footage call for)",
     )
     add_model(parser)
 

@@ -200,6 +200,10 @@ def _add_training(choices: Any) -> None:
         (training.build_detector, "the folder of a model that has no detector"),
     ):
         build = command(run)
+        if run is training.build_starter:
+            build.add_argument(
+                "--model", type=Path, metavar="DIR", help="keep this model's MLN and detector"
+            )
         build.add_argument(
             "footage", type=Path, metavar="FOOTAGE", help="a folder of videos and photos"
         )

@@ -9,11 +9,11 @@ import numpy as np
 import safetensors.numpy
 
 from core.common.arrays import Array
-from core.common.errors import ModelError
+from core.common.errors import InputError, ModelError
 from core.model.features.extract import FeatureExtractor, Features
-from core.model.manifest import MANIFEST, Manifest, Style, read_model_files
+from core.model.manifest import MANIFEST, STARTER, Manifest, Style, read_model_files
 from core.model.runtime import Graph, require_graphs
-from core.model.styles import AnyStyle
+from core.model.styles import AnyStyle, BlendedStyle, VectorStyle
 from core.model.weights import only, submodule
 
 HISTORY = 3  # joins that a window keeps behind the one being decided
@@ -29,6 +29,7 @@ class ModelGraphs(NamedTuple):
     decode: Graph
     style_gradient: Graph
     retrieve: Graph | None  # if the model holds AutoTransition too
+    cut_logits: Graph  # its own cut classifier, or else the starter's
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,14 @@ class Model:
             manifest.weights_sha256, manifest.uses_audio, self.graphs.clip_backbone
         )
 
+    @property
+    def class_shares(self) -> Array:
+        """Return each class's share of the transitions that the recommender learned from."""
+        uses = self.manifest.training.get("uses", {})
+        counts = np.array([uses.get(name, 0) for name in self.manifest.classes], float)
+        counts += (0.1 * counts.mean()) or 1  # training keeps unused classes at about this share
+        return np.asarray(counts / counts.sum())
+
     def embed_transitions(self, frames: Array) -> Array:
         """Map uint8 (transitions, 16, side, side, RGB) to the MLN's unit vectors."""
         return self.graphs.project.map(self.graphs.mln_backbone.map(frames))
@@ -59,10 +68,18 @@ class Model:
         """
         if isinstance(style, Style):
             return np.asarray(self.style_embeddings[self.manifest.styles.index(style)])
-        usage = style.transitions
-        uses = [usage[name].uses if name in usage else 0 for name in self.manifest.classes]
-        total = np.array(uses, np.float32) @ self.class_embeddings
-        return total / np.linalg.norm(total) if any(uses) else None
+        if isinstance(style, VectorStyle):
+            if len(style.vector) != (size := self.manifest.dimensions.embedding):
+                raise InputError(f"a style's vector needs {size} numbers, not {len(style.vector)}")
+            total = np.array(style.vector) / max(map(abs, style.vector))
+        elif isinstance(style, BlendedStyle):
+            parts = ((self.style_embedding(part), share) for part, share in style.parts)
+            total = np.sum([share * each for each, share in parts if each is not None], 0)
+        else:
+            usage = style.transitions
+            uses = [usage[name].uses if name in usage else 0 for name in self.manifest.classes]
+            total = np.array(uses) @ self.class_embeddings
+        return (total / np.linalg.norm(total)).astype(np.float32) if total.any() else None
 
 
 def open_model(folder: Path) -> Model:
@@ -96,6 +113,9 @@ def read_model(folder: Path) -> Model:
         decode=step("decode", size, "decoder"),
         style_gradient=step("style_gradient", size, "decoder", "reconstructor"),
         retrieve=step("retrieve", baseline, "autotransition") if baseline else None,
+        cut_logits=Graph("cut_logits", submodule(weights, "cuts"), None, folder)
+        if manifest.decides_cuts
+        else read_model(STARTER).graphs.cut_logits,
     )
     return Model(manifest, graphs, *tables)
 

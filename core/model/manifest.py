@@ -33,6 +33,7 @@ class Style:
     name: str
     description: str
     pace: float  # multiplies each transition's usual length
+    cut_bias: float = 0  # is added to the logit of a cut
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Manifest:
     senses: tuple[str, ...] = ()  # input modalities beside the measures: "look", "sound"
     shot_backbone: str | None = None  # the one that reads clips, if it is not the MLN's
     autotransition: Dimensions | None = None  # if the model holds that recommender too
+    decides_cuts: bool = False  # if it has no cut classifier, the starter's is used
 
     @property
     def uses_audio(self) -> bool:

@@ -1,6 +1,11 @@
 """Finding built-in and learned production styles, and reading style files."""
 
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -91,7 +96,32 @@ def load_style(path: Path) -> LearnedStyle:
         return parse_style(read_json(path, "style"))
 
 
-AnyStyle = Style | LearnedStyle
+@dataclass(frozen=True)
+class BlendedStyle:
+    """A weighted mean of styles, whose shares add up to 1."""
+
+    name: str
+    parts: tuple[tuple[Style | LearnedStyle, float], ...]
+
+    @property
+    def description(self) -> str:
+        return "A blend: " + ", ".join(f"{part.name} {share:.0%}" for part, share in self.parts)
+
+
+@dataclass(frozen=True)
+class VectorStyle:
+    """A direction in one model's embedding space."""
+
+    vector: tuple[float, ...]
+    name: str = "vector"
+    description: str = "A vector in the model's embedding space"
+
+    def __post_init__(self) -> None:
+        if not any(self.vector):
+            raise InputError("a style's vector needs a direction, but this one is all 0")
+
+
+AnyStyle = Style | LearnedStyle | BlendedStyle | VectorStyle
 
 
 def style_path(name: str) -> Path:
@@ -108,21 +138,23 @@ def learned_paths() -> dict[str, Path]:
     return {normalise_name(path.stem): path for path in sorted(home().glob("styles/[!.]*.json"))}
 
 
-def style_file(name: str | Path) -> Path | None:
-    """Return the file that a style is read from, or None if it has none.
+def style_files(name: str | Path) -> list[Path]:
+    """List the files that a style is read from.
 
     Args:
-        name: A style's name, or a path that ends in .json.
+        name: A style's name, a path that ends in .json, or a blend of those.
     """
-    is_path = str(name).lower().endswith(".json")
-    return Path(name) if is_path else learned_paths().get(normalise_name(str(name)))
+    names = [part for part, _ in _blend_parts(name)]
+    paths = (Path(n) if _is_file(n) else learned_paths().get(normalise_name(n)) for n in names)
+    return list(filter(None, paths))
 
 
-def find_style(name: str | Path | None, manifest: Manifest) -> AnyStyle | None:
+def find_style(name: str | Path | Iterable[float] | None, manifest: Manifest) -> AnyStyle | None:
     """Look a style up among the model's own, and then among the learned ones.
 
     Args:
-        name: A style's name, a path that ends in .json, or None for no style.
+        name: A style's name, a path that ends in .json, a blend such as "vlog:2,nature:1", a
+            vector, or None for no style.
         manifest: The manifest of the model.
 
     Raises:
@@ -130,16 +162,52 @@ def find_style(name: str | Path | None, manifest: Manifest) -> AnyStyle | None:
     """
     if name is None:
         return None
-    if str(name).lower().endswith(".json"):
+    if not isinstance(name, str | PathLike):
+        return VectorStyle(tuple(name))
+    weights: dict[Style | LearnedStyle, float] = defaultdict(float)
+    for part, weight in _blend_parts(name):
+        weights[_find_one(part, manifest)] += weight
+    if not (parts := {style: weight for style, weight in weights.items() if weight}):
+        raise InputError(f"the blend {name!r} needs a weight above 0")
+    if len(parts) == 1:
+        return next(iter(parts))
+    return BlendedStyle(
+        ",".join(f"{style.name}:{weight:g}" for style, weight in parts.items()),
+        tuple((style, weight / sum(parts.values())) for style, weight in parts.items()),
+    )
+
+
+def _is_file(name: str) -> bool:
+    return name.lower().endswith(".json")
+
+
+def _blend_parts(name: str | PathLike[str]) -> list[tuple[str, float]]:
+    """Split a blend into names and weights. Any other name is a blend of one."""
+    if not isinstance(name, str) or (_is_file(name) and os.path.exists(name)):  # noqa: PTH110
+        return [(os.fspath(name), 1)]
+    parts = []
+    for part in filter(str.strip, name.split(",")):
+        before, colon, after = part.rpartition(":")
+        if not colon or _is_file(after.strip()):  # as in C:/mine.json
+            parts.append((part.strip(), 1.0))
+        elif re.fullmatch(r"\s*(\d{1,9}\.?|\d{0,9}\.\d+)\s*", after):
+            parts.append((before.strip(), float(after)))
+        else:
+            raise InputError(f"in a blend such as vlog:2,nature:1, {after!r} is not a weight")
+    return parts or [(name, 1)]
+
+
+def _find_one(name: str, manifest: Manifest) -> Style | LearnedStyle:
+    if _is_file(name):
         return load_style(Path(name))
-    wanted, learned = normalise_name(str(name)), learned_paths()
+    wanted, learned = normalise_name(name), learned_paths()
     styles = {style.name.lower(): style for style in manifest.styles}
     if wanted in styles:
         return styles[wanted]
     if wanted in learned:
         return replace(load_style(learned[wanted]), name=wanted)
     names = [*styles, *learned]
-    raise InputError(f"{unknown('style', str(name), names)}. The styles are {', '.join(names)}")
+    raise InputError(f"{unknown('style', name, names)}. The styles are {', '.join(names)}")
 
 
 def all_styles(manifest: Manifest) -> tuple[list[AnyStyle], list[InputError]]:
@@ -148,10 +216,11 @@ def all_styles(manifest: Manifest) -> tuple[list[AnyStyle], list[InputError]]:
     Args:
         manifest: The manifest of the model, whose own styles come first.
     """
-    styles, faults = [], []
+    styles: list[AnyStyle] = []
+    faults = []
     for name in dict.fromkeys([*(style.name for style in manifest.styles), *learned_paths()]):
         try:
-            styles.append(find_style(name, manifest))
+            styles.append(_find_one(name, manifest))
         except InputError as fault:
             faults.append(fault)
-    return list(filter(None, styles)), faults
+    return styles, faults

@@ -13,6 +13,7 @@ from core.common.errors import ModelError
 from core.model.manifest import MANIFEST, WEIGHTS, Manifest, read_model_files
 from core.networks.autotransition import AutoTransition
 from core.networks.backbones import Backbone, build_backbone
+from core.networks.cut_classifier import CutClassifier
 from core.networks.decoder import Decoder
 from core.networks.encoder import ClipFeatures, Encoder
 from core.networks.mln import MultitaskNetwork
@@ -44,6 +45,7 @@ class VTrans4Style(nn.Module):
         self.autotransition = (
             AutoTransition(baseline, width, n_classes, manifest.senses) if baseline else None
         )
+        self.cuts = CutClassifier() if manifest.decides_cuts else None
         # Unit vectors, in the manifest's order. The examples show how each class is spread.
         self.class_embeddings = nn.Buffer(torch.zeros(n_classes, size.embedding))
         self.style_embeddings = nn.Buffer(torch.zeros(n_styles, size.embedding))
@@ -74,19 +76,20 @@ class VTrans4Style(nn.Module):
         return [normalize(decoded, dim=0), self.decoder.to_logits(decoded).softmax(0)]
 
     def style_gradient(
-        self, hidden: Tensor, so_far: Tensor, style: Tensor, weight: Tensor, *join: Tensor
+        self, hidden: Tensor, so_far: Tensor, style: Tensor, weights: Tensor, *join: Tensor
     ) -> list[Tensor]:
         """Return the gradient in z of the style conditioning loss (Eq. 10).
 
-        `hidden` is h_tfe, `so_far` the sum of the other joins' embeddings, `weight` that of the
-        style loss, and `join` all that `decode` takes.
+        `hidden` is h_tfe, `so_far` the sum of the other joins' embeddings, `weights` those of
+        the two losses, and `join` all that `decode` takes.
         """
         z, history, padding, place = join
         with torch.enable_grad():
             z = z.detach().requires_grad_()
             video = so_far + self.decode(z, history, padding, place)[0]
             drift = reconstruction_loss(self.reconstructor(z), hidden, 1 - padding)
-            return list(torch.autograd.grad(weight[0] * style_loss(video, style) + drift, z))
+            loss = weights[0] * style_loss(video, style) + weights[1] * drift
+            return list(torch.autograd.grad(loss, z))
 
     def retrieve(self, *window: Tensor) -> list[Tensor]:
         """Return AutoTransition's score for each join and class, given what `encode` takes."""

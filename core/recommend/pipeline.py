@@ -22,18 +22,19 @@ from core.model.inference import open_model
 from core.model.manifest import STARTER, read_manifest
 from core.model.styles import find_style
 from core.recommend.joins import recommend_for
-from core.recommend.settings import Settings
+from core.recommend.settings import Settings, Steering
 from core.recommend.timing import Timing, best_trim_ranges, check_length, with_music_features
 
 
 @public
 def recommend(
     clips: Iterable[str | Path | Clip],
-    style: str | Path | None = None,
+    style: str | Path | Iterable[float] | None = None,
     *,
     strength: float = Settings.strength,
     variety: float = Settings.variety,
-    preset: str = Settings.preset,
+    cuts: float | None = None,
+    preset: str | Steering = Settings.preset,
     method: str = Settings.method,
     size: Size | None = None,
     shape: str | None = None,
@@ -50,13 +51,15 @@ def recommend(
 
     Args:
         clips: At least two videos or photos, in order. Give a `Clip` to use only part of a file.
-        style: The name of a style, or the path of a style file. With None, the model is not
-            steered.
+        style: The name of a style, the path of a style file, a blend such as "vlog:2,nature:1", or
+            a vector in the model's embedding space. With None, the model is not steered.
         strength: How much the style counts against what suits the footage, from 0 to 10.
-        variety: How much repeats are avoided, from 0 (any repeat is allowed) to 1 (none within
-            seven joins).
-        preset: "default", or "paper" for the paper's much slower 5,000 steps of steering, which
-            ignores `variety`.
+        variety: How many kinds of transition are used, from 0 (two) through 0.5 (three) to 1 (no
+            repeat in seven).
+        cuts: The share of the joins that are plain cuts, from 0 to 1. By default, as the style and
+            the footage call for.
+        preset: "default", "paper" for the paper's much slower 5,000 steps of steering, which
+            ignores `variety`, or a `Steering` of your own.
         method: "vtrans4style", or "autotransition" for the baseline, which takes no style.
         size: The video's (width, height), in even numbers of pixels. Defaults to that of the clips.
         shape: "16:9", "9:16" or "1:1", at the clips' resolution. It cannot be given with `size`.
@@ -91,7 +94,8 @@ def recommend(
             "give a size or a shape, not both" if size else unknown("shape", shape, SHAPES)
         )
     folder, cache = Path(model or STARTER), Cache.default()
-    settings = Settings(find_style(style, read_manifest(folder)), strength, variety, preset, method)
+    chosen_style = find_style(style, read_manifest(folder))
+    settings = Settings(chosen_style, strength, variety, preset, method, cuts)
     shots = open_shots(chosen, cache)
     if len(shots) < 2:
         raise InputError("a transition needs two clips; give at least two")
@@ -116,7 +120,7 @@ def recommend(
         analysed = apply_gestures(chosen, shots, untrimmed, cache, progress)
         chosen = [each.clip for each in analysed] if gesture_effects else chosen
         pins = {n: each.join for n, each in enumerate(analysed[:-1]) if gesture_joins and each.join}
-    found = recommend_for(chosen, shots, features, loaded, settings, output, pins)
+    found = recommend_for(chosen, shots, features, loaded, settings, output, cache, pins)
     return timing.apply(found.timeline, trim_ranges).plan
 
 

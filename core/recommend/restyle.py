@@ -35,6 +35,7 @@ def restyle(
     *,
     strength: float = Settings.strength,
     variety: float = Settings.variety,
+    cuts: float | None = None,
     keep_length: bool = True,
     model: str | Path | None = None,
     progress: Progress | None = None,
@@ -48,6 +49,7 @@ def restyle(
         strength: How much the style counts against what suits the footage, from 0 to 10.
         variety: How much repeats are avoided, from 0 (any repeat is allowed) to 1 (none within
             seven joins).
+        cuts: The share of the joins that are plain cuts, as for `recommend`.
         keep_length: Keep the video's length, and leave its sound untouched. Otherwise the shots
             close up, and their sound is crossfaded.
         model: The folder of a trained model. Defaults to the starter model.
@@ -61,12 +63,12 @@ def restyle(
     """
     path, cache = Path(video), Cache.default()
     # Bad options are refused before the video is decoded.
-    Settings(find_style(style, read_manifest(Path(model or STARTER))), strength, variety)
+    Settings(find_style(style, read_manifest(Path(model or STARTER))), strength, variety, cuts=cuts)
     joins = detect(path, model=model, progress=progress)
     clips = split_into_shots(path, probe(path, cache), joins)
     if not keep_length:
         clips = list(map(trim_to_pictures, clips))
-    plan = recommend(clips, style, strength=strength, variety=variety, model=model)
+    plan = recommend(clips, style, strength=strength, variety=variety, cuts=cuts, model=model)
     return overlap_shots(fit_to_gaps(open_timeline(plan, cache))).plan
 
 

@@ -3,30 +3,50 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from core.common.arguments import check_fields
 from core.common.errors import InputError, unknown
 
 if TYPE_CHECKING:  # the command line reads this module before it knows that it needs more
     from core.model.styles import AnyStyle
 
 MAX_STRENGTH = 10
+_MAX_CANDIDATES = 30
 VTRANS4STYLE, AUTOTRANSITION = METHODS = "vtrans4style", "autotransition"
 
 
 @dataclass(frozen=True)
-class Preset:
-    """The hyperparameters of style steering and refinement."""
+class Steering:
+    """How a style is imposed on the network's predictions.
 
-    steps: int  # of activation maximisation, for each join
-    learning_rate: float
-    normalised: bool  # each step has a set length, whatever the gradient's is
-    constrained: bool  # the choice must also suit the footage, and vary
-    candidates: int = 5  # K, of the refinement
+    Attributes:
+        steps: Gradient steps on z for each join. With any, the search is the paper's: activation
+            maximisation, and then a refinement that maximises the cosine to the style. With 0, the
+            predictions are reweighted by the style's mix, and the refinement chooses a few kinds.
+        learning_rate: Of each step.
+        style_weight: Of the style loss in Eq. 10. It is multiplied by the strength.
+        reconstruction_weight: Of the reconstruction loss in Eq. 10.
+        candidates: K, the classes that the refinement chooses among: for each join in the paper's
+            search, and for the whole edit in the other.
+        refine: Whether to refine at all.
+    """
+
+    steps: int = 0
+    learning_rate: float = 0.1
+    style_weight: float = 1
+    reconstruction_weight: float = 1
+    candidates: int = 8
+    refine: bool = True
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+        for name in ("steps", "learning_rate", "style_weight", "reconstruction_weight"):
+            if getattr(self, name) < 0:
+                raise InputError(f"{name} must not be negative")
+        if not 1 <= self.candidates <= _MAX_CANDIDATES:
+            raise InputError(f"candidates must be from 1 to {_MAX_CANDIDATES}")
 
 
-PRESETS = {
-    "default": Preset(steps=4, learning_rate=2.5, normalised=True, constrained=True, candidates=8),
-    "paper": Preset(steps=5000, learning_rate=0.1, normalised=False, constrained=False),
-}
+PRESETS = {"default": Steering(), "paper": Steering(steps=5000, candidates=5)}
 
 
 @dataclass(frozen=True)
@@ -35,9 +55,14 @@ class Settings:
 
     style: "AnyStyle | None" = None
     strength: float = 1.0  # 0 leaves the model unsteered
-    variety: float = 0.5  # 0 allows any repeat; 1 allows none within seven joins
-    preset: str = "default"
+    variety: float = 0.5  # 0 keeps to the fewest kinds; 1 allows no repeat in seven transitions
+    preset: str | Steering = "default"
     method: str = VTRANS4STYLE
+    cuts: float | None = None  # the share of joins; None leaves it to the style and the footage
+
+    @property
+    def search(self) -> Steering:
+        return PRESETS[self.preset] if isinstance(self.preset, str) else self.preset
 
     @property
     def steering(self) -> "AnyStyle | None":
@@ -49,7 +74,9 @@ class Settings:
             raise InputError(f"strength must be from 0 to {MAX_STRENGTH}, not {self.strength:g}")
         if not 0 <= self.variety <= 1:
             raise InputError(f"variety must be from 0 to 1, not {self.variety:g}")
-        if self.preset not in PRESETS:
+        if self.cuts is not None and not 0 <= self.cuts <= 1:
+            raise InputError(f"cuts must be a share from 0 to 1, not {self.cuts:g}")
+        if isinstance(self.preset, str) and self.preset not in PRESETS:
             raise InputError(unknown("preset", self.preset, PRESETS))
         if self.method not in METHODS:
             raise InputError(unknown("method", self.method, METHODS))

@@ -23,6 +23,7 @@ from core.model.features.extract import SPECTROGRAM_S, Features, edge_spectrogra
 
 _PLACEHOLDER = Join("mix", 0.5)
 
+_BRIEFEST_S = Fraction(1, 5)  # any less looks like a fault
 MIN_SHARE_S = 0.5  # of a clip's share of the length
 _BEATS = 0.25, 0.5, 1, 2  # the lengths that a transition may have
 _REACH = 2  # beats; the farthest that a join is moved
@@ -96,6 +97,14 @@ def with_music_features(features: Sequence[Features], timeline: Timeline) -> lis
     return replaced
 
 
+def paced_frames(before: int | Fraction, after: int | Fraction, fps: Fraction) -> int:
+    """Return the most frames that a transition between clips of so many frames should take.
+
+    Transitions then fill at most a fifth of the running time, unless the clips are very short.
+    """
+    return max(math.ceil(_BRIEFEST_S * fps), int((before + after) // 12))
+
+
 def check_length(length_s: float, n_clips: int) -> None:
     """Raise InputError if `length_s` is too short for this many clips, or too long."""
     if not MIN_SHARE_S * n_clips <= length_s <= MAX_SECONDS:
@@ -132,6 +141,11 @@ def fit_timeline(
     overlaps, lengths = list(timeline.overlaps), list(timeline.lengths)
     if beat_grid:
         overlaps = [_in_tempo(*each, beat_grid, fps) for each in zip(joins, overlaps, strict=True)]
+        # Moving its end to a beat takes up to one beat from a clip.
+        left = [n - round(beat_grid.period * fps) * (length_s is None) for n in lengths]
+        for at, join in enumerate(joins):
+            if not join.pinned:
+                overlaps[at] = min(overlaps[at], paced_frames(left[at], left[at + 1], fps))
     wanted = overlaps
     if length_s is not None:
         lengths, overlaps = _to_length(round(length_s * fps), most, overlaps, fps)

@@ -20,7 +20,7 @@ from core.media.samples import PHOTOS, photo_credit
 from core.media.source import Source
 from core.model.features.extract import extract_all_features
 from core.model.inference import Model
-from core.model.styles import AnyStyle
+from core.model.styles import AnyStyle, LearnedStyle
 from core.recommend.joins import recommend_for
 from core.recommend.settings import AUTOTRANSITION, Settings
 from core.render.encoder import Encoding
@@ -198,10 +198,12 @@ def choose_transitions(
         uses = model.manifest.training.get("uses")
         weights = np.array([uses[name] for name in NAMES]) if uses else POPULARITY
         return tuple(random.choice(NAMES, count, p=weights / weights.sum()).tolist())
-    settings = Settings(method=condition) if condition == AUTOTRANSITION else Settings(style)
+    # As in the paper, conditions differ in their transitions, unless a style's reference has cuts.
+    settings = Settings(style, cuts=None if isinstance(style, LearnedStyle) else 0)
+    settings = Settings(method=condition) if condition == AUTOTRANSITION else settings
     features = extract_all_features(timing.shots, model.extractor, cache)
     plan = timing.plan
-    found = recommend_for(plan.clips, timing.shots, features, model, settings, plan.output)
+    found = recommend_for(plan.clips, timing.shots, features, model, settings, plan.output, cache)
     refined = tuple(join.name for join in found.timeline.plan.transitions)
     return found.decoded if condition == "steered" else refined
 

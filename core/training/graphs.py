@@ -30,6 +30,7 @@ from core.common.files import home, write_atomic
 from core.model.features.appearance import APPEARANCE_WIDTH
 from core.model.features.edges import N_FRAMES, Measures
 from core.model.features.extract import MEL_BANDS, MEL_STEPS, NO_SOUND, Features
+from core.model.features.joins import CUT_INPUT_WIDTH
 from core.model.inference import read_model, window
 from core.model.manifest import MANIFEST, STARTER, read_manifest
 from core.model.runtime import GRAPHS, SHIPPED_GRAPHS
@@ -113,10 +114,13 @@ def _model_steps(folder: Path, random: _RandomInputs) -> Iterator[Step]:
     place = np.eye(size.max_clips - 1, dtype=np.float32)[random.seed]
     join = z, floats(1, size.max_clips - 2, size.embedding), inputs[-1], place
     yield Step(graphs.decode, model, model.decode, join)
-    steering = hidden, *floats(2, size.embedding), floats(1), *join
+    steering = hidden, *floats(2, size.embedding), floats(2), *join
     yield Step(graphs.style_gradient, model, model.style_gradient, steering, takes_gradient=True)
     if graphs.retrieve and (baseline := model.manifest.autotransition):
         yield Step(graphs.retrieve, model, model.retrieve, clips(baseline.max_clips))
+    if cuts := model.cuts:
+        joins = floats(3 + random.seed, CUT_INPUT_WIDTH)
+        yield Step(graphs.cut_logits, cuts, cuts, [joins], free_axis=0)
 
 
 def shipped_steps(seed: int = 0) -> Iterator[Step]:

@@ -15,6 +15,8 @@ _LABELS = {
     "mean_rank": "mean rank",
     "transitions_named": "transitions named",
     "styles_named": "styles named",
+    "cuts_predicted": "cuts predicted",
+    "cuts_by_constant": "  by a constant",
 }
 
 
@@ -69,6 +71,7 @@ class Preset:
     # With its own sizes, a preset trains from scratch and fine-tunes its backbone in both stages.
     sizes: tuple[Dimensions, Dimensions] | None = None  # of V-Trans4Style, and of AutoTransition
     backbone: str | None = None
+    cuts: Schedule = Schedule(60, 32, 1e-2, patience=15, sparsity=0.05, meant_for=400)
 
 
 PRESETS = {

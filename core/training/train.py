@@ -18,6 +18,7 @@ from core.edit.transitions.catalog import NAMES, TRANSITIONS
 from core.model.manifest import STARTER, Manifest, Style
 from core.networks.backbones import PretrainedBackbone
 from core.networks.vtrans4style import VTrans4Style, load_networks, save_model
+from core.training.cuts import joins_in, train_cuts
 from core.training.data.corpus import SPLITS, TRAIN, VALIDATION, Corpus, learned_from, write_record
 from core.training.data.examples import Windows, examples_of
 from core.training.data.feature_store import FeatureStore
@@ -138,6 +139,9 @@ def _train(
     edits = windows(manifest.dimensions.max_clips)
     train_reconstructor(model, *edits, preset.reconstructor.capped(epochs), run)
 
+    joins = (joins_in(store, split, manifest) for split in splits)
+    train_cuts(model, next(joins), next(joins), preset.cuts.capped(epochs), run)
+
     assert manifest.autotransition
     embeddings = classifier_embeddings(model, examples, preset.classifier.capped(epochs), run)
     edits = windows(manifest.autotransition.max_clips)
@@ -181,8 +185,12 @@ def initialise_model(corpus: Corpus, start: VTrans4Style, options: Options) -> V
         size, baseline, in_mln = old.dimensions, old.autotransition or old.dimensions, old.backbone
         for_shots = (backbone or old.shot_backbone) if backbone != old.backbone else None
     manifest = Manifest("", in_mln, size, NAMES, styles, {}, "", modalities, for_shots, baseline)
+    manifest = replace(manifest, decides_cuts=True)
     torch.manual_seed(options.seed)
     model = VTrans4Style(manifest)
+    cuts = start.cuts or load_networks(STARTER).cuts
+    assert model.cuts and cuts
+    model.cuts.load_state_dict(cuts.state_dict())
     if not preset.sizes:
         _inherit(model, start, same_backbone=for_shots == old.shot_backbone)
     if isinstance(shot_backbone := model.shot_backbone, PretrainedBackbone) and (
@@ -207,7 +215,7 @@ def _styles(
     for name, each in seen.items():
         known = styles.get(name) or Style(name, definitions.get(name) or "Learned from labels", 1)
         pace = median([*filter(None, each), *[known.pace] * _PRIOR])  # 0 means a length unknown
-        styles[name] = Style(name, known.description, round(min(_SLOWEST, max(_QUICKEST, pace)), 2))
+        styles[name] = replace(known, pace=round(min(_SLOWEST, max(_QUICKEST, pace)), 2))
     return tuple(styles.values())
 
 

@@ -65,7 +65,8 @@ def export(options: Namespace) -> None:
 def restyle(options: Namespace) -> None:
     """give a finished video new transitions, keeping its length and its sound"""
     _check_outputs(options, [options.video])
-    given = {name: getattr(options, name) for name in ("style", "strength", "variety", "model")}
+    names = "style", "strength", "variety", "cuts", "model"
+    given = {name: getattr(options, name) for name in names}
     with bar("Analysing", "frame") as progress:
         plan = vtrans4style.restyle(
             options.video, keep_length=not options.tight, progress=progress, **given
@@ -110,10 +111,10 @@ def _check_outputs(options: Namespace, media: list[Path | None]) -> None:
 
 def _inputs(options: Namespace, media: list[Path | None]) -> list[Path]:
     """List the files that recommending reads."""
-    from core.model.styles import style_file
+    from core.model.styles import style_files
 
-    style = options.style and style_file(options.style)
-    return list(filter(None, [*media, style, (options.model or STARTER) / MANIFEST]))
+    style = style_files(options.style) if options.style else []
+    return list(filter(None, [*media, *style, (options.model or STARTER) / MANIFEST]))
 
 
 def _render_and_save(plan: Plan, options: Namespace) -> None:
@@ -130,7 +131,7 @@ def _recommend(options: Namespace) -> Plan:
         fps = None if options.fps is None else read_rate(options.fps)
     except InputError as error:
         raise InputError(f"--fps: {error}") from error
-    names = "style", "strength", "variety", "preset", "method", "size", "shape", "model"
+    names = "style", "strength", "variety", "cuts", "preset", "method", "size", "shape", "model"
     given = {name: getattr(options, name) for name in names}
     given |= {name: getattr(options, name) for name in ("gesture_effects", "gesture_joins")}
     if options.mute and not options.music:

@@ -73,7 +73,9 @@ def build_starter(options: Namespace) -> None:
     """train a starter model on a folder of footage"""
     from core.training.starter.build import Recipe, build_starter
 
-    manifest = build_starter(options.footage, options.output, Recipe(), progress=True)
+    manifest = build_starter(
+        options.footage, options.output, Recipe(), start=options.model, progress=True
+    )
     for split, scores in manifest.training["mln"].items():
         tell(f"{split}: {scores['recall_at_1']:.1%} of {scores['examples']} transitions named")
     print(options.output)

@@ -16,7 +16,16 @@ _SIDE, _GRID = 96, 3
 _HUES, _TONES, _ANGLES, _SCALES = 12, 6, 8, 3
 # A codec keeps refining a still shot long after a transition, which would leak the label.
 _MIN_VISIBLE_CHANGE = 0.03  # of brightness; smaller changes are ignored
-APPEARANCE_WIDTH = 4 * _GRID**2 + _HUES + _TONES + _SCALES * (_ANGLES + 1) + 3
+APPEARANCE_PARTS = {  # the width of each, in order
+    "layout of brightness": _GRID**2,
+    "layout of colour": 2 * _GRID**2,
+    "layout of change": _GRID**2,
+    "hues": _HUES,
+    "tones": _TONES,
+    "lines": _SCALES * (_ANGLES + 1),
+    "drift": 3,
+}
+APPEARANCE_WIDTH = sum(APPEARANCE_PARTS.values())
 
 
 def appearance_features(edge: Sequence[Picture]) -> Array:

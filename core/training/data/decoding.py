@@ -8,6 +8,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from core.analysis.speech import speech_at_edges
 from core.common.arrays import Array
 from core.edit.timeline import native_fps, whole_video
 from core.edit.transitions.catalog import CUT
@@ -59,6 +60,17 @@ def shot_spectrograms(edit: EditedVideo, source: Source) -> Arrays:
     fps = native_fps(source)
     shots = (Shot(source, each.start / fps, len(each) / fps) for each in shot_frames(edit, source))
     return {"sound": np.stack(list(map(edge_spectrograms, shots))).astype(np.float16)}
+
+
+def shot_context(edit: EditedVideo, source: Source) -> Arrays:
+    """Return each shot's `seconds`, and the probability of `speech` at its head and its tail.
+
+    A shot lasts from the middle of one join to that of the next, as it would between cuts.
+    """
+    fps, middles = native_fps(source), [(join.start_s + join.end_s) / 2 for join in edit.joins]
+    shots = (Shot(source, each.start / fps, len(each) / fps) for each in shot_frames(edit, source))
+    speech = [speech_at_edges(shot) if shot.length else (0, 0) for shot in shots]
+    return {"seconds": np.diff([0, *middles, float(source.duration)]), "speech": np.array(speech)}
 
 
 def shot_frames(edit: EditedVideo, source: Source) -> list[range]:

@@ -13,8 +13,9 @@ from core.edit.transitions.catalog import CUT
 from core.media.probe import probe
 from core.model.features.edges import N_FRAMES
 from core.model.features.extract import NO_SOUND, Features
+from core.model.features.joins import Edge, edge_pairs
 from core.training.data.corpus import EditedVideo
-from core.training.data.decoding import Arrays, decode_edit, shot_spectrograms, unpack
+from core.training.data.decoding import Arrays, decode_edit, shot_context, shot_spectrograms, unpack
 
 _DECODED = Producer("decoded training video", 1)
 _PARTS = "marks", "edges", "seen"
@@ -44,7 +45,7 @@ class FrameStore:
 
     def decode(self, edits: Sequence[EditedVideo], distribute: Distribute) -> list[EditedVideo]:
         """Decode the videos and return the readable ones. Print a message for each of the rest."""
-        parts = (*_PARTS, "sound") if self._uses_audio else _PARTS
+        parts = *_PARTS, "context", *["sound"] * self._uses_audio
 
         def lacking(edit: EditedVideo) -> list[str]:
             return [part for part in parts if not self._cache.touch(self._key(edit, part))]
@@ -81,9 +82,14 @@ class FrameStore:
             sound = self._load(edit, "sound")["sound"].astype(np.float32)
         return Features(stored["measured"], stored["measured"][..., :0], stored["look"], sound)
 
+    def edges_at_joins(self, edit: EditedVideo) -> list[tuple[Edge, Edge]]:
+        """Return the outgoing and the incoming edge at each join."""
+        seen, context = self._load(edit, "seen"), self._load(edit, "context")
+        return edge_pairs(seen["measured"], seen["look"], context["seconds"], context["speech"])
+
     def _key(self, edit: EditedVideo, part: str) -> Key:
         times = [(mark.name == CUT, mark.start_s, mark.end_s) for mark in edit.marks]
-        return _DECODED, part, edit.digest, times, part != "sound" and self._sides
+        return _DECODED, part, edit.digest, times, part in _PARTS and self._sides
 
     def _load(self, edit: EditedVideo, part: str) -> Arrays:
         if saved := self._cache.load(self._key(edit, part)):
@@ -91,6 +97,8 @@ class FrameStore:
         source = probe(edit.path, self._cache)
         if part == "sound":
             made = {part: shot_spectrograms(edit, source)}
+        elif part == "context":
+            made = {part: shot_context(edit, source)}
         else:
             made = dict(zip(_PARTS, decode_edit(edit, source, *self._sides), strict=True))
         for name, arrays in made.items():

@@ -14,8 +14,11 @@ from core.common.arrays import Array
 from core.model.features.extract import Features
 from core.model.inference import Model
 from core.networks.vtrans4style import VTrans4Style
-from core.recommend.search import Choices, Search, retrieve
-from core.recommend.settings import Settings
+from core.recommend.decoding import Classes
+from core.recommend.search import Choices, search
+from core.recommend.settings import AUTOTRANSITION, Settings
+from core.recommend.target import target_of
+from core.training.cuts import joins_in, score_cuts
 from core.training.data.corpus import TEST, TRAIN, Corpus, EditedVideo
 from core.training.data.examples import Windows, examples_of
 from core.training.data.feature_store import FeatureStore
@@ -40,7 +43,7 @@ def held_out_scores(model: VTrans4Style, corpus: Corpus, run: Run) -> dict[str, 
     scores["transitions_named"] = score_embeddings(model, examples)["recall_at_1"]
     if named := predict_styles(model, store, edits):
         scores["styles_named"] = round(sum(a == b for a, b in named) / len(named), 4)
-    return scores
+    return scores | score_cuts(model, joins_in(store, edits, manifest))
 
 
 def predict_styles(
@@ -66,14 +69,20 @@ def style_table(model: Model, store: FeatureStore, corpus: Corpus) -> dict[str, 
     edits = sorted(corpus.split(TEST), key=lambda edit: -min(len(edit.joins) + 1, _CLIPS))[:_VIDEOS]
     features = (store.features(edit) for edit in edits if edit.joins)
     videos = [list(map(Features._make, zip(*each, strict=True)))[:_CLIPS] for each in features]
-    plain = {"unsteered": [_kinds(Search(model, v, Settings()).decode()) for v in videos]}
+
+    def run(settings: Settings) -> list[Choices]:
+        target = target_of(settings.style, model)
+        return [search(model, video, settings, target) for video in videos]
+
+    plain = {"unsteered": [_kinds(each.steered) for each in run(Settings())]}
     if model.manifest.autotransition:
-        plain = {"autotransition": [_kinds(retrieve(model, v)) for v in videos], **plain}
+        retrieved = [_kinds(each.classes) for each in run(Settings(method=AUTOTRANSITION))]
+        plain = {AUTOTRANSITION: retrieved, **plain}
     classes, table, random = model.class_embeddings, {}, np.random.default_rng(0)
     for style, vector in zip(model.manifest.styles, model.style_embeddings, strict=True):
-        searches = [Search(model, video, Settings(style)) for video in videos]
-        chosen = plain | {"steered": [_kinds(search.decode()) for search in searches]}
-        chosen["refined"] = [_kinds(search.refine()) for search in searches]
+        found = run(Settings(style))
+        chosen = plain | {"steered": [_kinds(each.steered) for each in found]}
+        chosen["refined"] = [_kinds(each.classes) for each in found]
         lengths = [len(video) - 1 for video in videos]
         chosen["best repeat"] = [[int((classes @ vector).argmax())] * n for n in lengths]
         train, test = ([e for e in corpus.split(s) if e.style == style.name] for s in (TRAIN, TEST))
@@ -100,8 +109,8 @@ def class_counts(edits: Sequence[EditedVideo], names: Sequence[str]) -> Array:
     return np.bincount(kinds, minlength=len(names))
 
 
-def _kinds(choices: Choices) -> list[int]:
-    return [kind for kind in choices.classes if kind is not None]
+def _kinds(classes: Classes) -> list[int]:
+    return [kind for kind in classes if kind is not None]
 
 
 def _measure(

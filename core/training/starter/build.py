@@ -11,7 +11,7 @@ import torch
 
 from core.analysis.detection.detect import DETECTOR_WEIGHTS
 from core.common.cache import Cache
-from core.common.errors import OutputError
+from core.common.errors import ModelError, OutputError
 from core.common.files import check_new_folder, new_folder, record_folder
 from core.common.parallel import cores
 from core.edit.transitions.catalog import NAMES
@@ -19,6 +19,7 @@ from core.model.manifest import Dimensions, Manifest
 from core.networks.backbones import SmallBackbone
 from core.networks.detector import DetectorNetwork, save_detector
 from core.networks.vtrans4style import VTrans4Style, load_networks, save_model
+from core.training.cuts import Joins, train_cuts
 from core.training.detection import train_classifier, train_scorer
 from core.training.embedding import (
     Examples,
@@ -33,9 +34,14 @@ from core.training.presets import Schedule
 from core.training.sequence import train_autotransition, train_recommender, train_reconstructor
 from core.training.starter.classifier_examples import render_classifier_examples
 from core.training.starter.footage import Footage, split_footage
-from core.training.starter.rules import SyntheticEdits, authored_styles, make_edits
+from core.training.starter.rules import SyntheticEdits, authored_styles, make_edits, make_joins
 from core.training.starter.sequences import render_sequences
-from core.training.starter.synthesis import render_shots, render_transitions, synthesise
+from core.training.starter.synthesis import (
+    render_edge_pairs,
+    render_shots,
+    render_transitions,
+    synthesise,
+)
 from core.training.starter.xfade import EFFECTS
 
 SUMMARY = (
@@ -53,9 +59,12 @@ class Recipe:
     held_out: int = 3_000  # for validation, and as many for the test
     shots: int = 4_800
     edits: int = 60_000
+    edge_pairs: int = 9_000
+    joins: int = 100_000
     embedding: Schedule = Schedule(epochs=8, batch_size=32, learning_rate=2e-3)
     recommender: Schedule = Schedule(epochs=8, batch_size=128, learning_rate=3e-3)
     reconstructor: Schedule = Schedule(epochs=1, batch_size=32, learning_rate=1e-2, weight_decay=0)
+    cuts: Schedule = Schedule(epochs=8, batch_size=256, learning_rate=1e-2)
     classifier: Schedule = Schedule(epochs=20, batch_size=128, learning_rate=3e-3)
     autotransition: Schedule = Schedule(epochs=3, batch_size=128, learning_rate=1e-3)
 
@@ -72,20 +81,29 @@ def build_folder(recipe: object, footage: dict[str, Footage]) -> Path:
 
 
 def build_starter(
-    folder: Path, output: Path, recipe: Recipe, *, progress: bool = False
+    folder: Path, output: Path, recipe: Recipe, *, start: Path | None = None, progress: bool = False
 ) -> Manifest:
     """Train every part and save the model. After an interruption, the same call resumes."""
     check_new_folder(output, "model")
+    kept = load_networks(start) if start else None
+    if kept and kept.manifest.backbone != SmallBackbone.name:
+        raise ModelError(f"{start}: its MLN must have the built-in backbone")
     footage = open_footage(folder)
     styles = authored_styles()
-    run = Run(build_folder((recipe, styles), footage), recipe.seed, progress)
+    run = Run(
+        build_folder((recipe, styles, kept and kept.manifest.weights_sha256), footage),
+        recipe.seed,
+        progress,
+    )
 
     torch.manual_seed(recipe.seed)
     size = Dimensions()
-    manifest = Manifest(SUMMARY, SmallBackbone.name, size, NAMES, (*styles,), autotransition=size)
+    manifest = Manifest(
+        SUMMARY, SmallBackbone.name, size, NAMES, (*styles,), autotransition=size, decides_cuts=True
+    )
     model = VTrans4Style(manifest).to(run.accelerator.device).eval()
     stages = _Stages(footage, recipe, run)
-    stages.train(model)
+    edits = stages.train(model, kept)
     scores = {
         split: score_embeddings(model, stages.examples(split)) for split in ("validation", "test")
     }
@@ -102,12 +120,22 @@ def build_starter(
             }
             for style, mix in styles.items()
         },
+        "uses": dict(
+            zip(
+                NAMES,
+                edits.classes[edits.classes >= 0].bincount(minlength=len(NAMES)).tolist(),
+                strict=True,
+            )
+        ),
+        "mln_from": kept and kept.manifest.weights_sha256,
         "loss_by_epoch": run.curves,
         "mln": scores,
     }
     model.manifest = replace(manifest, training=training)
     with new_folder(output, "model") as scratch:
         save_model(model, scratch)
+        if start and (start / DETECTOR_WEIGHTS).exists():  # it reads the MLN's backbone
+            shutil.copy(start / DETECTOR_WEIGHTS, scratch)
         save_graphs(scratch)
     record_folder("models", output)
     shutil.rmtree(run.folder)
@@ -120,16 +148,45 @@ class _Stages:
     recipe: Recipe
     run: Run
 
-    def train(self, model: VTrans4Style) -> None:
+    def train(self, model: VTrans4Style, kept: VTrans4Style | None) -> SyntheticEdits:
+        """Train every part, but take the MLN of `kept`. Return the edits that it learned from."""
         recipe, run = self.recipe, self.run
         examples = self.examples("train")
-        train_mln(model, examples, None, recipe.embedding, run)
+        if kept:
+            for part in ("backbone", "project", "transition_head"):
+                model.mln.get_submodule(part).load_state_dict(
+                    kept.mln.get_submodule(part).state_dict()
+                )
+            model.mln.requires_grad_(False).style_head.requires_grad_(True)
+            model.mln.backbone.prepare_fine_tuning()
+            model.mln.backbone.requires_grad_(False)
+        train_mln(model, examples, None, recipe.embedding.capped(1 if kept else None), run)
         set_embeddings(model, examples)
         edits = self.edits(model)
+        # The rules read only the measures, so the backbone's features could only add noise.
+        for weights in model.encoder.learned.parameters():
+            weights.requires_grad_(False).zero_()
         train_recommender(model, edits, None, recipe.recommender, run)
         train_reconstructor(model, edits, None, recipe.reconstructor, run)
+        assert model.cuts
+        model.cuts.edge_weights.requires_grad_(False)  # so that it knows no footage by heart
+        train_cuts(model, self.joins(), None, recipe.cuts, run)
         embeddings = classifier_embeddings(model, examples, recipe.classifier, run)
         train_autotransition(model, embeddings, edits, None, recipe.autotransition, run)
+        return edits
+
+    def joins(self) -> Joins:
+        recipe, run = self.recipe, self.run
+        folder = run.folder / "edge pairs"
+        batches = synthesise(
+            render_edge_pairs,
+            self.footage["train"],
+            recipe.edge_pairs,
+            folder,
+            seed=run.seed,
+            progress=run.progress,
+        )
+        return make_joins(np.concatenate(batches), recipe.joins, recipe.seed)
 
     def examples(self, split: str) -> Examples:
         training = split == "train"

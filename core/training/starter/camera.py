@@ -100,6 +100,7 @@ def film(
     move: Array,
     grade: Grade,
     random: np.random.Generator,
+    closest: float = 0.7,
 ) -> list[Picture]:
     """Render `scene` at `times`, in seconds, through a crop that moves and may shake."""
     middle = (times[0] + times[-1]) / 2
@@ -107,7 +108,7 @@ def film(
     offsets[:, :2] += random.normal(0, random.choice([0, 0, 0.0015]), (len(times), 2))
     first = int(random.integers(max(1, len(scene) - int(times[-1] * EDGE_FPS))))
     frames = [scene[min(len(scene) - 1, first + round(time * EDGE_FPS))] for time in times]
-    return crop_along_path(frames, offsets, size, grade, random)
+    return crop_along_path(frames, offsets, size, grade, random, closest=closest)
 
 
 def crop_along_path(

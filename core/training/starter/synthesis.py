@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from multiprocessing import get_context
@@ -18,12 +19,14 @@ from core.common.parallel import cores
 from core.edit.transitions.catalog import NAMES, TRANSITIONS, progress
 from core.media.colour import planes
 from core.media.picture import Picture
-from core.model.features.edges import EDGE_FPS, N_FRAMES, edge_size, measure, thumbnails
+from core.model.features.appearance import APPEARANCE_WIDTH, appearance_features
+from core.model.features.edges import EDGE_FPS, N_FRAMES, Measures, edge_size, measure, thumbnails
 from core.render.encoder import Encoding, encode, packets
 from core.training.starter.camera import Grade, film, random_move, random_size, read_scene
 from core.training.starter.footage import Footage
 from core.training.starter.rules import authored_styles
 
+_SAME_SCENE = 0.35  # of pairs of edges
 _SCENES = 16  # decoded for each batch
 
 Maker = Callable[[Footage, np.random.Generator, int], Array]
@@ -87,6 +90,36 @@ def render_shots(footage: Footage, random: np.random.Generator, count: int, *, s
         measured.append([measure(edge) for edge in edges])
     fields = [("frames", "u1", np.shape(frames[0])), ("measured", "f4", np.shape(measured[0]))]
     return np.array(list(zip(frames, measured, strict=True)), fields)
+
+
+def render_edge_pairs(footage: Footage, random: np.random.Generator, count: int) -> Array:
+    """Return records of two edges' `measured` and `look`, and whether they show the `same_scene`.
+
+    Two shots of one scene are other moments of one file, framed and exposed anew.
+    """
+    sources = list(dict.fromkeys(footage.pick(random, 2 * _SCENES)))
+    scenes = [[read_scene(source, random, 1, 360) for _ in range(2)] for source in sources]
+    times = np.arange(N_FRAMES) / float(EDGE_FPS)
+    fields = [("measured", "f4", (2, len(Measures._fields))), ("look", "f4", (2, APPEARANCE_WIDTH))]
+    records = np.zeros(count, [*fields, ("same_scene", "?")])
+    for index in range(count):
+        first, second = random.integers(len(scenes), size=2)
+        second = first if random.random() < _SAME_SCENE else second
+        grade, size = Grade.random(random), edge_size(random_size(random, 144))
+        grade = grade if random.random() < 0.5 else Grade()
+        exposure = np.exp(random.normal(0, 0.08))
+        other = replace(grade, mirrored=random.random() < 0.3, gamma=grade.gamma * exposure)
+        move = random_move(random)
+        moves = move, move if random.random() < 0.2 else random_move(random)
+        sides = (scenes[first][0], moves[0], grade), (scenes[second][1], moves[1], other)
+        closest = random.choice([0.95, 0.7, 0.45])
+        edges = [film(s, times, size, m, g, random, closest) for s, m, g in sides]
+        records[index] = (
+            list(map(measure, edges)),
+            list(map(appearance_features, edges)),
+            first == second,
+        )
+    return records
 
 
 def compressed(pictures: list[Picture], crf: int) -> list[Picture]:
