@@ -5,12 +5,14 @@ usage: python3 run.py demo|test|check [ARGUMENT...]
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+PYTHON = (ROOT / ".python-version").read_text().strip()
 ENVIRONMENT = ROOT / ".venv"
 BIN = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 
@@ -30,15 +32,23 @@ def install(target: str) -> None:
         if not (BIN / "pip").exists():
             venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
         pip = [str(BIN / "python"), "-m", "pip", "install", "--disable-pip-version-check", "-q"]
-        subprocess.run([*pip, "--no-compile", "--editable", target], cwd=ROOT, check=True)
+        # Where OpenTimelineIO is built from source, it would look for a Python of its own.
+        build = {"CMAKE_ARGS": f"-DPYTHON_EXECUTABLE={BIN / 'python'}", **os.environ}
+        subprocess.run([*pip, "--no-compile", "-e", target], cwd=ROOT, env=build, check=True)
         stamp.touch()
 
 
 def main(task: str = "", *arguments: str) -> int | str:
-    if sys.version_info < (3, 11):  # noqa: UP036 (this file must explain itself to older ones)
-        return "vtrans4style needs Python 3.11 or later."
+    if sys.version_info < (3, 12):  # noqa: UP036 (this file must explain itself to older ones)
+        return "vtrans4style needs Python 3.12 or later."
     if task not in TASKS:
         return __doc__
+    if sys.version_info[:2] > tuple(map(int, PYTHON.split("."))):
+        if not (python := shutil.which(f"python{PYTHON}")):
+            return f"vtrans4style needs Python {PYTHON}: ONNX Runtime has no build for a later one."
+        if os.name != "nt":
+            os.execv(python, [python, __file__, task, *arguments])
+        return subprocess.run([python, __file__, task, *arguments]).returncode
     try:
         install("." if task == "demo" else ".[dev]")
         for program, *options in TASKS[task]:

@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 from gradio_client import Client, handle_file
@@ -20,7 +20,6 @@ from benchmarks.measure import PRODUCT, Cost, run, table, watch
 from benchmarks.speed.inputs import Clips, Inputs
 from tests.serving import demo
 
-Case = TypeVar("Case")
 Timings = Iterable[tuple[str, Cost]]
 _WARM_UP = Clips(2, 180)
 
@@ -35,7 +34,7 @@ class Bench(ExitStack):
         self.folder = self._root  # a new one for each round
         self._home = self._root / "home"
 
-    def compare(
+    def compare[Case](
         self,
         title: str,
         one_round: Callable[["Bench", Case], Timings],

@@ -105,7 +105,7 @@ def _best_path(onsets: Array, period: float) -> Array:
     totals = np.r_[np.zeros(lead), accents / (accents.std() + 1e-9)]
     previous = np.zeros(len(totals), int)
     for first in range(lead, len(totals), gaps[0]):  # no step of a run can follow another of it
-        steps = np.arange(first, min(first + gaps[0], len(totals)))
+        steps = np.arange(first, min(first + int(gaps[0]), len(totals)))
         options = totals[steps[:, None] - gaps] - costs
         totals[steps] += options.max(1)
         previous[steps] = steps - gaps[options.argmax(1)]

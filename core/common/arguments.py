@@ -11,12 +11,9 @@ from functools import cache, wraps
 from inspect import signature
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, ParamSpec, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 from core.common.errors import Error, InputError
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 _hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 _TYPE_NAMES = {
@@ -29,7 +26,7 @@ _TYPE_NAMES = {
 }
 
 
-def public(function: Callable[P, R]) -> Callable[P, R]:
+def public[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Decorate a public function to check its arguments against their annotations.
 
     An argument of the wrong type raises InputError, and an OSError is re-raised as Error, so

@@ -29,9 +29,7 @@ from typing import (
     TYPE_CHECKING,
     Annotated,
     Any,
-    Generic,
     NamedTuple,
-    TypeVar,
     Union,
     get_args,
     get_origin,
@@ -44,7 +42,6 @@ from core.common.errors import InputError, unknown
 if TYPE_CHECKING:
     from pydantic_core import CoreSchema, ErrorDetails, SchemaValidator
 
-T = TypeVar("T")
 
 Word = Annotated[str, str.strip, str.lower]  # a name that people may type in any case
 # Other keys are left out at their defaults, so that a new key changes no file that does not use it.
@@ -69,7 +66,7 @@ _SPARE_BREAK = re.compile(
 
 
 @dataclass(frozen=True)
-class Format(Generic[T]):
+class Format[T]:
     """Read, write and describe one kind of document.
 
     Attributes:

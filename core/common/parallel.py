@@ -4,12 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import cv2
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # Called often with (done, total). It may raise an exception to cancel the work.
 Progress = Callable[[int, int], None]
@@ -22,7 +18,7 @@ def cores() -> int:
     return max(1, min(cv2.getNumberOfCPUs(), os.cpu_count() or 1))
 
 
-def thread_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def thread_map[T, R](function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Map over items in a thread pool, in order. An error or interrupt cancels the rest."""
     pool = ThreadPoolExecutor(min(cores(), MAX_WORKERS))
     try:
@@ -44,7 +40,7 @@ def split_progress(progress: Progress | None, sizes: Sequence[int]) -> list[Prog
     return [part(sum(sizes[:number]), size) for number, size in enumerate(sizes)]
 
 
-def prefetch(
+def prefetch[T, R](
     function: Callable[[T], R], items: Iterable[T], depth: int = 4
 ) -> Generator[R, None, None]:
     """Map over items in order on one background thread, prefetching `depth` results."""

@@ -1,5 +1,7 @@
 """The files that video editors open: OpenTimelineIO, Final Cut Pro 7 XML and CMX 3600 EDL."""
 
+import os
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
@@ -42,9 +44,11 @@ def export(plan: Plan, output: str | Path, *, force: bool = False) -> None:
 def export_text(timeline: Timeline, output: Path, url: Callable[[Path], str]) -> str:
     """Return a timeline in the format that `output`'s suffix names. `url` names each file."""
     if not find_spec("opentimelineio"):
+        # Its build would look for a Python of its own.
+        python = "" if os.name == "nt" else f"CMAKE_ARGS=-DPYTHON_EXECUTABLE={sys.executable} "
         raise OutputError(
-            "exporting needs OpenTimelineIO, which has no wheel for this machine. With a C++ "
-            f"compiler, install it with: {install_command('export')}"
+            "exporting needs OpenTimelineIO, which has no wheel for this Python. With a C++ "
+            f"compiler, install it with: {python}{install_command('export')}"
         )
     suffix, fps = output.suffix.lower(), timeline.fps
     if suffix != ".otio" and fps not in TIMECODE_RATES:

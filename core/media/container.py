@@ -41,7 +41,7 @@ def open_container(path: Path) -> InputContainer:
 
 def _open(address: str, protocols: str) -> InputContainer:
     options = {"format_whitelist": _FORMATS, "protocol_whitelist": protocols}
-    return av.open(address, container_options=options, metadata_errors="replace")
+    return av.open(address, container_options=options)
 
 
 class _Part(NamedTuple):

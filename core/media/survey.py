@@ -59,7 +59,7 @@ def _probe(path: Path, container: InputContainer) -> Source:
     if not frames:
         raise MediaError(path, "is truncated or damaged: no frame can be decoded")
 
-    first, time_base = frames[0], stream.time_base or Fraction(1)
+    first, time_base = frames[0], _exact(stream.time_base) or Fraction(1)
     timed = first.pts is not None and _has_usable_timestamps(container, stream, packets)
     fps = _typical_rate(stream, packets.pts if timed else packets.dts)
     # A broadcast starts at its first decodable frame. Other files keep the time of lost frames.
@@ -74,7 +74,7 @@ def _probe(path: Path, container: InputContainer) -> Source:
     if interlaced and fps > 45:  # camcorders store each field as a packet
         fps /= 2
 
-    pixel_aspect = stream.sample_aspect_ratio or Fraction(1)
+    pixel_aspect = _exact(stream.sample_aspect_ratio) or Fraction(1)
     orientation = _orientation(first)
     crop = container_crop(path, stream, (first.width, first.height))
     width, height = crop[2:] if crop else (first.width, first.height)
@@ -254,14 +254,14 @@ def _typical_rate(stream: av.VideoStream, times: list[int]) -> Fraction:
     """Estimate the frame rate from the typical interval between timestamps."""
     steps = np.diff(np.unique(times))
     if not steps.size or not stream.time_base:
-        return stream.guessed_rate or Fraction(30)
+        return _exact(stream.guessed_rate) or Fraction(30)
     median = np.sort(steps)[steps.size // 2]
     steps = steps[np.abs(steps - median) <= median / 2]
     measured = Fraction(steps.size, int(steps.sum())) / stream.time_base
     if steps.min() == steps.max() and measured.denominator in (1, 2, 1001):
         return measured
     # Rounded timestamps cannot tell 29.97 from 30, but the header can.
-    declared = stream.average_rate
+    declared = _exact(stream.average_rate)
     return nearest_rate(declared if declared and abs(declared / measured - 1) < 0.005 else measured)
 
 
@@ -272,3 +272,8 @@ def _orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
         return False, False, False
     a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
     return (True, c < 0, b < 0) if abs(b) > abs(a) else (False, a < 0, d < 0)
+
+
+def _exact(ratio: av.AVRational | None) -> Fraction:
+    """Convert one of FFmpeg's ratios, which may be unset or infinite. Those become 0."""
+    return Fraction(ratio.num, ratio.den) if ratio else Fraction(0)

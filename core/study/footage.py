@@ -78,7 +78,7 @@ def _new_edits(
     taken = [" ".join(shot.source.digest for shot in each.timing.shots) for each in sets]
     random, edits = np.random.default_rng(seed), []
     for _ in range(_DRAWS):
-        order = [pool[place] for place in random.permutation(len(pool))]
+        order = [pool[place] for place in random.permutation(len(pool)).tolist()]
         for edit in (order[:_REFERENCE_CLIPS], order[::-1][:_REFERENCE_CLIPS]):
             digests = " ".join(shot.source.digest for _, shot in edit)
             if edit and edit not in edits and not any(digests in each for each in taken):

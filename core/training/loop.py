@@ -10,7 +10,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -23,7 +23,6 @@ from core.training.presets import Schedule
 
 _ABANDONED_S = 14 * 86400
 
-T = TypeVar("T")
 Loss = Callable[[Tensor], Tensor]  # of the examples at these indices
 Curves = dict[str, list[float]]  # of the loss by epoch, in `train` and in `validation`
 
@@ -67,7 +66,7 @@ class Run:
         unused = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
         return Accelerator(cpu=not torch.cuda.is_available(), kwargs_handlers=[unused])
 
-    def distribute(self, label: str, work: Callable[[T], object], items: Sequence[T]) -> None:
+    def distribute[T](self, label: str, work: Callable[[T], object], items: Sequence[T]) -> None:
         """Do `work`, which leaves its results on disk, once for each item across all processes."""
         mine = items[self.accelerator.process_index :: self.accelerator.num_processes]
         with self._bar(label, len(mine)) as bar:

@@ -57,4 +57,5 @@ def _angle_histogram(x: Array, y: Array, bins: int) -> Array:
     whole, part = np.divmod(angle * (bins / (2 * np.pi)), 1)
     lower = whole.astype(int)
     shares = np.bincount(lower % bins, length * (1 - part), bins)
-    return (shares + np.bincount((lower + 1) % bins, length * part, bins)) / length.size
+    shares += np.bincount((lower + 1) % bins, length * part, bins)
+    return np.asarray(shares / length.size)

@@ -126,7 +126,7 @@ def add_occluder(
             )
             for plane, like, step in zip(texture, picture, (1, 2, 2), strict=True)
         )
-        alpha = cv2.blur(mask, (soft, soft)).astype(np.float32) * np.float32(opacity / 255)
+        alpha = cv2.blur(mask, (int(soft),) * 2).astype(np.float32) * np.float32(opacity / 255)
         result.append(overlay(picture, Picture(*moved), alpha))
     return result
 

@@ -61,7 +61,7 @@ def _edit(
     while len(pictures) - head < first + LENGTH:
         alone = int(np.clip(usual * np.exp(random.normal(0, 0.6)), 4, LENGTH))
         tail = round(log_uniform(random, 4, 80) if random.random() < 0.4 else random.uniform(9, 30))
-        tail *= random.random() > cuts
+        tail *= int(random.random() > cuts)
         for _ in range(4):  # a join between shots that look the same cannot be seen
             scene = scenes[random.choice(scene_pool)]
             count, moves = head + alone + tail, moving_camera and random.random() < 0.8
@@ -108,11 +108,12 @@ def _shot(
         return distractors.add_caption(
             [distractors.flat(size, colour)] * count, random, lasting=True
         )
-    held = random.choice([1, 2, 3], p=(0.86, 0.1, 0.04))  # as animation is drawn
+    held = int(random.choice([1, 2, 3], p=(0.86, 0.1, 0.04)))  # as animation is drawn
     n_new = -(-count // held)
     steps = np.arange(n_new) * random.choice([1, 1, 2, 3, 5]) + random.integers(len(scene))
     turn = max(1, len(scene) - 1)
-    frames = [scene[min(len(scene) - 1, abs((step + turn) % (2 * turn) - turn))] for step in steps]
+    places = np.minimum(len(scene) - 1, abs((steps + turn) % (2 * turn) - turn))
+    frames = [scene[place] for place in places.tolist()]
     plain = random.random() < (0.35 if len(scene) > 1 else 0.08)
     inner = size if random.random() < 0.92 else fitted_size(random_size(random, 64), size)
     offsets = np.zeros((n_new, 3)) if plain else distractors.camera_path(random, n_new)
@@ -159,7 +160,7 @@ def _transition(
     size = outgoing[0].size
     if kind < 0.9:  # a dip, which may rest at the bottom or have only one slope
         blank = distractors.flat(size, BLACK if random.random() < 0.8 else WHITE)
-        down, up = np.sort(random.uniform(0.25, 0.75, 2))
+        down, up = np.sort(random.uniform(0.25, 0.75, 2)).tolist()
         down, up = [(down, up), (down, down), (1e-3, 1e-3), (0.999, 0.999)][
             random.choice(4, p=(0.5, 0.3, 0.1, 0.1))
         ]
@@ -170,7 +171,7 @@ def _transition(
             for (a, b, t), s in zip(pairs, shares, strict=True)
         ]
     # A wipe of no particular shape: each place changes when the progress passes its level.
-    cells = np.exp(random.uniform(0.7, 3.5, 2)).astype(int)
+    cells = np.exp(random.uniform(0.7, 3.5, 2)).astype(int).tolist()
     method = int(random.choice([cv2.INTER_NEAREST, cv2.INTER_CUBIC]))
     levels = cv2.normalize(
         cv2.resize(random.random(cells, "f4"), size, None, 0, 0, method),
