@@ -19,6 +19,7 @@ class JoinDecoder:
     def __init__(self, model: Model, features: Sequence[Features]) -> None:
         self._model, self._features = model, features
         self._first: int | None = None
+        self._hidden = self._z = self._padding = np.empty(0)  # of the window that starts there
 
     def predict(self, earlier: Classes) -> tuple[Array, Array]:
         """Return h_decode as a unit vector, and each class's probability, for the next join."""

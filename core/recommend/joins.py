@@ -69,7 +69,7 @@ def recommend_for(
     for at, kind in enumerate(choices.classes):
         join = pins.get(at, Join(CUT))
         if kind is not None and at not in pins:
-            lengths = [shot.length * fps for shot in shots[at : at + 2]]
+            lengths = shots[at].length * fps, shots[at + 1].length * fps
             usual = max(1, round(durations[kind] * fps))
             if not target.is_learned:  # whose lengths are its reference's
                 usual = min(usual, paced_frames(*lengths, fps))

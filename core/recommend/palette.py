@@ -49,12 +49,13 @@ def refine_palette(
     edits = (_assign(evidence, fixed, palette, limits) for palette in islice(palettes, _TRIED))
     if (style := target.embedding) is None or settings.strength < 1 or not count:
         return next(edits)
-    enough, tried = members_cosine(target, class_embeddings, count, size), {}
+    enough = members_cosine(target, class_embeddings, count, size)
+    tried: dict[float, Classes] = {}
     for classes in edits:
         total = embed(class_embeddings, classes).sum(0)
         if (cosine := float(total @ style / np.linalg.norm(total))) >= enough - 1e-4:
             return classes
-        tried[round(cosine, 4)] = tried.get(round(cosine, 4), classes)
+        tried.setdefault(round(cosine, 4), classes)
     return tried[max(tried)]
 
 

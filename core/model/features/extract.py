@@ -17,7 +17,7 @@ from core.model.features.appearance import appearance_features
 from core.model.features.edges import Edges, Measures, measure, read_edges, thumbnails
 from core.model.runtime import Graph
 
-_FEATURES = Producer("features", 1)
+_FEATURES = Producer("features", 2)
 
 NO_SOUND = np.zeros((2, 0, 0), np.float32)
 
@@ -69,6 +69,8 @@ def extract_features(shot: Shot, extractor: FeatureExtractor, cache: Cache) -> F
     def read() -> dict[str, Array]:
         side = extractor.backbone.side
         measured, looks, frames = measure_edges(read_edges(shot, side), side)
+        if shot.source.kind == "photo":  # its slow zoom is ours, and no camera move to continue
+            measured[:, : Measures._fields.index("zoom") + 1] = 0
         sound = edge_spectrograms(shot) if extractor.uses_audio else NO_SOUND
         return Features(measured, extractor.backbone.map(frames), looks, sound)._asdict()
 

@@ -43,7 +43,7 @@ class JoinCues(NamedTuple):
         saturations = tail.saturation + 0.02, head.saturation + 0.02
         raw = cls(
             light=((tail.brightness + head.brightness) / 2 - 0.42) / 0.13,
-            vivid=math.log(sum(saturations) / 0.18) / 0.4,
+            vivid=math.log(sum(saturations) / 0.155) / 0.4,
             contrast=((tail.contrast + head.contrast) / 2 - 0.2) / 0.05,
             busy=math.log((tail.activity + head.activity + 0.015) / 0.045) / 0.6,
             alike=-math.log((tail.appearance_distance(head) + 0.05) / 0.4) / 0.5,
