@@ -21,7 +21,7 @@ _RESAMPLES = 1000
 
 
 def joins_of(path: Path, model: Model) -> Array:
-    """Return a row for each join: whether `detect` found a transition, and scores in favour of one."""
+    """Return, for each join, whether `detect` found a transition, and scores in favour of one."""
     marks = tuple(Mark(each.name, each.start_s, each.end_s) for each in vtrans4style.detect(path))
     edit = EditedVideo(file_digest(path), path.name, path, marks, TEST)
     store = FrameStore(side := model.graphs.mln_backbone.side, side, uses_audio=False)

@@ -44,6 +44,7 @@ from core.training.starter.synthesis import (
 )
 from core.training.starter.xfade import EFFECTS
 
+_FOR_EMBEDDINGS = 6_000  # transitions
 SUMMARY = (
     "This starter model learned from model-written editing rules and styles, not from human "
     "editors. Its scores cannot be compared with those in the papers."
@@ -57,9 +58,9 @@ class Recipe:
     seed: int = 0
     transitions: int = 45_000
     held_out: int = 3_000  # for validation, and as many for the test
-    shots: int = 4_800
+    shots: int = 3_000
     edits: int = 60_000
-    edge_pairs: int = 9_000
+    edge_pairs: int = 6_000
     joins: int = 100_000
     embedding: Schedule = Schedule(epochs=8, batch_size=32, learning_rate=2e-3)
     recommender: Schedule = Schedule(epochs=8, batch_size=128, learning_rate=3e-3)
@@ -88,6 +89,8 @@ def build_starter(
     kept = load_networks(start) if start else None
     if kept and kept.manifest.backbone != SmallBackbone.name:
         raise ModelError(f"{start}: its MLN must have the built-in backbone")
+    if kept:  # the transitions then only set the embeddings and the heads beside the MLN's own
+        recipe = replace(recipe, transitions=min(recipe.transitions, _FOR_EMBEDDINGS))
     footage = open_footage(folder)
     styles = authored_styles()
     run = Run(
@@ -104,9 +107,14 @@ def build_starter(
     model = VTrans4Style(manifest).to(run.accelerator.device).eval()
     stages = _Stages(footage, recipe, run)
     edits = stages.train(model, kept)
-    scores = {
-        split: score_embeddings(model, stages.examples(split)) for split in ("validation", "test")
-    }
+    scores = (
+        kept.manifest.training.get("mln", {})
+        if kept
+        else {
+            split: score_embeddings(model, stages.examples(split))
+            for split in ("validation", "test")
+        }
+    )
     training = {
         "recipe": asdict(recipe),
         "device": f"{run.accelerator.device.type}, {cores()} cores",
@@ -127,7 +135,9 @@ def build_starter(
                 strict=True,
             )
         ),
-        "mln_from": kept and kept.manifest.weights_sha256,
+        "mln_recipe": kept.manifest.training.get("mln_recipe", kept.manifest.training.get("recipe"))
+        if kept
+        else asdict(recipe),
         "loss_by_epoch": run.curves,
         "mln": scores,
     }
