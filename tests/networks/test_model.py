@@ -179,7 +179,7 @@ def test_a_starter_is_built_from_any_folder(clips, tmp_path, capsys, monkeypatch
     rows = "".join(f"{clip.name};shoot{number // 2}\n" for number, clip in enumerate(clips))
     (footage / "manifest.csv").write_text(f"File;Group\n{rows}")
     brief = Schedule(1, 32, 1e-3)
-    recipe = replace(Recipe(0, 60, 10, 12, 40), embedding=brief, recommender=brief)
+    recipe = replace(Recipe(0, 60, 10, 12, 40, 20, 200), embedding=brief, recommender=brief)
     monkeypatch.setattr("core.training.starter.build.Recipe", lambda: recipe)
     mine = {"FOOTAGE": footage, "my-model": tmp_path / "model"}
     assert main(documented("vtrans4style build-starter FOOTAGE -o my-model", mine)) == 0
