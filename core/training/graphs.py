@@ -24,6 +24,7 @@ from core.analysis.moments.memorability import (
     VideoScorer,
     photo_encoder,
 )
+from core.analysis.speech import BANDS, SPEECH_WEIGHTS, speech_graph
 from core.common.arrays import Array
 from core.common.errors import Error
 from core.common.files import home, write_atomic
@@ -36,6 +37,7 @@ from core.model.runtime import GRAPHS, SHIPPED_GRAPHS
 from core.networks.detector import load_detector
 from core.networks.loading import load_arrays
 from core.networks.photo_encoder import PhotoEncoder
+from core.networks.speech import SpeechDetector
 from core.networks.ts_lstm import IntensiveTSLSTM
 from core.networks.vivit import ViViT, load_scorer, save_scorer
 from core.networks.vtrans4style import VTrans4Style, load_networks, save_model
@@ -136,6 +138,9 @@ def shipped_steps(seed: int = 0) -> Iterator[Step]:
     encoder, side = PhotoEncoder().eval().requires_grad_(False), PhotoScorer.side
     load_arrays(encoder, photo_encoder().weights, Path(PHOTO_BACKBONE))
     yield Step(photo_encoder(), encoder, encoder, [random.pixels(1, side, side, 3)])
+    speech = SpeechDetector().eval().requires_grad_(False)
+    load_arrays(speech, speech_graph().weights, SPEECH_WEIGHTS)
+    yield Step(speech_graph(), speech, speech, [random.floats(1, 76, BANDS)], free_axis=1)
 
 
 def _replace_shipped(steps: Iterable[Step]) -> None:
