@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import cv2
@@ -12,6 +13,15 @@ from tests.awkward_media import ffmpeg, raw_input
 
 SIZE = 160, 96
 BITS = 10
+VOWELS = np.array(  # the formants of a, e, i, o and u, in hertz
+    [
+        (730, 1100, 2450, 3400),
+        (530, 1850, 2500, 3500),
+        (300, 2250, 3000, 3600),
+        (550, 850, 2400, 3300),
+        (320, 900, 2250, 3300),
+    ]
+)
 
 
 def numbered(number, size=SIZE):
@@ -30,10 +40,13 @@ def number_in(rgb):
 
 
 def write_video(path, frames, fps=30, *, sound=None, options=("-crf", "16")):
-    """`sound` is an expression of the time t, as FFmpeg's aevalsrc reads it."""
+    """`sound` is a sound file's Path, or an expression of the time t for FFmpeg's aevalsrc."""
     frames = np.stack(frames)
     seconds = float(len(frames) / Fraction(fps))
-    audio = ["-f", "lavfi", "-i", f"aevalsrc='{sound}':s=48000:d={seconds}"] if sound else []
+    if isinstance(sound, Path):
+        audio = ["-t", str(seconds), "-i", sound]
+    else:
+        audio = ["-f", "lavfi", "-i", f"aevalsrc='{sound}':s=48000:d={seconds}"] if sound else []
     video = "-pix_fmt", "yuv420p", *options
     ffmpeg(*raw_input(frames, Fraction(fps)), *audio, *video, path, stdin=frames.tobytes())
     return path
@@ -73,6 +86,35 @@ def write_sound(path, expression, seconds):
 
 def write_clicks(path, tempo, seconds):
     return write_sound(path, f"0.6*sin(6000*t)*exp(-90*mod(t-0.2+60,60/{tempo}))", seconds)
+
+
+def write_speech(path, seconds, spans=None, *, seed=0, peak=0.3):
+    """Write a synthetic voice that babbles throughout, or in `spans` of (start, end) seconds.
+
+    For a clip in which someone speaks, pass the result to `write_moving` as its `sound`.
+    """
+    random, rate = np.random.default_rng(seed), 16000
+    time = np.arange(round(seconds * rate)) / rate
+    count = int(7 * seconds) + 2
+    starts = np.r_[0, np.cumsum(random.uniform(0.15, 0.28, count - 1))]  # of the syllables
+    along = np.interp(time, starts, np.arange(count))
+    pitch = np.interp(time, starts, random.uniform(100, 150, count))
+    phase = 2 * np.pi * np.cumsum(pitch) / rate
+    vowels = VOWELS[np.cumsum(random.integers(1, len(VOWELS), count)) % len(VOWELS)]
+    formants = np.array([np.interp(along, np.arange(count) + 0.4, each) for each in vowels.T])
+    voice = np.zeros_like(time)
+    for harmonic in range(1, 36):
+        ratios = harmonic * pitch / formants
+        gain = np.prod(1 / np.hypot(1 - ratios**2, ratios * 90 / formants), axis=0)
+        voice += gain / harmonic * np.sin(harmonic * phase)
+    voice *= np.interp(along % 1, (0, 0.12, 0.55, 0.8), (0, 1, 0.7, 0)) / voice.std()
+    hiss = np.diff(random.standard_normal(len(time) + 2), 2)
+    hiss *= np.interp(along % 2, (0.7, 0.85, 1), (0, 0.05, 0))  # an "s" after every other vowel
+    sound = (voice + hiss) * peak / np.abs(voice + hiss).max()
+    if spans is not None:
+        sound *= sum((start <= time) & (time < end) for start, end in spans)
+    ffmpeg("-f", "f64le", "-ar", str(rate), "-i", "-", "-ar", "48000", path, stdin=sound.tobytes())
+    return path
 
 
 def read_frames(path):
