@@ -126,7 +126,7 @@ def print_rates(heading: list[str], sets: Sets, threshold_db: int) -> None:
 def write_clip(path: Path, samples: Array, *codec: str) -> Path:
     sound = "-f", "f32le", "-ar", str(SAMPLE_RATE), "-i", "-"
     picture = "-f", "lavfi", "-i", f"color=s=64x64:d={len(samples) / SAMPLE_RATE}"
-    command = FFMPEG, "-v", "error", "-y", *sound, *picture, *codec, path
+    command = FFMPEG, "-v", "error", "-y", *sound, *picture, *codec, str(path)
     subprocess.run(command, input=samples.astype(np.float32).tobytes(), check=True)
     return path
 

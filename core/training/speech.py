@@ -52,7 +52,7 @@ def build_speech_detector(
     speech: Sequence[Path],
     other: Sequence[Path],
     output: Path,
-    count: int = 300_000,
+    count: int = 120_000,
     *,
     force: bool = False,
     progress: bool = False,
@@ -239,7 +239,7 @@ def main() -> None:
     parser.add_argument("--speech", type=Path, nargs="+", required=True, metavar="FOLDER")
     parser.add_argument("--other", type=Path, nargs="+", required=True, metavar="FOLDER")
     parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--count", type=int, default=300_000, help="the mixtures to train on")
+    parser.add_argument("--count", type=int, default=120_000, help="the mixtures to train on")
     parser.add_argument("--force", action="store_true", help="replace an existing file")
     try:
         build_speech_detector(**vars(parser.parse_args()), progress=True)
