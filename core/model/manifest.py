@@ -49,6 +49,7 @@ class Manifest:
     senses: tuple[str, ...] = ()  # input modalities beside the measures: "look", "sound"
     shot_backbone: str | None = None  # the one that reads clips, if it is not the MLN's
     autotransition: Dimensions | None = None  # if the model holds that recommender too
+    backbone_only: bool = False  # as in the papers, the recommenders read no measures and no look
 
     @property
     def uses_audio(self) -> bool:

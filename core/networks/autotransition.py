@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from core.model.manifest import Dimensions
 from core.networks.encoder import (
     AudioEncoder,
+    BackboneProjection,
     ClipFeatures,
     VisualEncoder,
     layer_options,
@@ -16,16 +17,27 @@ from core.networks.encoder import (
 class AutoTransition(nn.Module):
     """The baseline recommender, which retrieves a class embedding for each join.
 
-    Each side of a join has one visual token and, if the model uses audio, one audio token.
+    Each side of a join has one visual token and, if the model uses audio, one audio token. With
+    `backbone_only`, the visual token is the paper's: a projection of the backbone's features.
     """
 
     def __init__(
-        self, size: Dimensions, learned_width: int, n_classes: int, modalities: tuple[str, ...]
+        self,
+        size: Dimensions,
+        learned_width: int,
+        n_classes: int,
+        modalities: tuple[str, ...],
+        *,
+        backbone_only: bool = False,
     ) -> None:
         super().__init__()
         # These come from AutoTransition's own classifier, not from the MLN.
         self.class_embeddings = nn.Buffer(torch.zeros(n_classes, size.embedding))
-        self.sight = VisualEncoder(learned_width, size.width, with_look="look" in modalities)
+        self.sight = (
+            BackboneProjection(learned_width, size.width)
+            if backbone_only
+            else VisualEncoder(learned_width, size.width, with_look="look" in modalities)
+        )
         self.hearing = AudioEncoder(size.width) if "sound" in modalities else None
         n_modes = 1 + ("sound" in modalities)
         self.positions = positions(2 * (size.max_clips - 1), size.width)  # shared by the modes

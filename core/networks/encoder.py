@@ -77,6 +77,13 @@ class VisualEncoder(nn.Module):
         return torch.cat(parts, -1)
 
 
+class BackboneProjection(nn.Linear):
+    """A linear map of each edge's backbone features alone, to (edits, clips, 2, width)."""
+
+    def forward(self, inputs: ClipFeatures) -> Tensor:  # type: ignore[override]
+        return super().forward(inputs.learned)
+
+
 class AudioEncoder(nn.Module):
     """An encoder of each edge's log-mel spectrogram, to (edits, clips, 2, width).
 
@@ -114,21 +121,37 @@ def positions(count: int, width: int) -> nn.Parameter:
 
 
 class Encoder(nn.Module):
-    """A transformer encoder over the clips of an edit."""
+    """A transformer encoder over the clips of an edit.
 
-    def __init__(self, size: Dimensions, learned_width: int, modalities: tuple[str, ...]) -> None:
+    With `backbone_only` it is the paper's, which sees only a projection of the backbone's features.
+    Otherwise it leans on the measures, which need far fewer examples to learn from.
+    """
+
+    def __init__(
+        self,
+        size: Dimensions,
+        learned_width: int,
+        modalities: tuple[str, ...],
+        *,
+        backbone_only: bool = False,
+    ) -> None:
         super().__init__()
-        self.measured = nn.Sequential(
-            nn.Linear(2 * len(Measures._fields), 2 * size.width),
-            nn.GELU(),
-            nn.Linear(2 * size.width, size.width),
-        )
-        self.learned = nn.Sequential(
-            nn.LayerNorm(2 * learned_width, elementwise_affine=False),
-            nn.Dropout(0.3),
-            nn.Linear(2 * learned_width, size.width),
-        )
-        self.sight = VisualEncoder(learned_width, size.width // 2) if "look" in modalities else None
+        self.measured: nn.Module | None = None
+        if backbone_only:
+            self.learned: nn.Module = nn.Linear(2 * learned_width, size.width)
+        else:
+            self.measured = nn.Sequential(
+                nn.Linear(2 * len(Measures._fields), 2 * size.width),
+                nn.GELU(),
+                nn.Linear(2 * size.width, size.width),
+            )
+            self.learned = nn.Sequential(
+                nn.LayerNorm(2 * learned_width, elementwise_affine=False),
+                nn.Dropout(0.3),
+                nn.Linear(2 * learned_width, size.width),
+            )
+        with_look = "look" in modalities and not backbone_only
+        self.sight = VisualEncoder(learned_width, size.width // 2) if with_look else None
         self.hearing = AudioEncoder(size.width // 2) if "sound" in modalities else None
         self.positions = positions(size.max_clips, size.width)
         self.layers = nn.ModuleList(
@@ -143,8 +166,9 @@ class Encoder(nn.Module):
         The paper calls z a vector, but then every join would get the same input. Here it keeps a
         row for each clip.
         """
-        hidden = self.measured(scale_measures(inputs.measured).flatten(-2))
-        hidden = hidden + 0.1 * self.learned(inputs.learned.flatten(-2))
+        hidden = self.learned(inputs.learned.flatten(-2))
+        if self.measured:
+            hidden = self.measured(scale_measures(inputs.measured).flatten(-2)) + 0.1 * hidden
         for encoder in filter(None, (self.sight, self.hearing)):
             hidden = hidden + encoder(inputs).flatten(-2)
         hidden = hidden + self.positions[: hidden.shape[1]]

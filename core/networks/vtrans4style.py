@@ -36,13 +36,15 @@ class VTrans4Style(nn.Module):
         self.mln = MultitaskNetwork(backbone, size.embedding, n_classes, n_styles)
         own = manifest.shot_backbone
         self.shot_backbone = build_backbone(own) if own else None
-        width = self.clip_backbone.width
-        self.encoder = Encoder(size, width, manifest.senses)
+        width, plain = self.clip_backbone.width, manifest.backbone_only
+        self.encoder = Encoder(size, width, manifest.senses, backbone_only=plain)
         self.decoder = Decoder(size, n_classes)
         self.reconstructor = Reconstructor(size)
         baseline = manifest.autotransition
         self.autotransition = (
-            AutoTransition(baseline, width, n_classes, manifest.senses) if baseline else None
+            AutoTransition(baseline, width, n_classes, manifest.senses, backbone_only=plain)
+            if baseline
+            else None
         )
         # Unit vectors, in the manifest's order. The examples show how each class is spread.
         self.class_embeddings = nn.Buffer(torch.zeros(n_classes, size.embedding))

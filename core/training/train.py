@@ -171,7 +171,8 @@ def initialise_model(corpus: Corpus, start: VTrans4Style, options: Options) -> V
     """
     preset, old = PRESETS[options.preset], start.manifest
     backbone = options.backbone or preset.backbone
-    modalities = ("look", "sound") if options.sound or "sound" in old.senses else ("look",)
+    backbone_only = bool(preset.sizes) or old.backbone_only
+    modalities = ("look",) * (not backbone_only) + ("sound",) * (options.sound or old.uses_audio)
     styles = _styles(() if preset.sizes else old.styles, paces(corpus), corpus.definitions)
     for_shots: str | None
     if preset.sizes:
@@ -182,7 +183,7 @@ def initialise_model(corpus: Corpus, start: VTrans4Style, options: Options) -> V
         for_shots = (backbone or old.shot_backbone) if backbone != old.backbone else None
     manifest = Manifest("", in_mln, size, NAMES, styles, {}, "", modalities, for_shots, baseline)
     torch.manual_seed(options.seed)
-    model = VTrans4Style(manifest)
+    model = VTrans4Style(replace(manifest, backbone_only=backbone_only))
     if not preset.sizes:
         _inherit(model, start, same_backbone=for_shots == old.shot_backbone)
     if isinstance(shot_backbone := model.shot_backbone, PretrainedBackbone) and (
