@@ -171,6 +171,12 @@ def _add_training(choices: Any) -> None:
     add("--weights", type=Path, metavar="FILE", help="the backbone's, in place of a download")
     add("--sound", action="store_true", help="also learn from the sound at each join")
     add("--epochs", type=options.read_count, metavar="N", help="at most this many in each stage")
+    add(
+        "--batch-size",
+        type=options.read_count,
+        metavar="N",
+        help="examples held in memory at once; their gradients add up to the preset's batch",
+    )
     add("--seed", type=int, default=0)
 
     evaluate = command(training.evaluate)

@@ -12,7 +12,7 @@ from core.common.arrays import Array
 from core.common.errors import ModelError
 from core.networks.mln import MultitaskNetwork, prototype
 from core.networks.vtrans4style import EXAMPLES_PER_CLASS, VTrans4Style
-from core.training.loop import Loss, Run
+from core.training.loop import DivisibleLoss, Loss, Run
 from core.training.losses import multitask_loss
 from core.training.presets import Schedule
 
@@ -48,16 +48,17 @@ def train_mln(
     """Train the MLN. If `anchored`, also keep each class near its current embedding."""
 
     def on(examples: Examples) -> tuple[Loss, int]:
-        def loss(rows: Tensor) -> Tensor:
+        def share(rows: Tensor, batch: Tensor) -> Tensor:
             units, class_logits, style_logits = model.mln(examples.batch(rows, model.device))
             classes, styles = (
                 x[rows].to(model.device) for x in (examples.classes, examples.styles)
             )
             drift = 1 - (units * model.class_embeddings[classes]).sum(1).mean()
-            total: Tensor = multitask_loss(class_logits, style_logits, classes, styles)
-            return total + drift if anchored else total
+            batch_styles = examples.styles[batch].to(model.device)
+            total = multitask_loss(class_logits, style_logits, classes, styles, batch_styles)
+            return total + drift * (len(rows) / len(batch)) if anchored else total
 
-        return loss, len(examples)
+        return DivisibleLoss(share), len(examples)
 
     run.fit("embedding", model.mln, schedule, on(train), on(validation) if validation else None)
 

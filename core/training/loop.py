@@ -5,7 +5,7 @@ import math
 import shutil
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -26,6 +26,20 @@ _ABANDONED_S = 14 * 86400
 T = TypeVar("T")
 Loss = Callable[[Tensor], Tensor]  # of the examples at these indices
 Curves = dict[str, list[float]]  # of the loss by epoch, in `train` and in `validation`
+
+
+@dataclass(frozen=True)
+class DivisibleLoss:
+    """A loss that can be computed a part of a batch at a time, to save memory.
+
+    `share(rows, batch)` returns what `rows` add to the loss of the whole `batch`. The mean of the
+    parts' own losses would not do, since they hold unequal numbers of joins and of labels.
+    """
+
+    share: Callable[[Tensor, Tensor], Tensor]
+
+    def __call__(self, rows: Tensor, batch: Tensor | None = None) -> Tensor:
+        return self.share(rows, rows if batch is None else batch)
 
 
 def work_folder(inputs: object) -> Path:
@@ -59,6 +73,7 @@ class Run:
     seed: int = 0
     progress: bool = False
     curves: dict[str, Curves] = field(default_factory=dict)
+    at_once: int | None = None  # the most examples that a DivisibleLoss is given
 
     @cached_property
     def accelerator(self) -> Accelerator:
@@ -114,10 +129,9 @@ class Run:
                 for step, rows in enumerate(torch.randperm(count).tensor_split(steps), 1):
                     optimiser.param_groups[0]["lr"] = schedule.rate(epoch + step / steps)
                     stepper.zero_grad()
-                    accelerator.backward(value := objective(self._part(rows)))
+                    total += self._backward(objective, self._calls(loss, self._part(rows))) / steps
                     accelerator.clip_grad_norm_(trainable, 2.0)
                     stepper.step()
-                    total += value.item() / steps
                     bar.update()
                 network.eval()
                 curves["train"].append(self._mean(total))
@@ -139,6 +153,22 @@ class Run:
         """Return this process's part of a batch. It is never empty, since all must take a step."""
         return rows[self.accelerator.process_index % len(rows) :: self.accelerator.num_processes]
 
+    def _calls(self, loss: Loss, batch: Tensor) -> list[tuple[Tensor, ...]]:
+        """Return the arguments of the calls of `loss` whose results add up to a batch's loss."""
+        if self.at_once and isinstance(loss, DivisibleLoss):
+            return [(rows, batch) for rows in torch.split(batch, self.at_once)]
+        return [(batch,)]
+
+    def _backward(self, objective: nn.Module, calls: Sequence[tuple[Tensor, ...]]) -> float:
+        """Accumulate the gradients of these calls, and return the sum of their losses."""
+        total = 0.0
+        for number, arguments in enumerate(calls, 1):
+            # Processes may make unequal numbers of calls, so they synchronise only on the last.
+            with self.accelerator.no_sync(objective) if number < len(calls) else nullcontext():
+                self.accelerator.backward(value := objective(*arguments))
+            total += value.item()
+        return total
+
     def _mean(self, value: float) -> float:
         """Average a value over the processes, so that they all stop at the same epoch."""
         shared = self.accelerator.reduce(
@@ -149,7 +179,11 @@ class Run:
     @torch.no_grad()
     def _score(self, loss: Loss, count: int, batch_size: int) -> float:
         batches = torch.split(self._part(torch.arange(count)), batch_size)
-        total = sum(loss(rows).item() * len(rows) for rows in batches)
+        total = sum(
+            loss(*arguments).item() * len(batch)
+            for batch in batches
+            for arguments in self._calls(loss, batch)
+        )
         return self._mean(total / sum(map(len, batches)))
 
     def _save(self, checkpoint: Path, state: dict[str, Any]) -> None:

@@ -9,15 +9,21 @@ _RETRIEVAL_MARGIN = 0.3
 
 
 def multitask_loss(
-    class_logits: Tensor, style_logits: Tensor, classes: Tensor, styles: Tensor
+    class_logits: Tensor,
+    style_logits: Tensor,
+    classes: Tensor,
+    styles: Tensor,
+    batch_styles: Tensor | None = None,
 ) -> Tensor:
     """Return the sum of the class and style cross-entropies (Eq. 13).
 
-    Only rows with a style label train the style head. With none, that term is 0.
+    Only rows with a style label train the style head. With none, that term is 0. If the rows are a
+    part of a batch whose labels are `batch_styles`, the result is their share of its loss.
     """
+    whole = styles if batch_styles is None else batch_styles
     style_sum = cross_entropy(style_logits, styles, ignore_index=NO_LABEL, reduction="sum")
-    labelled = (styles != NO_LABEL).sum().clamp(min=1)
-    return cross_entropy(class_logits, classes) + style_sum / labelled
+    labelled = (whole != NO_LABEL).sum().clamp(min=1)
+    return cross_entropy(class_logits, classes) * (len(styles) / len(whole)) + style_sum / labelled
 
 
 def triplet_loss(decoded: Tensor, classes: Tensor, embeddings: Tensor) -> Tensor:

@@ -102,6 +102,7 @@ class Options:
     sound: bool = False
     epochs: int | None = None  # a cap on every stage
     seed: int = 0
+    batch_size: int | None = None  # examples held at once; a step still takes its schedule's number
 
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
@@ -115,6 +116,8 @@ class Options:
             raise InputError(f"{self.weights}: no such file")
         if self.epochs is not None and self.epochs < 1:
             raise InputError("--epochs must be at least 1")
+        if self.batch_size is not None and self.batch_size < 1:
+            raise InputError("--batch-size must be at least 1")
         if not 0 <= self.seed < 2**31:
             raise InputError(f"--seed must be from 0 to {2**31 - 1}")
 

@@ -1,7 +1,7 @@
 """The later stages of training: the encoder and decoder, the reconstructor, and AutoTransition."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import torch
 from torch import Tensor, nn
@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy, l1_loss, one_hot
 
 from core.networks.encoder import ClipFeatures, VisualEncoder
 from core.networks.vtrans4style import VTrans4Style
-from core.training.loop import Loss, Run
+from core.training.loop import DivisibleLoss, Loss, Run
 from core.training.losses import retrieval_loss, triplet_loss
 from core.training.presets import Schedule
 
@@ -34,6 +34,13 @@ class Edits(Protocol):
 
     def __len__(self) -> int: ...
     def batch(self, rows: Tensor, device: torch.device) -> Batch: ...
+
+
+@runtime_checkable
+class CountedEdits(Edits, Protocol):
+    """A dataset that can count the joins to be predicted in a batch without reading it."""
+
+    def count_scored(self, rows: Tensor) -> int: ...
 
 
 def decode(model: VTrans4Style, batch: Batch) -> Tensor:
@@ -79,7 +86,7 @@ def train_recommender(
         each.requires_grad for each in shot_backbone.parameters()
     ):
         parts.append(shot_backbone)
-    _fit("recommender", parts, loss, train, validation, schedule, run)
+    _fit("recommender", parts, loss, train, validation, schedule, run, mean_of_joins=True)
 
 
 def train_reconstructor(
@@ -128,7 +135,10 @@ def _fit(
     validation: Edits | None,
     schedule: Schedule,
     run: Run,
+    *,
+    mean_of_joins: bool = False,
 ) -> None:
+    """Train `network`. If the loss is a mean over the scored joins, `run` may divide a batch."""
     device = next(network.parameters()).device
     visual_encoders = [module for module in network.modules() if isinstance(module, VisualEncoder)]
     with torch.no_grad():
@@ -143,7 +153,11 @@ def _fit(
                 loss(edits.batch(rows, device)),
             )
 
-        return total, len(edits)
+        if not (mean_of_joins and isinstance(edits, CountedEdits)):
+            return total, len(edits)
+        count = edits.count_scored
+        divisible = DivisibleLoss(lambda rows, batch: total(rows) * (count(rows) / count(batch)))
+        return divisible, len(edits)
 
     penalty_weight = schedule.sparsity / len(train) ** 0.5
     run.fit(

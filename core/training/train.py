@@ -52,8 +52,9 @@ def train_model(
     """
     origin = options.start or STARTER
     start, inherited = load_networks(origin), learned_from(origin)
-    inputs = corpus, options, PRESETS[options.preset], start.manifest.weights_sha256
-    run = Run(work := work_folder(inputs), options.seed, progress)
+    resumable = replace(options, batch_size=None)  # so that it can be lowered when memory runs out
+    inputs = corpus, resumable, PRESETS[options.preset], start.manifest.weights_sha256
+    run = Run(work := work_folder(inputs), options.seed, progress, at_once=options.batch_size)
     model = initialise_model(corpus, start, options).to(run.accelerator.device)
     readable = FeatureStore(model).decode(corpus.edits, run.distribute)
     skipped, corpus = len(corpus.edits) - len(readable), replace(corpus, edits=tuple(readable))

@@ -124,6 +124,14 @@ class Windows:
     def __len__(self) -> int:
         return len(self.windows)
 
+    def count_scored(self, rows: Tensor) -> int:
+        """Count the joins that are to be predicted in the windows at the indices `rows`."""
+        return sum(
+            kind != NO_LABEL
+            for video, first, new_from in (self.windows[row] for row in rows.tolist())
+            for kind in self.classes[video][first + new_from : first + self._max_clips - 1]
+        )
+
     def batch(self, rows: Tensor, device: torch.device) -> Batch:
         """Return the windows at the indices `rows` as one padded batch."""
         windows = [self.windows[row] for row in rows.tolist()]
