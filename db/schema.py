@@ -136,7 +136,7 @@ transitions = Table(
     _required("name", Text),  # "none" for a false detection
     _required("start_s", Double),
     _required("end_s", Double),
-    _required("origin", Text),  # detected, imported or corrected
+    _required("origin", Text),  # detected, imported, generated or corrected
 )
 
 corrections = Table(

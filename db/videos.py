@@ -28,7 +28,7 @@ class NewVideo(NamedTuple):
     path: Path
     duration_s: float
     marks: Sequence[Mark]
-    origin: str  # of the marks: detected or imported
+    origin: str  # of the marks: detected, imported or generated
     split: str | None = None
 
 

@@ -139,6 +139,7 @@ def _add_labelling(choices: Any) -> None:
         metavar="N",
         help="only this many videos (default: %(const)s), with the same mix of classes",
     )
+    _command(data, labelling.data_sample)
     options.add_model(_command(data, labelling.data_rank), "the last one trained, or the starter")
 
     labels = _group(choices, "labels", "move votes between the store and a CSV file")
@@ -167,7 +168,7 @@ def _add_training(choices: Any) -> None:
     add = train.add_argument
     add("--preset", choices=presets.PRESETS, default="default", help="`paper` needs a GPU")
     options.add_model(train, "the starter; training begins from it")
-    add("--backbone", metavar="NAME", help="small3d, slowfast, x3d, or timm:resnet18.a1_in1k etc.")
+    add("--backbone", metavar="NAME", help="small3d, slowfast, x3d, xclip, or timm:MODEL")
     add("--weights", type=Path, metavar="FILE", help="the backbone's, in place of a download")
     add("--sound", action="store_true", help="also learn from the sound at each join")
     add("--epochs", type=options.read_count, metavar="N", help="at most this many in each stage")

@@ -19,6 +19,8 @@ from core.common.extras import install_command
 TIMM = "timm:"
 
 _KINETICS_MEAN, _KINETICS_DEVIATION = 0.45, 0.225
+_XCLIP_MEAN, _XCLIP_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_XCLIP_FRAMES = 8
 
 
 class Backbone(nn.Module):
@@ -199,6 +201,65 @@ class X3D(_Kinetics):
         return features
 
 
+class XClip(PretrainedBackbone):
+    """The video encoder of X-CLIP B/32, which was trained on 8 frames of Kinetics-400 clips.
+
+    Its text encoder and prompt generator are left out.
+    """
+
+    name, side, width = "xclip", 224, 512
+    repository = "microsoft/xclip-base-patch32"
+    # Width, heads and layers, of the transformer over patches and of the one over frames.
+    patch_sizes, frame_sizes = (768, 12, 12), (width, 8, 1)
+
+    def __init__(self) -> None:
+        super().__init__()
+        from transformers import XCLIPVisionConfig
+        from transformers.models.x_clip import modeling_x_clip as x_clip
+
+        def config(width: int, heads: int, layers: int) -> XCLIPVisionConfig:
+            settings: dict[str, Any] = {
+                "hidden_size": width,
+                "intermediate_size": 4 * width,
+                "num_attention_heads": heads,
+                "num_hidden_layers": layers,
+                "image_size": self.side,
+                "patch_size": 32,
+                "num_frames": _XCLIP_FRAMES,
+                "hidden_act": "quick_gelu",
+                "attn_implementation": "eager",
+            }
+            return XCLIPVisionConfig(**settings)
+
+        self.network = nn.ModuleDict(  # under the published checkpoint's names
+            {
+                "vision_model": x_clip.XCLIPVisionModel(config(*self.patch_sizes)),
+                "visual_projection": nn.Linear(self.patch_sizes[0], self.width, bias=False),
+                "mit": x_clip.XCLIPMultiframeIntegrationTransformer(config(*self.frame_sizes)),
+            }
+        )
+        nn.init.zeros_(self.network.mit.position_embedding)  # it comes uninitialised
+
+    def tuned_parts(self) -> list[nn.Module]:
+        vision, *later = self.network.values()
+        layers = vision.encoder.layers
+        return [*layers[len(layers) // 2 :], vision.post_layernorm, *later]
+
+    def forward(self, frames: Tensor) -> Tensor:
+        pixels = frames[:, :: frames.shape[1] // _XCLIP_FRAMES].flatten(0, 1) / 255
+        pixels = (pixels - pixels.new_tensor(_XCLIP_MEAN)) / pixels.new_tensor(_XCLIP_DEVIATION)
+        each = self.network.vision_model(pixels.permute(0, 3, 1, 2)).pooler_output
+        each = self.network.visual_projection(each).unflatten(0, (-1, _XCLIP_FRAMES))
+        features: Tensor = self.network.mit(each).pooler_output
+        return features
+
+    def _load(self, file: Path | None) -> None:
+        from huggingface_hub import hf_hub_download
+
+        weights = _read(file or Path(hf_hub_download(self.repository, "model.safetensors")))
+        self.network.load_state_dict({name: weights[name] for name in self.network.state_dict()})
+
+
 class ImageModel(PretrainedBackbone):
     """A timm image model run on four frames. It returns their mean and their change over time."""
 
@@ -236,6 +297,7 @@ class ImageModel(PretrainedBackbone):
 PRETRAINED: Mapping[str, Callable[[], PretrainedBackbone]] = {
     SlowFast.name: SlowFast,
     X3D.name: X3D,
+    XClip.name: XClip,
 }
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 from pytorchvideo.models import hub
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 from core.common.errors import ModelError
-from core.networks.backbones import build_backbone
+from core.networks.backbones import XClip, build_backbone
 from tests.footage import scenery
 from tests.hub import from_hub
 
@@ -37,6 +37,29 @@ def test_weights_that_cannot_be_had_are_an_error_and_never_random(tmp_path, monk
         backbone.load_pretrained(None)
     with pytest.raises(ModelError, match="timm has no model"):
         build_backbone("timm:no_such_model")
+
+
+def test_xclip_gives_the_video_features_of_the_whole_model_that_it_is_loaded_from(
+    tmp_path, monkeypatch
+):
+    from transformers import XCLIPConfig, XCLIPModel
+
+    monkeypatch.setattr(XClip, "patch_sizes", (16, 2, 2))
+    sizes = {"hidden_size": 16, "intermediate_size": 64, "num_attention_heads": 2}
+    sizes["num_hidden_layers"] = 2
+    config = XCLIPConfig(text_config=sizes, vision_config=sizes, prompt_layers=1)
+    whole = XCLIPModel(config).eval().requires_grad_(False)
+    save_file(whole.state_dict(), tmp_path / "model.safetensors")
+    backbone = build_backbone("xclip").eval()
+    backbone.load_pretrained(tmp_path / "model.safetensors")
+
+    frames = np.random.default_rng(0).integers(256, size=(2, 16, 224, 224, 3), dtype=np.uint8)
+    pixels = (frames[:, ::2] / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
+    wanted = whole.get_video_features(torch.tensor(pixels).float().permute(0, 1, 4, 2, 3))
+    np.testing.assert_allclose(backbone.embed_frames(frames), wanted.pooler_output, atol=1e-4)
+    backbone.prepare_fine_tuning()
+    layers = backbone.network.vision_model.encoder.layers
+    assert [each.mlp.fc1.weight.requires_grad for each in layers] == [False, True]
 
 
 def test_an_image_model_comes_from_the_hub():

@@ -45,6 +45,17 @@ def data_import(options: Namespace) -> None:
     print("Transitions:", ", ".join(f"{count} {kind}" for kind, count in done.marks.items()))
 
 
+def data_sample(options: Namespace) -> None:
+    """fill an empty store with generated videos and labels, to try the other commands on"""
+    from db.sample import AUTHOR, add_sample
+
+    with _store() as store, bar("Filming", "video") as progress:
+        added = add_sample(store, progress)
+    print(f"Videos: {added.labelled} labelled as `{AUTHOR}`, {added.unlabelled} left to label")
+    tell("Each video now wants one vote, so that annotators are given the unlabelled ones.")
+    tell(added.credit)
+
+
 def data_rank(options: Namespace) -> None:
     """work out which videos a model is least sure of, for the app to serve first"""
     from vtrans4style.store_training import rank_videos
