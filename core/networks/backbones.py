@@ -1,11 +1,13 @@
 """Video backbones, which map frames to one feature vector: a small one, and pretrained ones."""
 
 import hashlib
+import importlib
 import pickle
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Self
 
 import safetensors.torch
@@ -146,6 +148,21 @@ class PretrainedBackbone(Backbone):
         raise NotImplementedError
 
 
+def import_pytorchvideo_hub() -> ModuleType:
+    """Import `pytorchvideo.models.hub`, also under a torch that has no TorchScript.
+
+    Its dependency fvcore calls `torch.jit.script` on import, for two losses that no backbone uses.
+    """
+    names = vars(torch.jit)
+    if is_missing := "script" not in names:
+        names["script"] = lambda function: function
+    try:
+        return importlib.import_module("pytorchvideo.models.hub")
+    finally:
+        if is_missing:
+            del names["script"]
+
+
 class _Kinetics(PretrainedBackbone):
     url: str
 
@@ -170,8 +187,7 @@ class SlowFast(_Kinetics):
 
     def __init__(self) -> None:
         super().__init__()
-        from pytorchvideo.models.hub import slowfast
-
+        slowfast = import_pytorchvideo_hub().slowfast
         self.url, self.network = slowfast.checkpoint_paths["slowfast_r50"], slowfast.slowfast_r50()
         del self.network.blocks[5:]
 
@@ -189,8 +205,7 @@ class X3D(_Kinetics):
 
     def __init__(self) -> None:
         super().__init__()
-        from pytorchvideo.models.hub import x3d
-
+        x3d = import_pytorchvideo_hub().x3d
         self.url, self.network = x3d.checkpoint_paths["x3d_s"], x3d.x3d_s()
         head = self.network.blocks[-1]
         head.pool.pool = nn.AdaptiveAvgPool3d(1)

@@ -1,18 +1,17 @@
 import numpy as np
 import pytest
 import torch
-from pytorchvideo.models import hub
 from safetensors.torch import load_file, save_file
 
 from core.common.errors import ModelError
-from core.networks.backbones import XClip, build_backbone
+from core.networks.backbones import XClip, build_backbone, import_pytorchvideo_hub
 from tests.footage import scenery
 from tests.hub import from_hub
 
 
-@pytest.mark.parametrize(("name", "make"), [("slowfast", hub.slowfast_r50), ("x3d", hub.x3d_s)])
-def test_a_checkpoint_in_the_published_form_is_loaded_whole(name, make, tmp_path):
-    published = make().state_dict()
+@pytest.mark.parametrize(("name", "builder"), [("slowfast", "slowfast_r50"), ("x3d", "x3d_s")])
+def test_a_checkpoint_in_the_published_form_is_loaded_whole(name, builder, tmp_path):
+    published = getattr(import_pytorchvideo_hub(), builder)().state_dict()
     torch.save({"model_state": published}, tmp_path / "weights.pyth")
     backbone = build_backbone(name).eval()
     backbone.load_pretrained(tmp_path / "weights.pyth")
