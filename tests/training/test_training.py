@@ -172,11 +172,14 @@ def test_the_paper_preset_starts_afresh_and_tunes_both_backbones(
     assert trained.manifest.styles == ()  # none had a label
     assert len(recommend(clips[:3], model=tmp_path / "model").transitions) == 2
 
-    few = replace(few, edits=tuple(replace(edit, style="vlog") for edit in few.edits))
+    edits = *few.edits, *corpus.split("test")[:2]
+    few = replace(few, edits=tuple(replace(edit, style="vlog") for edit in edits))
     words = documented(line, {"my-model": (styled := tmp_path / "styled")})
     assert main([*words, "--backbone=small3d", "--epochs=1", "--batch-size=3"]) == 0
     manifest = load_networks(styled).manifest
     assert (manifest.backbone_only, manifest.senses) == (True, ())
+    line = "vtrans4style evaluate --model my-model --quick"
+    assert main(documented(line, {"my-model": styled})) == 0
     monkeypatch.setitem(sys.modules, "torch", None)
     for choice in ({"style": "vlog"}, {"method": "autotransition"}):
         assert len(recommend(clips[:3], model=styled, **choice).transitions) == 2
