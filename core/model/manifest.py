@@ -51,6 +51,7 @@ class Manifest:
     shot_backbone: str | None = None  # the one that reads clips, if it is not the MLN's
     autotransition: Dimensions | None = None  # if the model holds that recommender too
     decides_cuts: bool = False  # if it has no cut classifier, the starter's is used
+    backbone_only: bool = False  # as in the papers, the recommenders read no measures and no look
 
     @property
     def uses_audio(self) -> bool:

@@ -1,11 +1,13 @@
 """Video backbones, which map frames to one feature vector: a small one, and pretrained ones."""
 
 import hashlib
+import importlib
 import pickle
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Self
 
 import safetensors.torch
@@ -19,6 +21,8 @@ from core.common.extras import install_command
 TIMM = "timm:"
 
 _KINETICS_MEAN, _KINETICS_DEVIATION = 0.45, 0.225
+_XCLIP_MEAN, _XCLIP_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_XCLIP_FRAMES = 8
 
 
 class Backbone(nn.Module):
@@ -144,6 +148,21 @@ class PretrainedBackbone(Backbone):
         raise NotImplementedError
 
 
+def import_pytorchvideo_hub() -> ModuleType:
+    """Import `pytorchvideo.models.hub`, also under a torch that has no TorchScript.
+
+    Its dependency fvcore calls `torch.jit.script` on import, for two losses that no backbone uses.
+    """
+    names = vars(torch.jit)
+    if is_missing := "script" not in names:
+        names["script"] = lambda function: function
+    try:
+        return importlib.import_module("pytorchvideo.models.hub")
+    finally:
+        if is_missing:
+            del names["script"]
+
+
 class _Kinetics(PretrainedBackbone):
     url: str
 
@@ -168,8 +187,7 @@ class SlowFast(_Kinetics):
 
     def __init__(self) -> None:
         super().__init__()
-        from pytorchvideo.models.hub import slowfast
-
+        slowfast = import_pytorchvideo_hub().slowfast
         self.url, self.network = slowfast.checkpoint_paths["slowfast_r50"], slowfast.slowfast_r50()
         del self.network.blocks[5:]
 
@@ -187,8 +205,7 @@ class X3D(_Kinetics):
 
     def __init__(self) -> None:
         super().__init__()
-        from pytorchvideo.models.hub import x3d
-
+        x3d = import_pytorchvideo_hub().x3d
         self.url, self.network = x3d.checkpoint_paths["x3d_s"], x3d.x3d_s()
         head = self.network.blocks[-1]
         head.pool.pool = nn.AdaptiveAvgPool3d(1)
@@ -197,6 +214,65 @@ class X3D(_Kinetics):
     def forward(self, frames: Tensor) -> Tensor:
         features: Tensor = self.network(self._clip(frames))
         return features
+
+
+class XClip(PretrainedBackbone):
+    """The video encoder of X-CLIP B/32, which was trained on 8 frames of Kinetics-400 clips.
+
+    Its text encoder and prompt generator are left out.
+    """
+
+    name, side, width = "xclip", 224, 512
+    repository = "microsoft/xclip-base-patch32"
+    # Width, heads and layers, of the transformer over patches and of the one over frames.
+    patch_sizes, frame_sizes = (768, 12, 12), (width, 8, 1)
+
+    def __init__(self) -> None:
+        super().__init__()
+        from transformers import XCLIPVisionConfig
+        from transformers.models.x_clip import modeling_x_clip as x_clip
+
+        def config(width: int, heads: int, layers: int) -> XCLIPVisionConfig:
+            settings: dict[str, Any] = {
+                "hidden_size": width,
+                "intermediate_size": 4 * width,
+                "num_attention_heads": heads,
+                "num_hidden_layers": layers,
+                "image_size": self.side,
+                "patch_size": 32,
+                "num_frames": _XCLIP_FRAMES,
+                "hidden_act": "quick_gelu",
+                "attn_implementation": "eager",
+            }
+            return XCLIPVisionConfig(**settings)
+
+        self.network = nn.ModuleDict(  # under the published checkpoint's names
+            {
+                "vision_model": x_clip.XCLIPVisionModel(config(*self.patch_sizes)),
+                "visual_projection": nn.Linear(self.patch_sizes[0], self.width, bias=False),
+                "mit": x_clip.XCLIPMultiframeIntegrationTransformer(config(*self.frame_sizes)),
+            }
+        )
+        nn.init.zeros_(self.network.mit.position_embedding)  # it comes uninitialised
+
+    def tuned_parts(self) -> list[nn.Module]:
+        vision, *later = self.network.values()
+        layers = vision.encoder.layers
+        return [*layers[len(layers) // 2 :], vision.post_layernorm, *later]
+
+    def forward(self, frames: Tensor) -> Tensor:
+        pixels = frames[:, :: frames.shape[1] // _XCLIP_FRAMES].flatten(0, 1) / 255
+        pixels = (pixels - pixels.new_tensor(_XCLIP_MEAN)) / pixels.new_tensor(_XCLIP_DEVIATION)
+        each = self.network.vision_model(pixels.permute(0, 3, 1, 2)).pooler_output
+        each = self.network.visual_projection(each).unflatten(0, (-1, _XCLIP_FRAMES))
+        features: Tensor = self.network.mit(each).pooler_output
+        return features
+
+    def _load(self, file: Path | None) -> None:
+        from huggingface_hub import hf_hub_download
+
+        weights = _read(file or Path(hf_hub_download(self.repository, "model.safetensors")))
+        self.network.load_state_dict({name: weights[name] for name in self.network.state_dict()})
 
 
 class ImageModel(PretrainedBackbone):
@@ -236,6 +312,7 @@ class ImageModel(PretrainedBackbone):
 PRETRAINED: Mapping[str, Callable[[], PretrainedBackbone]] = {
     SlowFast.name: SlowFast,
     X3D.name: X3D,
+    XClip.name: XClip,
 }
 
 

@@ -53,8 +53,9 @@ def train_model(
     """
     origin = options.start or STARTER
     start, inherited = load_networks(origin), learned_from(origin)
-    inputs = corpus, options, PRESETS[options.preset], start.manifest.weights_sha256
-    run = Run(work := work_folder(inputs), options.seed, progress)
+    resumable = replace(options, batch_size=None)  # so that it can be lowered when memory runs out
+    inputs = corpus, resumable, PRESETS[options.preset], start.manifest.weights_sha256
+    run = Run(work := work_folder(inputs), options.seed, progress, at_once=options.batch_size)
     model = initialise_model(corpus, start, options).to(run.accelerator.device)
     readable = FeatureStore(model).decode(corpus.edits, run.distribute)
     skipped, corpus = len(corpus.edits) - len(readable), replace(corpus, edits=tuple(readable))
@@ -175,7 +176,8 @@ def initialise_model(corpus: Corpus, start: VTrans4Style, options: Options) -> V
     """
     preset, old = PRESETS[options.preset], start.manifest
     backbone = options.backbone or preset.backbone
-    modalities = ("look", "sound") if options.sound or "sound" in old.senses else ("look",)
+    backbone_only = bool(preset.sizes) or old.backbone_only
+    modalities = ("look",) * (not backbone_only) + ("sound",) * (options.sound or old.uses_audio)
     styles = _styles(() if preset.sizes else old.styles, paces(corpus), corpus.definitions)
     for_shots: str | None
     if preset.sizes:
@@ -185,7 +187,7 @@ def initialise_model(corpus: Corpus, start: VTrans4Style, options: Options) -> V
         size, baseline, in_mln = old.dimensions, old.autotransition or old.dimensions, old.backbone
         for_shots = (backbone or old.shot_backbone) if backbone != old.backbone else None
     manifest = Manifest("", in_mln, size, NAMES, styles, {}, "", modalities, for_shots, baseline)
-    manifest = replace(manifest, decides_cuts=True)
+    manifest = replace(manifest, decides_cuts=True, backbone_only=backbone_only)
     torch.manual_seed(options.seed)
     model = VTrans4Style(manifest)
     cuts = start.cuts or load_networks(STARTER).cuts
