@@ -14,7 +14,7 @@ from core.recommend.settings import Settings
 from demo.actions import Actions
 from demo.api import add_make
 from demo.limits import Refusal
-from demo.plots import cosine_figure, map_figure
+from demo.plots import cosine_plot, map_plot
 from demo.showcase import Showcase
 from demo.storage import touch
 from demo.studio import Studio
@@ -172,8 +172,8 @@ class Page:
         ):
             return {}
         return {
-            self._map: map_figure(model, self._studio.embedding_map, edit, styles),
-            self._cosine: cosine_figure(model, edit),
+            self._map: map_plot(model, self._studio.embedding_map, edit, styles),
+            self._cosine: cosine_plot(model, edit),
         }
 
 

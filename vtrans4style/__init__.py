@@ -15,28 +15,48 @@ if TYPE_CHECKING:
     from core.edit.plan_file import load_plan, save_plan
     from core.export.editors import export
     from core.export.moviepy_clips import join_moviepy, to_moviepy
+    from core.model.features.edges import Measures
+    from core.recommend.explain import Explanation, explain
+    from core.recommend.loaded_model import EncodedClips, LoadedModel, VideoEmbeddings, load_model
+    from core.recommend.methods import JoinContext
     from core.recommend.pipeline import recommend
     from core.recommend.restyle import restyle
+    from core.recommend.trajectory import EmbeddingMap, Trajectory
     from core.render.video import render
+    from vtrans4style.research import Evaluation, StudyVersion, create_study, evaluate
 
 __version__ = "0.1.0"
 __all__ = [
     "Clip",
     "Detection",
     "Effect",
+    "EmbeddingMap",
+    "EncodedClips",
     "Error",
+    "Evaluation",
+    "Explanation",
     "Gesture",
     "Join",
+    "JoinContext",
+    "LoadedModel",
+    "Measures",
     "Moment",
     "Music",
     "Output",
     "Plan",
+    "StudyVersion",
+    "Trajectory",
+    "VideoEmbeddings",
+    "create_study",
     "detect",
+    "evaluate",
+    "explain",
     "export",
     "gestures",
     "join_moviepy",
     "learn_gesture",
     "learn_style",
+    "load_model",
     "load_plan",
     "moments",
     "recommend",
@@ -58,9 +78,15 @@ _EXPORTS_BY_MODULE = {
     "core.edit.plan_file": ("load_plan", "save_plan"),
     "core.export.editors": ("export",),
     "core.export.moviepy_clips": ("join_moviepy", "to_moviepy"),
+    "core.model.features.edges": ("Measures",),
+    "core.recommend.explain": ("Explanation", "explain"),
+    "core.recommend.loaded_model": ("EncodedClips", "LoadedModel", "VideoEmbeddings", "load_model"),
+    "core.recommend.methods": ("JoinContext",),
     "core.recommend.pipeline": ("recommend",),
     "core.recommend.restyle": ("restyle",),
+    "core.recommend.trajectory": ("EmbeddingMap", "Trajectory"),
     "core.render.video": ("render",),
+    "vtrans4style.research": ("Evaluation", "StudyVersion", "create_study", "evaluate"),
 }
 
 

@@ -69,6 +69,13 @@ def _add_editing(choices: Any) -> None:
     options.add_output(export, "OUT.otio", "ending in .otio, .xml or .edl")
     options.add_force(export)
 
+    explain = command(analysis.explain)
+    explain.add_argument("plan", type=Path, metavar="PLAN.json")
+    options.add_output(explain, "OUT.html", "the page; --json can do without", required=False)
+    explain.add_argument("--json", action="store_true", help="print the page's data")
+    options.add_model(explain)
+    options.add_force(explain)
+
     detect = command(analysis.detect)
     detect.add_argument("video", type=Path, metavar="VIDEO")
     detect.add_argument("--json", action="store_true", help="print a list of objects")

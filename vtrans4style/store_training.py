@@ -1,6 +1,7 @@
 """Training and evaluating on the store's videos. Input is checked before torch is loaded."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from core.common.files import check_new_folder
 from core.common.reports import Report
 from core.model.inference import open_model
 from core.model.manifest import MANIFEST, STARTER, Manifest, read_manifest
+from core.recommend.methods import Method
 from core.training.data.corpus import HOW_TO_TEST, TEST, Corpus
 from core.training.presets import Options
 from core.training.uncertainty import style_uncertainty
@@ -48,7 +50,14 @@ def train(store: Store, output: Path, options: Options) -> tuple[Manifest | None
 
 
 def evaluate(
-    store: Store, model: Path | None, output: Path | None, *, quick: bool, force: bool = False
+    store: Store,
+    model: Path | None,
+    output: Path | None,
+    *,
+    methods: Mapping[str, Method],
+    quick: bool,
+    force: bool,
+    progress: bool,
 ) -> tuple[dict[str, Any], Path | None]:
     """Return a model's results and the path of their report, which only the main process writes."""
     manifest = read_manifest(folder := model or STARTER)
@@ -60,7 +69,7 @@ def evaluate(
 
     from core.training.evaluation.evaluate import evaluate_model
 
-    return evaluate_model(folder, corpus, report, quick=quick, progress=True)
+    return evaluate_model(folder, corpus, report, methods, quick=quick, progress=progress)
 
 
 def rank_videos(store: Store, model: Path | None) -> int:

@@ -4,7 +4,7 @@ import math
 import numbers
 import os
 import reprlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, wraps
@@ -16,18 +16,19 @@ from typing import Any, get_args, get_origin, get_type_hints
 from core.common.errors import Error, InputError
 
 _hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
-_TYPE_NAMES = {
+_TYPE_NAMES: dict[Any, str] = {
     float: "a number",
     Fraction: "a number",
     int: "a whole number",
     str: "text",
     Path: "a path",
     NoneType: "None",
+    Callable: "a function",
 }
 
 
 def public[**P, R](function: Callable[P, R]) -> Callable[P, R]:
-    """Decorate a public function to check its arguments against their annotations.
+    """Decorate a public function or method to check its arguments against their annotations.
 
     An argument of the wrong type raises InputError, and an OSError is re-raised as Error, so
     callers need to catch only `Error`.
@@ -38,7 +39,8 @@ def public[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     def checked(*args: P.args, **kwargs: P.kwargs) -> R:
         given = parameters.bind(*args, **kwargs)
         for name, value in given.arguments.items():
-            given.arguments[name] = _checked(name, value, _hints(function)[name])
+            if name != "self":
+                given.arguments[name] = _checked(name, value, _hints(function)[name])
         try:
             return function(*given.args, **given.kwargs)
         except OSError as error:
@@ -91,6 +93,9 @@ def _matches_type(value: Any, hint: Any) -> bool:
         if origin is tuple and parts[-1] is not ...:
             return len(items := list(value)) == len(parts) and all(map(_matches_type, items, parts))
         return all(_matches_type(item, parts[0]) for item in value)
+    if origin is Mapping:
+        pair = tuple[parts]  # type: ignore[valid-type]
+        return isinstance(value, Mapping) and all(_matches_type(p, pair) for p in value.items())
     if origin in (float, Fraction, int):
         with suppress(OverflowError):
             is_number = isinstance(value, numbers.Real) and math.isfinite(value)
@@ -110,4 +115,6 @@ def _describe_type(hint: Any) -> str:
         return f"({', '.join(map(_describe_type, parts))})"
     if origin in (tuple, Iterable):
         return f"a list, in which each is {_describe_type(parts[0])}"
+    if origin is Mapping:
+        return f"a dict from {_describe_type(parts[0])} to {_describe_type(parts[1])}"
     return _TYPE_NAMES.get(origin) or f"a {origin.__name__}"

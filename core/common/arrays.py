@@ -8,3 +8,10 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Size = tuple[int, int]  # width, height
+
+
+def read_only(array: Array) -> Array:
+    """Return a view of an array that cannot be written to."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

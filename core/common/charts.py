@@ -1,5 +1,6 @@
 """The Plotly theme and helpers that all charts share. The colours suit light and dark pages."""
 
+import json
 from collections.abc import Sequence
 from html import escape
 from typing import Any
@@ -16,6 +17,7 @@ LAYOUT = {
     "font": {"family": "system-ui, sans-serif", "color": GREY},
     "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0},
     "hoverlabel": {"bgcolor": "#22242e", "font": {"color": "white"}},
+    "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": GREY, "activecolor": ACCENT},
     "dragmode": False,  # so that dragging scrolls the page on a touch screen
 }
 _AXIS = {"automargin": True, "gridcolor": "rgba(138,143,163,0.2)", "zeroline": False}
@@ -35,6 +37,23 @@ def chart(title: str, traces: Sequence[dict[str, Any]], **layout: Any) -> go.Fig
         axes = {name: {"visible": False} for name in axes}
         defaults["annotations"] = [{"text": "Nothing yet" * bool(title), "showarrow": False}]
     return go.Figure(list(traces), LAYOUT | defaults | axes | layout)
+
+
+def figure_config(name: str) -> dict[str, Any]:
+    """Return Plotly's options for a figure, whose one button saves it as `name`.svg."""
+    return {
+        "displaylogo": False,
+        "responsive": True,
+        "showSendToCloud": False,
+        "displayModeBar": True,  # a touch screen cannot hover
+        "modeBarButtons": [["toImage"]],
+        "toImageButtonOptions": {"format": "svg", "filename": name},
+    }
+
+
+def figure_json(figure: go.Figure, name: str) -> str:
+    """Return a figure and its `figure_config` as JSON, which Gradio hands to Plotly as it is."""
+    return json.dumps(json.loads(figure.to_json()) | {"config": figure_config(name)})
 
 
 def escape_labels(names: Sequence[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Writing a report as one self-contained HTML file, with its results as JSON beside it."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from core.common.charts import figure_config
 from core.common.destinations import Destination, Kind
 from core.common.templates import renderer
 
@@ -28,17 +30,18 @@ class Report:
 
     def save(self, template: str, results: dict[str, Any], **values: Any) -> None:
         """Write `results` as JSON, and render the template with them and `values` as HTML."""
-        html = renderer("core.common", {"plot": _plot, "percent": "{:.1%}".format})
-        page = html(template, **results | values, plotly=Markup(get_plotlyjs()))
+        page = render_page(template, **results | values)
         self._results.write(json.dumps(results, indent=2))
         self._page.write(page)
 
 
-def _plot(figure: go.Figure) -> Markup:
-    config = {
-        "displaylogo": False,
-        "responsive": True,
-        "showSendToCloud": False,
-        "modeBarButtons": [["toImage"]],
-    }
-    return Markup(figure.to_html(config, include_plotlyjs=False, full_html=False))
+def render_page(template: str, /, **values: Any) -> str:
+    """Render a template as a page that holds Plotly, and so needs no network."""
+    html = renderer("core.common", {"plot": _plot, "percent": "{:.1%}".format})
+    return html(template, **values, plotly=Markup(get_plotlyjs()))
+
+
+def _plot(figure: go.Figure, name: str = "") -> Markup:
+    """Return a figure's HTML. It is saved under `name`, or else under its title."""
+    name = name or "-".join(re.findall(r"\w+", (figure.layout.title.text or "figure").lower()))
+    return Markup(figure.to_html(figure_config(name), include_plotlyjs=False, full_html=False))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from fractions import Fraction
+from io import BytesIO
 from pathlib import Path
 
 from PIL import Image
@@ -54,11 +55,17 @@ def write_join(timeline: Timeline, join: int, path: Path, cache: Cache, progress
 
 def write_still(shot: Shot, time: Fraction, path: Path) -> None:
     """Write a JPEG thumbnail of the picture at `time` seconds into the shot."""
-    fps = shot.source.fps or Fraction(30)
-    with closing(ShotReader(shot, limit_short_side(shot.source.size, _STILL_SIDE), fps)) as reader:
-        pixels = reader.frame(max(0, round(time * fps))).to_rgb()
     with atomic_path(path) as scratch:
-        Image.fromarray(pixels).save(scratch, "JPEG", quality=82)
+        scratch.write_bytes(still_jpeg(shot, time, _STILL_SIDE))
+
+
+def still_jpeg(shot: Shot, time: Fraction, side: int) -> bytes:
+    """Return the picture at `time` seconds into the shot, with a short side of at most `side`."""
+    fps = shot.source.fps or Fraction(30)
+    with closing(ShotReader(shot, limit_short_side(shot.source.size, side), fps)) as reader:
+        pixels = reader.frame(max(0, round(time * fps))).to_rgb()
+    Image.fromarray(pixels).save(jpeg := BytesIO(), "JPEG", quality=82)
+    return jpeg.getvalue()
 
 
 def plays_in_browsers(source: Source) -> bool:

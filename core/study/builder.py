@@ -1,7 +1,7 @@
 """Planning a study's videos, trials and answer key in memory, before any file is written."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
@@ -22,6 +22,7 @@ from core.model.features.extract import extract_all_features
 from core.model.inference import Model
 from core.model.styles import AnyStyle
 from core.recommend.joins import recommend_for
+from core.recommend.methods import JoinContext, Method, ask_method
 from core.recommend.settings import AUTOTRANSITION, Settings
 from core.render.encoder import Encoding
 from core.render.previews import write_pictures, write_playable
@@ -50,6 +51,7 @@ class StudyBuilder:
     sets: Sequence[StimulusSet]
     styles: Sequence[AnyStyle]
     references: dict[str, list[Source]]  # the researcher's own, by style
+    methods: Mapping[str, Method]  # the researcher's own conditions
     stimuli: list[dict[str, Timeline]] = field(default_factory=list)  # the versions of each set
     extras: dict[str, Timeline] = field(default_factory=dict)  # rendered smaller
     others: dict[str, Callable[[Path], None]] = field(default_factory=dict)  # with their writers
@@ -109,12 +111,15 @@ class StudyBuilder:
         made: dict[tuple[str, str | None], str] = {}
 
         def video(condition: str, style: AnyStyle | None) -> str:
-            style = style if condition in STYLED else None
+            style = style if condition in (*STYLED, *self.methods) else None
             name = style.name if style else None
             if (condition, name) not in made:
-                names = choose_transitions(
-                    condition, stimulus_set, style, self.model, self.cache, random
-                )
+                if condition in self.methods:
+                    names = self._run_method(condition, stimulus_set, name)
+                else:
+                    names = choose_transitions(
+                        condition, stimulus_set, style, self.model, self.cache, random
+                    )
                 timeline = stimulus_set.version(names, name)
                 made[condition, name] = file = self._name(
                     "stimuli", stimulus_set.name, timeline.content
@@ -142,6 +147,17 @@ class StudyBuilder:
                 trial = Trial(name, tuple(sorted(files)), stimulus_set.timing.seconds, shown)
                 self.trials.append((trial, about | {"options": files, "generated": generated}))
         self.stimuli.append(videos)
+
+    def _run_method(self, name: str, subject: StimulusSet, style: str | None) -> tuple[str, ...]:
+        """Return the choice of one of the researcher's methods at each join of a stimulus set."""
+        clips, method = subject.timing.plan.clips, self.methods[name]
+        features = extract_all_features(subject.timing.shots, self.model.extractor, self.cache)
+        chosen: tuple[str, ...] = ()
+        for at in range(n_joins := len(clips) - 1):
+            tail, head = features[at].tail, features[at + 1].head
+            join = JoinContext(clips[at], clips[at + 1], tail, head, chosen, n_joins, style)
+            chosen += (ask_method(name, method, join)[0],)
+        return chosen
 
     def _references(self, subject: StimulusSet, style: AnyStyle) -> tuple[str, ...]:
         """Return a style's example videos: the researcher's own, or else generated ones."""

@@ -21,6 +21,7 @@ from core.media.probe import probe
 from core.model.inference import open_model
 from core.model.manifest import STARTER, read_manifest
 from core.model.styles import find_style
+from core.recommend.methods import Method, check_method_names
 from core.render.video import render_versions
 from core.study.blinded import (
     KEY,
@@ -31,7 +32,7 @@ from core.study.blinded import (
     study_json,
 )
 from core.study.builder import StudyBuilder
-from core.study.design import load_design
+from core.study.design import CONDITIONS, load_design
 from core.study.footage import as_plan, open_set, reference_material
 
 # One modification time for all videos, so that their order does not reveal the conditions.
@@ -39,14 +40,19 @@ _FILE_TIME = 1_000_000_000
 
 
 def create_study(
-    file: Path, folder: Path, model: Path | None = None, progress: Progress | None = None
+    file: Path,
+    folder: Path,
+    model: Path | None = None,
+    progress: Progress | None = None,
+    methods: Mapping[str, Method] | None = None,
 ) -> tuple[BlindedStudy, dict[str, Any]]:
     """Create a study's folder from its design file, and return the blinded study and its key.
 
     If the folder already holds this study, only the missing files are made and changed wording is
-    applied.
+    applied. `methods` are the researcher's own conditions.
     """
-    design, cache, model = load_design(file), Cache.default(), model or STARTER
+    check_method_names(methods := methods or {}, CONDITIONS)
+    design, cache, model = load_design(file, methods), Cache.default(), model or STARTER
     manifest = read_manifest(model)
     if not (resuming := (folder / KEY).exists()):
         check_new_folder(folder, "study")
@@ -64,7 +70,7 @@ def create_study(
         for name, paths in design.references.items()
         if paths
     }
-    builder = StudyBuilder(design, open_model(model), cache, sets, styles, references)
+    builder = StudyBuilder(design, open_model(model), cache, sets, styles, references, methods)
     # Each folder gets its own id, and so its own answers.
     study_id = read_study_file(folder, KEY).get("id", "") if resuming else secrets.token_hex(8)
     with at(str(file)):
@@ -83,6 +89,15 @@ def create_study(
     # This file is written last, since it marks the study as complete.
     write_atomic(folder / STUDY_FILE, study_json(vars(study)))
     return study, key
+
+
+def identical_notes(key: Mapping[str, Any]) -> list[str]:
+    """Return a message for each trial that was left out because its versions are the same."""
+    return [
+        f"{', '.join(filter(None, (each['set'], each['style'])))}: not shown, "
+        f"since {' and '.join(each['conditions'])} came out identical"
+        for each in key["identical"]
+    ]
 
 
 def _check_same_study(folder: Path, study: BlindedStudy, key: Mapping[str, Any]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -74,9 +74,6 @@ class Design:
                 FAVOURITE: ("autotransition", "random", *(own or ["unsteered"])),
             }
             object.__setattr__(self, "conditions", usual[self.design])
-        for name in self.conditions:
-            if name not in CONDITIONS:
-                raise InputError(f"conditions: {unknown('condition', name, CONDITIONS)}")
         for key, names in (
             ("conditions", self.conditions),
             ("styles", list(map(normalise_name, self.styles))),
@@ -119,11 +116,12 @@ class Design:
 _FORMAT = Format(Design, VERSION)
 
 
-def load_design(file: Path) -> Design:
+def load_design(file: Path, methods: Collection[str] = ()) -> Design:
     """Read a study's design. Its clips are not opened yet.
 
     Args:
         file: The TOML file. Relative names in it start from its folder.
+        methods: The names of the researcher's own methods, which must all be conditions.
 
     Raises:
         InputError: naming the file, the place in it and the cause.
@@ -145,4 +143,9 @@ def load_design(file: Path) -> Design:
         except ValueError as error:  # Python's own limit
             raise InputError("holds a number with thousands of digits") from error
         design = _FORMAT.parse(document, locate)
+        known = *CONDITIONS, *methods
+        for name in (name for name in design.conditions if name not in known):
+            raise InputError(f"conditions: {unknown('condition', name, known)}")
+        for name in (name for name in methods if name not in design.conditions):
+            raise InputError(f"conditions: must list the method {name}")
         return replace(design, styles=tuple(map(style, design.styles)))

@@ -1,4 +1,4 @@
-"""The commands that analyse videos, and learn styles and gestures from them."""
+"""The commands that analyse videos and plans, and learn styles and gestures."""
 
 import json
 from argparse import Namespace
@@ -7,7 +7,26 @@ from dataclasses import asdict
 from typing import Any
 
 import vtrans4style
+from core.common.destinations import Destination
+from core.common.errors import InputError
 from vtrans4style.commands.terminal import bar, tell
+
+
+def explain(options: Namespace) -> None:
+    """write a page with a plan's trajectory, and the reasons for each join"""
+    from core.recommend.explain import EXPLANATION
+
+    if not (options.output or options.json):
+        raise InputError("name the page with -o OUT.html, or give --json")
+    plan = vtrans4style.load_plan(options.plan)
+    if options.output:
+        Destination(options.output, EXPLANATION, [options.plan], force=options.force)
+    with bar("Reading", "clip") as progress:
+        given = {"model": options.model, "force": options.force, "progress": progress}
+        explanation = vtrans4style.explain(plan, options.output, **given)
+    if plan.style and not explanation.trajectory.target:
+        tell(f"The style {plan.style!r} is not known here, or has only cuts, so it is not shown.")
+    print(json.dumps(explanation.to_dict(), indent=2) if options.json else options.output)
 
 
 def detect(options: Namespace) -> None:

@@ -9,13 +9,12 @@ from vtrans4style.commands.terminal import bar, tell
 
 def study_create(options: Namespace) -> None:
     """render the blinded videos of a study"""
-    from core.study.create import create_study
+    from core.study.create import create_study, identical_notes
 
     with bar("Rendering", "step") as progress:
         sheet, key = create_study(options.file, options.output, options.model, progress)
-    for each in key["identical"]:
-        place = ", ".join(filter(None, (each["set"], each["style"])))
-        tell(f"{place}: not shown, since {' and '.join(each['conditions'])} came out identical")
+    for note in identical_notes(key):
+        tell(note)
     if any(about["generated"] for about in key["trials"].values()):
         tell("References were generated, since the file names none for some styles.")
     if "earlier_wording" in key:

@@ -4,6 +4,7 @@ import json
 from argparse import Namespace
 from dataclasses import fields
 
+import vtrans4style
 from core.model.manifest import Manifest
 from core.training.presets import Options, score_rows
 from vtrans4style.commands.terminal import tell
@@ -30,13 +31,9 @@ def train(options: Namespace) -> None:
 
 def evaluate(options: Namespace) -> None:
     """score a model on the store's test videos, and write a report"""
-    from db.store import Store
-    from vtrans4style.store_training import evaluate
-
-    with Store.default() as store:
-        results, report = evaluate(
-            store, options.model, options.output, quick=options.quick, force=options.force
-        )
+    given = {name: getattr(options, name) for name in ("model", "quick", "force")}
+    evaluation = vtrans4style.evaluate(options.output, verbose=True, **given)
+    results, report = evaluation.results, evaluation.report
     if not report:  # one of several processes, of which the first reports
         return
     if options.json:

@@ -28,15 +28,27 @@ Edges = tuple[list[Picture], list[Picture]]
 
 
 class Measures(NamedTuple):
-    """The camera motion, brightness and colour of one edge of a shot."""
+    """The camera motion, brightness and colour of one edge of a shot.
 
-    right: float  # the picture's speed, in widths a second
-    down: float  # in heights a second
-    zoom: float  # log of magnification a second
-    activity: float  # mean change of brightness in 0.15 s, where 1 is black to white
-    brightness: float  # 0 to 1
+    Attributes:
+        right: The picture's speed to the right, in widths a second.
+        down: Its speed downward, in heights a second.
+        zoom: The log of its magnification a second.
+        activity: The mean change of brightness in 0.15 s, where 1 is black to white.
+        brightness: The mean luma, from 0 to 1.
+        contrast: The standard deviation of the luma.
+        blue: The mean blue chroma, from -0.5 to 0.5.
+        red: The mean red chroma, from -0.5 to 0.5.
+        saturation: The mean length of the chroma, which is 0 for grey.
+    """
+
+    right: float
+    down: float
+    zoom: float
+    activity: float
+    brightness: float
     contrast: float
-    blue: float  # mean chroma, -0.5 to 0.5
+    blue: float
     red: float
     saturation: float
 

@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from core.common.errors import InputError
 from core.common.reports import Report
 from core.model.inference import open_model
 from core.networks.vtrans4style import VTrans4Style, load_networks
+from core.recommend.methods import Method, check_method_names
 from core.recommend.settings import AUTOTRANSITION, VTRANS4STYLE
 from core.training.data.corpus import HOW_TO_TEST, TEST, TRAIN, Corpus, EditedVideo, learned_from
 from core.training.data.examples import Windows, examples_of
@@ -22,22 +24,32 @@ from core.training.data.frame_store import feature_cache
 from core.training.embedding import predict
 from core.training.evaluation import ranks
 from core.training.evaluation.ablations import ablate
+from core.training.evaluation.own_methods import rank_own
 from core.training.evaluation.ranks import METRICS
-from core.training.evaluation.report import write_report
+from core.training.evaluation.report import EmbeddedTransitions, write_report
 from core.training.evaluation.scores import class_counts, predict_styles, style_table
 from core.training.loop import Run, work_folder
 
 _ABLATIONS = Producer("ablations", 1)
+_FREQUENCY, _REPEAT_LAST = "frequency", "repeat last"
+_WAYS = {"free_running": False, "teacher_forced": True}  # whether the true history is given
 
 
 def evaluate_model(
-    folder: Path, corpus: Corpus, report: Report, *, quick: bool, progress: bool = False
+    folder: Path,
+    corpus: Corpus,
+    report: Report,
+    own_methods: Mapping[str, Method],
+    *,
+    quick: bool,
+    progress: bool = False,
 ) -> tuple[dict[str, Any], Path | None]:
     """Evaluate a model on the test split, and return the results and the report's path.
 
     The top-level figures are V-Trans4Style's, unsteered and free-running. `quick` skips the
     ablations. Only the main process writes the report, and the others get None for its path.
     """
+    check_method_names(own_methods, (VTRANS4STYLE, AUTOTRANSITION, _FREQUENCY, _REPEAT_LAST))
     model, seen = load_networks(folder), learned_from(folder)
     key = _ABLATIONS, model.manifest.weights_sha256, hashlib.sha256(repr(corpus).encode()).digest()
     run = Run(work_folder(key), progress=progress)
@@ -56,15 +68,19 @@ def evaluate_model(
     if size := manifest.autotransition:
         own = Windows(store, windows.edits, manifest.classes, size.max_clips)
         methods[AUTOTRANSITION] = ranks.autotransition(model), own
-    methods["frequency"] = ranks.frequency(train_counts), windows
-    methods["repeat last"] = ranks.frequency(train_counts, repeat_last=True), windows
+    methods[_FREQUENCY] = ranks.frequency(train_counts), windows
+    methods[_REPEAT_LAST] = ranks.frequency(train_counts, repeat_last=True), windows
     ranked = {
-        name: {
-            way: ranks.rank(*method, model.device, forced=forced)
-            for way, forced in (("free_running", False), ("teacher_forced", True))
-        }
+        name: {way: ranks.rank(*method, model.device, forced=_WAYS[way]) for way in _WAYS}
         for name, method in methods.items()
     }
+    for name, function in own_methods.items():
+        ranked[name] = {
+            way: rank_own(name, function, windows, store, manifest.classes, forced=forced)
+            for way, forced in _WAYS.items()
+        }
+    examples = examples_of(store, windows.edits, manifest, model.mln.backbone.side)
+    _, units, logits, _ = predict(model, examples, torch.arange(len(examples)))
     headline = ranked[VTRANS4STYLE]["free_running"]
     results = ranks.figures(headline) | {
         "videos": len(windows.edits),
@@ -74,7 +90,7 @@ def evaluate_model(
         "methods": {
             n: {w: ranks.figures(r) for w, r in ways.items()} for n, ways in ranked.items()
         },
-        **_by_class(model, store, windows, headline),
+        **_by_class(model, store, windows, headline, examples.classes, logits),
     }
     if not quick and any(class_counts(corpus.split(TRAIN), manifest.classes)):
         results |= feature_cache().remember_json(key, lambda: ablate(model, store, corpus, run))
@@ -85,7 +101,10 @@ def evaluate_model(
     labelled = replace(corpus, edits=(*windows.edits, *_outside_test(whole)))
     opened = open_model(folder)
     results |= {"styles": style_table(opened, store, labelled), "published": PUBLISHED}
-    write_report(results, opened, report)
+    marks = [
+        (m.name, e.style) for e in windows.edits for m in e.marks if m.name in manifest.classes
+    ]
+    write_report(results, opened, EmbeddedTransitions(units.numpy(), marks), report)
     return results, report.path
 
 
@@ -94,21 +113,24 @@ def _outside_test(corpus: Corpus) -> list[EditedVideo]:
 
 
 def _by_class(
-    model: VTrans4Style, store: FeatureStore, windows: Windows, ranked: ranks.Ranked
+    model: VTrans4Style,
+    store: FeatureStore,
+    windows: Windows,
+    ranked: ranks.Ranked,
+    truth: torch.Tensor,
+    logits: torch.Tensor,
 ) -> dict[str, Any]:
     """Return the accuracy for each transition and each style label.
 
     For a transition, that is how often it is recommended where it was used, and how often it is
-    recognised from its frames.
+    recognised from its frames. `truth` and the MLN's `logits` have a row for each transition.
     """
-    examples = examples_of(store, windows.edits, model.manifest, model.mln.backbone.side)
-    logits = predict(model, examples, torch.arange(len(examples)))[2]
-    named, hits = (logits.argmax(1) == examples.classes).float(), ranks.by_join(ranked)[:, 0]
+    named, hits = (logits.argmax(1) == truth).float(), ranks.by_join(ranked)[:, 0]
     classes = {
         name: {
             "joins": int((ranked.truth == kind).sum()),
             "recall_at_1": round(float(hits[ranked.truth == kind].mean()), 4),
-            "named": round(float(named[examples.classes == kind].mean()), 4),
+            "named": round(float(named[truth == kind].mean()), 4),
         }
         for kind, name in enumerate(model.manifest.classes)
         if kind in ranked.truth

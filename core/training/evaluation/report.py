@@ -1,29 +1,46 @@
 """The charts of an evaluation."""
 
-from typing import Any
+from collections.abc import Sequence
+from itertools import cycle, product
+from typing import Any, NamedTuple
 
+import numpy as np
 import plotly.graph_objects as go
 
+from core.common.arrays import Array
 from core.common.cache import Cache
-from core.common.charts import GREY, PALETTE, PINK, chart, error_bars, escape_labels
+from core.common.charts import GREY, PALETTE, chart, error_bars, escape_labels
 from core.common.reports import Report
 from core.model.inference import Model
-from core.recommend.trajectory import fit_embedding_map
+from core.recommend.plots import class_markers, scatter, style_markers
+from core.recommend.trajectory import fit_embedding_map, tsne
 
 _SHARE = {"tickformat": ".0%", "range": [0, 1.02]}
+_MAX_POINTS = 2000  # on a map of test transitions; t-SNE takes about ten seconds for so many
+_SYMBOLS = "circle", "diamond", "square", "triangle-up", "x"
+_NO_LABEL = "(no label)"
 
 
-def write_report(results: dict[str, Any], model: Model, report: Report) -> None:
+class EmbeddedTransitions(NamedTuple):
+    """The transitions of the test videos, as the MLN embeds them."""
+
+    units: Array  # (transitions, embedding)
+    labels: Sequence[tuple[str, str | None]]  # each one's true class, and its video's style
+
+
+def write_report(
+    results: dict[str, Any], model: Model, tested: EmbeddedTransitions, report: Report
+) -> None:
     """Draw the charts for `results`, and save them as an HTML report."""
     curves = model.manifest.training.get("curves", {})
     charts = {
         "methods": _methods(results["methods"]),
         "classes": _classes(results["classes"]),
         "styles": _styles(results["styles"]),
-        "map": _map(model),
+        "maps": [*_test_maps(model, tested), _training_map(model)],
         "curves": [_curves(stage, each) for stage, each in curves.items()],
     }
-    report.save("evaluation", results, charts=charts)
+    report.save("evaluation", results, charts=charts, max_points=_MAX_POINTS)
 
 
 def _methods(methods: dict[str, Any]) -> go.Figure:
@@ -55,30 +72,52 @@ def _styles(styles: dict[str, Any]) -> go.Figure:
     return chart("Cosine to the style", bars, xaxis={"type": "category"})
 
 
-def _map(model: Model) -> go.Figure:
-    embedding_map, manifest = fit_embedding_map(model, Cache.default()), model.manifest
+def _test_maps(model: Model, tested: EmbeddedTransitions) -> list[go.Figure]:
+    """Map the test transitions (the paper's Fig. 5b), by class and, if any has one, by style."""
+    rows = np.sort(np.random.default_rng(0).permutation(len(tested.units))[:_MAX_POINTS])
+    parts = model.class_embeddings, model.style_embeddings, tested.units[rows]
+    classes, styles, places = np.split(tsne(np.vstack(parts)), np.cumsum(list(map(len, parts[:2]))))
+    kinds, labels = zip(*(tested.labels[row] for row in rows), strict=True)
+    marker = class_markers(model.manifest.classes, classes, styles[:0])
+    maps = [_map("Test transitions, by class", places, kinds, [marker], legend=False)]
+    if any(labels):
+        stars = style_markers([style.name for style in model.manifest.styles], styles, None)
+        groups = [label or _NO_LABEL for label in labels]
+        maps.append(_map("Test transitions, by style", places, groups, [stars], legend=True))
+    return maps
 
-    def points(positions: Any, **options: Any) -> dict[str, Any]:
-        x, y = positions.round(2).T.tolist()
-        return {"type": "scatter", "x": x, "y": y, "hoverinfo": "text", **options}
 
-    traces = [
-        points(each, mode="markers", text=name, marker={"color": PALETTE[at % len(PALETTE)]})
-        for at, (name, each) in enumerate(
-            zip(manifest.classes, embedding_map.examples, strict=True)
-        )
+def _training_map(model: Model) -> go.Figure:
+    fitted, manifest = fit_embedding_map(model, Cache.default()), model.manifest
+    kinds = [name for name in manifest.classes for _ in fitted.examples[0]]
+    markers = [
+        class_markers(manifest.classes, fitted.classes, fitted.styles),
+        style_markers([style.name for style in manifest.styles], fitted.styles, None),
     ]
-    above = {"textposition": "top center", "mode": "markers+text"}
-    traces.append(
-        points(embedding_map.classes, text=manifest.classes, marker={"color": GREY}, **above)
-    )
-    star = {"symbol": "star", "size": 16, "color": PINK}
-    names = escape_labels([style.name for style in manifest.styles])
-    below = above | {"textposition": "bottom center", "textfont": {"color": PINK, "weight": 600}}
-    traces.append(points(embedding_map.styles, text=names, marker=star, **below))
-    hidden = {"visible": False}
-    title = "t-SNE of the MLN's embeddings: training examples, classes and styles"
-    return chart(title, traces, xaxis=hidden, yaxis=hidden, showlegend=False, height=640)
+    places = fitted.examples.reshape(-1, 2)
+    return _map("Training examples, by class", places, kinds, markers, legend=False)
+
+
+def _map(
+    title: str,
+    places: Array,
+    groups: Sequence[str],
+    markers: Sequence[dict[str, Any]],
+    *,
+    legend: bool,
+) -> go.Figure:
+    """Plot points with a colour and a symbol for each group, beneath the traces in `markers`."""
+    looks = cycle(product(_SYMBOLS, [colour for colour in PALETTE if colour != GREY]))
+    traces = []
+    for name in sorted(set(groups)):
+        symbol, colour = ("circle-open", GREY) if name == _NO_LABEL else next(looks)
+        own = places[[group == name for group in groups]]
+        marker = {"symbol": symbol, "color": colour, "size": 6, "opacity": 0.7}
+        entry = {"name": escape_labels([name])[0], "showlegend": legend}
+        traces.append(scatter(own, [name] * len(own), mode="markers", marker=marker, **entry))
+    hidden, below = {"visible": False}, {"orientation": "h", "y": 0, "yanchor": "top"}
+    layout = {"xaxis": hidden, "yaxis": hidden, "legend": below, "showlegend": legend}
+    return chart(title, [*traces, *markers], height=560, margin_t=40, **layout)
 
 
 def _curves(stage: str, curves: dict[str, list[float]]) -> go.Figure:
