@@ -12,6 +12,8 @@ from core.common.parallel import thread_map
 from core.edit.transitions.catalog import TRANSITIONS, progress
 from core.media.colour import planes
 from core.media.picture import Picture
+from db.intake import import_dataset
+from db.store import Store
 
 SIZE, FPS, RATE = (128, 72), 15, 16000
 SHOT, OVERLAP = 9, 6  # frames
@@ -106,3 +108,10 @@ def write_dataset(folder, rule, count, *, tested=0.2, seed=0, n_joins=4):
     path = folder / "annotation.json"
     path.write_text(json.dumps({"templates": templates, "statistic": statistic}))
     return path
+
+
+def fill_test_split(folder, count=2):
+    """Put test videos of the "tint" rule in the default store."""
+    with Store.default() as store:
+        file = write_dataset(folder, "tint", count, tested=1)
+        import_dataset(store, file, folder / "videos", None)

@@ -124,3 +124,11 @@ class Editor:
 
     def close(self):
         self.page.context.close()
+
+
+def saved_figure(page, selector):
+    """Press a Plotly figure's download button, check that it saves SVG, and return the name."""
+    with page.expect_download() as started:
+        page.locator(f"{selector} .modebar-btn").click()
+    assert started.value.path().read_bytes().startswith(b"<svg")
+    return started.value.suggested_filename

@@ -19,6 +19,7 @@ from core.edit.transitions.catalog import TRANSITIONS
 from core.model.styles import parse_style
 from tests.footage import scenery, write_sound
 from tests.manual import COMMANDS, PAGES, ROOT
+from tests.planted import fill_test_split
 from vtrans4style import Clip, Plan, load_plan, render, save_plan
 from vtrans4style.cli import build_parser, main
 
@@ -38,6 +39,9 @@ def test_examples_run_and_links_lead_somewhere(page, clips, finished, tmp_path, 
     Image.fromarray(scenery(9, (320, 180))).save("c.jpg")
     write_sound(Path("song.mp3"), "0.5*sin(6000*t)*exp(-90*mod(t,0.5))", 8)
     save_plan(Plan([Clip("a.mp4")]), "plan.json")
+    if "v.evaluate(" in text(page):
+        fill_test_split(tmp_path)
+    names = {}  # a page's Python examples build on one another
     for language, code in re.findall(r"```(\w+)\n(.*?)```", text(page), re.DOTALL):
         if language == "sh":
             for program, *words in (shlex.split(line, comments=True) for line in code.splitlines()):
@@ -45,7 +49,7 @@ def test_examples_run_and_links_lead_somewhere(page, clips, finished, tmp_path, 
         elif (
             language == "python" and "gradio_client" not in code
         ):  # the demo's tests make that call
-            exec(code, {})
+            exec(code, names)
         elif language in NAMED:
             Path(NAMED[language]).write_text(code)
         elif language == "json" and '"clips"' in code:

@@ -74,9 +74,8 @@ def ask_method(name: str, method: Method, join: JoinContext) -> tuple[str, dict[
 
 def _checked_scores(result: object) -> dict[str, float]:
     if not isinstance(result, Mapping) or not result:
-        raise InputError(
-            f"must return a transition's name or a dict of scores by name, not {reprlib.repr(result)}"
-        )
+        shown = reprlib.repr(result)
+        raise InputError(f"must return a transition's name or a dict of scores, not {shown}")
     for name, score in result.items():
         if name not in _CHOICES:
             raise InputError(unknown("transition", str(name), _CHOICES))

@@ -76,9 +76,12 @@ class Trajectory:
 def tsne(units: Array) -> Array:
     """Map unit vectors to (vectors, xy) with t-SNE, by cosine distance and with a fixed seed."""
     from sklearn.manifold import TSNE
+    from threadpoolctl import threadpool_limits
 
     mapping = TSNE(perplexity=min(26, len(units) / 4), metric="cosine", random_state=0)
-    return np.asarray(mapping.fit_transform(units))
+    # More threads change the layout, and on a busy machine they are over ten times slower.
+    with threadpool_limits(1, user_api="openmp"):
+        return np.asarray(mapping.fit_transform(units))
 
 
 def fit_embedding_map(model: Model, cache: Cache) -> EmbeddingMap:

@@ -19,7 +19,7 @@ from tests.footage import (
     write_video,
 )
 from tests.hub import from_hub
-from tests.serving import Editor, chromium, demo
+from tests.serving import Editor, chromium, demo, saved_figure
 
 
 @pytest.fixture(scope="module")
@@ -224,6 +224,7 @@ def test_the_trajectory_steps_and_the_gallery_moves(editor):
         "plot => plot.data.map(t => t.y.at(-1))"
     )
     assert ends[1:] == sorted(ends[1:])  # after AutoTransition's
+    assert saved_figure(page, "#cosine") == "cosines.svg"
 
     page.get_by_role("tab", name="All 30 transitions").click()
     expect(page.locator(".gallery video")).to_have_count(30)

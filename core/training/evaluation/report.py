@@ -79,7 +79,7 @@ def _test_maps(model: Model, tested: EmbeddedTransitions) -> list[go.Figure]:
     classes, styles, places = np.split(tsne(np.vstack(parts)), np.cumsum(list(map(len, parts[:2]))))
     kinds, labels = zip(*(tested.labels[row] for row in rows), strict=True)
     marker = class_markers(model.manifest.classes, classes, styles[:0])
-    maps = [_map("Test transitions, by class", places, kinds, [marker], legend=False)]
+    maps = [_map("Test transitions, by class", places, kinds, [marker], legend=True)]
     if any(labels):
         stars = style_markers([style.name for style in model.manifest.styles], styles, None)
         groups = [label or _NO_LABEL for label in labels]
