@@ -14,7 +14,7 @@ from core.common.arrays import Array
 from core.common.cache import Cache
 from core.common.charts import ACCENT, PALETTE
 from core.common.destinations import Destination, Kind
-from core.common.errors import Error
+from core.common.errors import MediaError
 from core.common.parallel import Progress, thread_map
 from core.common.reports import render_page
 from core.edit.plan import Clip, Plan
@@ -158,7 +158,7 @@ def _all_stills(plan: Plan, cache: Cache, progress: Progress | None) -> list[lis
     """Return each clip's first and last picture as data URLs, or none if it cannot be read."""
 
     def stills(clip: Clip) -> list[str]:
-        with suppress(Error, OSError):
+        with suppress(MediaError, OSError):
             shot = shot_of(clip, probe(clip.path, cache)).without_holds()
             last = shot.length - 1 / (shot.source.fps or Fraction(30))
             jpegs = (still_jpeg(shot, time, _STILL_SIDE) for time in (Fraction(0), last))

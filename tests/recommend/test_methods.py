@@ -17,7 +17,7 @@ JOIN = v.JoinContext(v.Clip("a.mp4"), v.Clip("b.mp4"), GREY, GREY, ("mix",), 3, 
 
 @pytest.mark.parametrize(
     ("result", "choice"),
-    [("cut", "cut"), ({"mix": -1, "cube": np.float32(2)}, "cube"), ({"up": 1, "mix": 1}, "up")],
+    [("cut", "cut"), ({"mix": -1, "cube": np.float32(2)}, "cube"), ({"open": 1, "mix": 1}, "open")],
 )
 def test_a_name_or_the_first_of_the_highest_scores_is_chosen(result, choice):
     assert ask_method("mine", lambda join: result, JOIN)[0] == choice
@@ -52,7 +52,7 @@ def test_evaluate_scores_methods_at_the_model_s_joins_and_maps_them(tmp_path, mo
 
     def by_tint(join):
         """Apply the planted rule, which reads the tint of the next shot."""
-        angles = np.arctan2((0.47, -0.4, -0.07, 0.09), (-0.17, -0.33, 0.5, -0.5))
+        angles = np.arctan2((0.47, -0.4, -0.07, 0.09), (-0.17, -0.33, 0.5, -0.5))  # of their chroma
         scores = np.cos(np.arctan2(join.head.red, join.head.blue) - angles)
         return dict(zip(KINDS, scores, strict=True))
 
