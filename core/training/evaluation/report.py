@@ -77,14 +77,17 @@ def _test_maps(model: Model, tested: EmbeddedTransitions) -> list[go.Figure]:
     rows = np.sort(np.random.default_rng(0).permutation(len(tested.units))[:_MAX_POINTS])
     parts = model.class_embeddings, model.style_embeddings, tested.units[rows]
     classes, styles, places = np.split(tsne(np.vstack(parts)), np.cumsum(list(map(len, parts[:2]))))
-    kinds, labels = zip(*(tested.labels[row] for row in rows), strict=True)
+    kinds, labels = zip(*(tested.labels[row] for row in rows.tolist()), strict=True)
     marker = class_markers(model.manifest.classes, classes, styles[:0])
     maps = [_map("Test transitions, by class", places, kinds, [marker], legend=True)]
     if any(labels):
         stars = style_markers([style.name for style in model.manifest.styles], styles, None)
         groups = [label or _NO_LABEL for label in labels]
         maps.append(_map("Test transitions, by style", places, groups, [stars], legend=True))
-    return maps
+    everything = np.vstack([classes, styles, places])
+    margin = np.ptp(everything, axis=0) * (0.15, 0.06)  # room for the outermost labels
+    x, y = np.c_[everything.min(0) - margin, everything.max(0) + margin].tolist()
+    return [each.update_layout(xaxis_range=x, yaxis_range=y) for each in maps]
 
 
 def _training_map(model: Model) -> go.Figure:
