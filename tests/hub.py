@@ -1,11 +1,12 @@
 """Tests that need a download are skipped where there is no network, and only there."""
 
 import pytest
-from huggingface_hub import hf_hub_download
+
+from core.common.hub import download_weights
 
 
-def from_hub(model, file):
+def from_hub(model):
     try:
-        return hf_hub_download(model, file)
+        return download_weights(model)
     except OSError:
         pytest.skip("the Hugging Face hub is out of reach")

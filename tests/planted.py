@@ -81,7 +81,7 @@ def _encode(path, frames, samples):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as file:
         video = file.add_stream("libx264", FPS, {"preset": "ultrafast", "threads": "1"})
-        video.width, video.height = SIZE
+        video.cctx.width, video.cctx.height = SIZE
         audio = file.add_stream("aac", RATE, {"aac_coder": "fast"}, layout="mono")
         canvas = av.VideoFrame(*SIZE, "yuv420p")
         for canvas.pts, frame in enumerate(frames):

@@ -66,7 +66,8 @@ class Tracks:
         loop_frames = max(1, round(timeline.track.source.duration * timeline.fps))
         for start in range(0, timeline.n_frames, loop_frames):
             count = min(loop_frames, timeline.n_frames - start)
-            track.append(self._file(timeline.plan.music.path, loop_frames, 0, count))
+            track.append(loop := self._file(timeline.plan.music.path, loop_frames, 0, count))
+            loop.metadata["vtrans4style"] = {"loop": start // loop_frames}
         return track
 
     def _track(self, kind: str, present: Sequence[bool]) -> Any:
@@ -82,7 +83,10 @@ class Tracks:
                 track.append(schema.Gap(source_range=self._range(0, first - position)))
             if head > 1:  # a single frame has no middle, so it stays a cut
                 track.append(self._transition(shot - 1, kind))
-            track.append(self._clip(shot, first - start, end - first))
+            clip = self._clip(shot, first - start, end - first)
+            # The XML adapter would write a second, equal clip as a link to the first one's place.
+            clip.metadata["vtrans4style"] = {"clip": shot}
+            track.append(clip)
             position = end
         return track
 

@@ -109,20 +109,24 @@ def _video_streams(path: Path, container: InputContainer) -> list[av.VideoStream
     streams = [s for s in streams if s.codec_context is not None]
     if not streams:
         raise MediaError(path, "its video codec is not supported; convert it to H.264")
-    _check_size(path, min(streams, key=lambda each: each.width * each.height))
+    _check_size(path, min(streams, key=_pixels))
     return streams
 
 
+def _pixels(stream: av.VideoStream) -> int:
+    return stream.cctx.width * stream.cctx.height
+
+
 def _check_size(path: Path, stream: av.VideoStream) -> None:
-    if stream.width * stream.height > MAX_VIDEO_PIXELS:
-        raise MediaError(path, f"is {stream.width}x{stream.height}, past the limit of 8K")
+    if _pixels(stream) > MAX_VIDEO_PIXELS:
+        raise MediaError(path, f"is {stream.cctx.width}x{stream.cctx.height}, past the limit of 8K")
 
 
 def _main_video(streams: list[av.VideoStream], packets: dict[int, PacketSummary]) -> av.VideoStream:
     """Choose the video stream, skipping tracks of a few stills such as motion photos have."""
     most = max(packets[stream.index].count for stream in streams)
     moving = [s for s in streams if packets[s.index].count * _STILLS_RATIO >= most]
-    return max(moving, key=lambda s: (Disposition.default in s.disposition, s.width * s.height))
+    return max(moving, key=lambda s: (Disposition.default in s.disposition, _pixels(s)))
 
 
 def _was_interrupted(

@@ -64,10 +64,12 @@ class Manifest:
 def read_manifest(folder: Path) -> Manifest:
     """Read the manifest of the model in `folder`. Raises ModelError if there is no usable one."""
     path = folder / MANIFEST
-    if not path.is_file():
-        raise ModelError(f"{folder}: is not a model folder: it has no {MANIFEST}")
     try:
-        saved = json.loads(path.read_bytes())
+        text = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        raise ModelError(f"{folder}: is not a model folder: it has no {MANIFEST}") from None
+    try:
+        saved = json.loads(text)
         if (version := saved.pop("version")) != FORMAT_VERSION:
             remedy = "upgrade vtrans4style" if version > FORMAT_VERSION else "train it again"
             raise ModelError(f"{path}: has format version {version}; {remedy} to use it")

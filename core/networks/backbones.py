@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from core.common.arrays import Array
 from core.common.errors import ModelError, unknown
 from core.common.extras import install_command
+from core.common.hub import download_weights, limit_hub_timeout
 
 TIMM = "timm:"
 
@@ -269,9 +270,7 @@ class XClip(PretrainedBackbone):
         return features
 
     def _load(self, file: Path | None) -> None:
-        from huggingface_hub import hf_hub_download
-
-        weights = _read(file or Path(hf_hub_download(self.repository, "model.safetensors")))
+        weights = _read(file or download_weights(self.repository))
         self.network.load_state_dict({name: weights[name] for name in self.network.state_dict()})
 
 
@@ -306,6 +305,7 @@ class ImageModel(PretrainedBackbone):
 
         source: Any = {"pretrained_cfg_overlay": {"file": str(file)}} if file else {}
         name = self.name.removeprefix(TIMM)
+        limit_hub_timeout()
         self.network = timm.create_model(name, pretrained=True, num_classes=0, **source)
 
 

@@ -80,9 +80,9 @@ def plays_in_browsers(source: Source) -> bool:
             "mp4" in file.format.name
             and file.metadata.get("major_brand", "").strip() != "qt"
             and picture.index == source.video_stream
-            and (picture.codec_context.name, picture.pix_fmt) == ("h264", "yuv420p")
+            and (picture.cctx.name, picture.cctx.pix_fmt) == ("h264", "yuv420p")
             and all(s.codec_context and s.codec_context.name == "aac" for s in file.streams.audio)
-            and picture.width * picture.height <= _MAX_PIXELS
+            and picture.cctx.width * picture.cctx.height <= _MAX_PIXELS
             and source.path.stat().st_size <= _MAX_BYTES_PER_S * source.duration
         )
 

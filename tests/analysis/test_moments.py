@@ -24,7 +24,7 @@ from vtrans4style.cli import main
 
 @pytest.fixture
 def hub():
-    from_hub(memorability.PHOTO_BACKBONE, "model.safetensors")
+    from_hub(memorability.PHOTO_BACKBONE)
 
 
 def spoiled(fault, picture, random):

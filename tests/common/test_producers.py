@@ -60,7 +60,7 @@ def fingerprint(arrays):
 @pytest.fixture
 def produced(clips, finished, model, pose_home, home, tmp_path, monkeypatch):
     """Each producer's version, and the fingerprints of what it saved during a day's work."""
-    from_hub(PHOTO_BACKBONE, "model.safetensors")
+    from_hub(PHOTO_BACKBONE)
     entries, save = {}, Cache.save
 
     def spy(cache, key, arrays):

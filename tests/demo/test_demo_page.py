@@ -276,7 +276,7 @@ def test_a_learned_style_is_its_visitor_s_alone(editor, visit, finished, clips, 
 
 
 def test_a_length_and_music_shape_the_edit_and_a_moment_can_be_moved(editor, clips, tmp_path):
-    from_hub(PHOTO_BACKBONE, "model.safetensors")
+    from_hub(PHOTO_BACKBONE)
     editor.add(*clips[:3])
     editor.type("Keep the best", 3)
     expect(editor.page.locator("#total")).to_contain_text("· 3 s", timeout=200_000)

@@ -44,7 +44,7 @@ def unusual(tmp_path, monkeypatch):
 
 
 def test_each_shipped_graph_agrees_with_torch_on_inputs_that_it_was_not_traced_with():
-    from_hub(PHOTO_BACKBONE, "model.safetensors")
+    from_hub(PHOTO_BACKBONE)
     names = set()
     for step in (*shipped_steps(1), *steps_in(STARTER, 5)):
         check_against_torch(step)
@@ -97,7 +97,7 @@ def test_converting_without_torch_says_what_to_install(unusual, monkeypatch):
 
 
 def test_only_training_needs_torch(clips, finished, tmp_path):
-    from_hub(PHOTO_BACKBONE, "model.safetensors")
+    from_hub(PHOTO_BACKBONE)
     trained = save_variant(tmp_path / "trained", senses=("look", "sound"))
     script = (
         "import sys; sys.modules['torch'] = None\n"

@@ -62,7 +62,7 @@ def test_xclip_gives_the_video_features_of_the_whole_model_that_it_is_loaded_fro
 
 
 def test_an_image_model_comes_from_the_hub():
-    file = from_hub("timm/resnet18.a1_in1k", "model.safetensors")
+    file = from_hub("timm/resnet18.a1_in1k")
     backbone = build_backbone("timm:resnet18.a1_in1k")
     backbone.load_pretrained(None)
     assert torch.equal(backbone.network.conv1.weight, load_file(file)["conv1.weight"])

@@ -23,7 +23,7 @@ def test_a_restyled_video_keeps_its_length_and_sound(finished, tmp_path, cache):
     assert result.returncode == 0, result.stderr
     before, after = read_frames(finished[0]), read_frames(video)
     assert len(after) == len(before)
-    difference = (read_sound(video) - read_sound(finished[0])).reshape(-1, 1024)
+    difference = (read_sound(video) - read_sound(finished[0])).reshape(-1, 960)
     assert difference[1:-1].std(axis=1).max() < 0.01  # of 0.14; the very ends are faded
 
     old, plan = open_timeline(finished[1], cache), load_plan(saved)

@@ -12,6 +12,7 @@ import safetensors.numpy
 from core.common.arrays import Array
 from core.common.errors import DownloadError, ModelError
 from core.common.files import file_digest
+from core.common.hub import download_weights
 from core.model.features.edges import N_FRAMES
 from core.model.runtime import Graph, require_graphs
 from core.model.weights import read_weights
@@ -90,10 +91,8 @@ def photo_encoder() -> Graph:
 
 @cache
 def _photo_encoder() -> Graph:
-    from huggingface_hub import hf_hub_download
-
-    try:  # with a commit as its revision, a cached file is used without asking the hub
-        path = hf_hub_download(PHOTO_BACKBONE, "model.safetensors", revision=_REVISION)
+    try:
+        path = download_weights(PHOTO_BACKBONE, _REVISION)
     except Exception as error:  # each transport has errors of its own
         raise DownloadError(
             f"scoring moments needs the model {PHOTO_BACKBONE}, which could not be downloaded from "

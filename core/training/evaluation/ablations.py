@@ -30,7 +30,7 @@ def ablate(model: VTrans4Style, store: FeatureStore, corpus: Corpus, run: Run) -
     """
     manifest, used = model.manifest, model.manifest.training.get("options", {})
     preset, epochs = PRESETS[used.get("preset", "default")], used.get("epochs")
-    width = model.clip_backbone.width
+    width, plain = model.clip_backbone.width, manifest.backbone_only
     sizes = {VTRANS4STYLE: manifest.dimensions}
     sizes[AUTOTRANSITION] = manifest.autotransition or manifest.dimensions
     modalities, count = tuple({"look", *manifest.senses}), len(manifest.classes)
@@ -44,12 +44,15 @@ def ablate(model: VTrans4Style, store: FeatureStore, corpus: Corpus, run: Run) -
         )
         torch.manual_seed(run.seed)
         if method == AUTOTRANSITION:
-            fresh.autotransition = AutoTransition(size, width, count, modalities).to(model.device)
+            fresh.autotransition = AutoTransition(
+                size, width, count, modalities, backbone_only=plain
+            ).to(model.device)
             schedule = preset.autotransition.capped(epochs)
             train_autotransition(fresh, embeddings, train, validation, schedule, stage)
             scorer = ranks.autotransition(fresh)
         else:
-            fresh.encoder, fresh.decoder = Encoder(size, width, modalities), Decoder(size, count)
+            fresh.encoder = Encoder(size, width, modalities, backbone_only=plain)
+            fresh.decoder = Decoder(size, count)
             fresh.to(model.device).class_embeddings.copy_(embeddings)
             schedule = preset.recommender.capped(epochs)
             train_recommender(fresh, train, validation, schedule, stage, losses=losses or LOSSES)
