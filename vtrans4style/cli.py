@@ -20,7 +20,8 @@ def program() -> int:
     try:
         return main()
     finally:
-        gc.freeze()
+        if "onnx" not in sys.modules:  # which would list what was not collected as leaks
+            gc.freeze()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

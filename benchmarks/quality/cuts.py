@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.metrics import roc_auc_score
 
 import vtrans4style
@@ -29,7 +30,7 @@ def joins_of(path: Path, model: Model) -> Array:
     if not pairs:
         return np.zeros((0, 4))
     silent = [(a._replace(speech=0), b._replace(speech=0)) for a, b in pairs]
-    columns = (
+    columns: tuple[ArrayLike, ...] = (
         [join.name != CUT for join in edit.joins],
         *(-model.graphs.cut_logits(cut_inputs(each))[0] for each in (pairs, silent)),
         [min(a.shot_s, b.shot_s) for a, b in pairs],

@@ -1,12 +1,12 @@
 """Judge a model's recommendations on real clips that its training never saw."""
 
 import argparse
+import functools
 import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from statistics import mean
@@ -48,7 +48,7 @@ class Bench:
     cache: Cache
     planted: dict[Clip, str]  # the true move of each clip that was filmed with one
 
-    @cache  # noqa: B019 (there is only one)
+    @functools.cache  # noqa: B019 (there is only one)
     def read(self, clip: Clip) -> tuple[Shot, Features]:
         (shot,) = open_shots([clip], self.cache)
         return shot, extract_features(shot, self.model.extractor, self.cache)
@@ -156,7 +156,7 @@ def judge(bench: Bench, method: Method, edits: list[Edit], moving: list[Edit]) -
 def stability(bench: Bench, edits: list[Edit], folder: Path) -> dict[str, str]:
     """Measure how plans change when the clips are encoded again, or when one is trimmed."""
 
-    @cache
+    @functools.cache
     def encoded(clip: Clip) -> Clip:
         path = folder / f"again-{bench.read(clip)[0].source.digest}.mp4"
         command = (

@@ -58,7 +58,10 @@ def train_cuts(
         def loss(rows: Tensor) -> Tensor:
             inputs, is_cut, styles = (part[rows].to(device) for part in joins)
             logits = network(inputs) + biases[0][styles] * (styles != NO_LABEL)
-            return binary_cross_entropy_with_logits(logits, is_cut) + price * network.edges.cost()
+            return (
+                binary_cross_entropy_with_logits(logits, is_cut)
+                + price * network.edges.sparsity_penalty()
+            )
 
         return loss, len(joins.is_cut)
 
