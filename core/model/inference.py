@@ -70,7 +70,9 @@ class Model:
             return np.asarray(self.style_embeddings[self.manifest.styles.index(style)])
         if isinstance(style, VectorStyle):
             if len(style.vector) != (size := self.manifest.dimensions.embedding):
-                raise InputError(f"a style's vector needs {size} numbers, not {len(style.vector)}")
+                raise InputError(
+                    f"style must be a vector of {size} numbers, not {len(style.vector)}"
+                )
             total = np.array(style.vector) / max(map(abs, style.vector))
         elif isinstance(style, BlendedStyle):
             parts = ((self.style_embedding(part), share) for part, share in style.parts)

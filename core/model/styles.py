@@ -118,7 +118,7 @@ class VectorStyle:
 
     def __post_init__(self) -> None:
         if not any(self.vector):
-            raise InputError("a style's vector needs a direction, but this one is all 0")
+            raise InputError("style must be a vector with a direction, not all 0")
 
 
 AnyStyle = Style | LearnedStyle | BlendedStyle | VectorStyle

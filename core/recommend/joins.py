@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -52,8 +53,8 @@ def recommend_for(
     listen = not any(clip.picture_end_s for clip in clips)
     edges = edges_at_joins(shots, features, cache, listen=listen)
     logits = model.graphs.cut_logits(cut_inputs(edges))[0] if edges else np.zeros(0)
-    for at in range(len(edges)):
-        logits[at] -= _HAD_TRANSITION * (shots[at].hold[1] + shots[at + 1].hold[0] > _GAP_S)
+    had_transition = np.array([a.hold[1] + b.hold[0] > _GAP_S for a, b in pairwise(shots)])
+    logits -= _HAD_TRANSITION * had_transition
     share = settings.cuts
     is_published = settings.method == AUTOTRANSITION or settings.search.steps
     if share is None and is_published and not target.is_learned:
@@ -71,7 +72,7 @@ def recommend_for(
         if kind is not None and at not in pins:
             lengths = shots[at].length * fps, shots[at + 1].length * fps
             usual = max(1, round(durations[kind] * fps))
-            if not target.is_learned:  # whose lengths are its reference's
+            if not (target.is_learned or had_transition[at]):  # there an editor set the pace
                 usual = min(usual, paced_frames(*lengths, fps))
             room = max(1, round(MAX_OVERLAP_FRACTION * min(lengths)))
             asked = to_seconds(usual, fps) if room < usual else None

@@ -43,7 +43,7 @@ def refine_palette(
     fixed = {**(evidence.sure if settings.variety < 1 else {}), **evidence.pins}
     count = len(evidence.log_odds) - list(fixed.values()).count(None)
     limits = np.full(len(class_embeddings), uses if uses == _SPAN else min(uses, max(1, count - 1)))
-    if target.is_learned and settings.variety <= Settings.variety:  # as often as its reference did
+    if settings.variety <= Settings.variety:  # a kind may have the share that its style gives it
         limits = np.maximum(limits, np.ceil(min(count, _SPAN) * target.mix - 0.01))
     palettes = _palettes(evidence, fixed, size, settings.search.candidates)
     edits = (_assign(evidence, fixed, palette, limits) for palette in islice(palettes, _TRIED))

@@ -16,7 +16,7 @@ from core.recommend.settings import AUTOTRANSITION, Settings
 from core.recommend.target import Target
 
 _FOREIGN = 1e-4  # the share of a class that is not in a style's mix
-_OPPOSED = 30  # log-odds against a transition that opposes a camera move
+_BARRED = 10  # further log-odds against it, at full strength
 _DRIFT = 0.6  # of a visible speed: even this is not opposed, which leaves room for error
 _SURE = 0.6  # a probability above which the footage calls for one class
 _TEMPERATURE = 0.15  # turns scores on the scale of a cosine into log-odds
@@ -69,13 +69,7 @@ def reach_style(
     the footage and the style are independent given the class.
     """
     names, strength = model.manifest.classes, settings.strength
-    shift = np.zeros(len(names))
-    if target.embedding is not None:
-        prior = np.log(target.mix + _FOREIGN)
-        shift = (
-            min(1, strength) * (prior - np.log(model.class_shares))
-            + max(0, strength - 1) * prior / 2
-        )
+    shift = _style_log_odds(target, strength, model.class_shares)
     steered: list[int | None] = []
     log_odds, sure = np.zeros((len(features) - 1, len(names))), {}
     allowed = np.ones(log_odds.shape, bool)
@@ -84,17 +78,28 @@ def reach_style(
         for speeds in (before.tail.speeds(), after.head.speeds()):
             opposed = {n for move in OPPOSES if speeds[move] >= _DRIFT for n in OPPOSES[move]}
             allowed[join] &= [name not in opposed for name in names]
-        log_odds[join] = np.log(probabilities + 1e-6) + shift - _OPPOSED * ~allowed[join]
+        log_odds[join] = np.log(probabilities + 1e-6) + shift
+        log_odds[join, ~allowed[join]] = log_odds[join].min() - 1
         steered.append(pins.get(join, best := int(log_odds[join].argmax())))
         if probabilities[best] > _SURE and join not in pins:
             sure[join] = best
     if not settings.search.refine:
         return Choices(steered, steered, log_odds)
-    if target.is_learned and target.embedding is not None and strength >= 1:
+    keeps_to_mix = target.is_learned or settings.variety <= Settings.variety
+    if keeps_to_mix and target.embedding is not None and strength >= 1:
         allowed &= target.mix > 0
     evidence = Evidence(log_odds, allowed, pins, sure)
     classes = refine_palette(evidence, settings, target, model.class_embeddings)
     return Choices(steered, classes, log_odds)
+
+
+def _style_log_odds(target: Target, strength: float, class_shares: Array) -> Array:
+    """Return what a style adds to each class. From a strength of 1, it keeps to its own classes."""
+    if target.embedding is None:
+        return np.zeros(len(class_shares))
+    prior = np.log(target.mix + _FOREIGN)
+    shift = min(1, strength) * (prior - np.log(class_shares)) + max(0, strength - 1) * prior / 2
+    return np.asarray(shift - _BARRED * (strength >= 1) * (target.mix == 0))
 
 
 def maximise_style(

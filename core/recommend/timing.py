@@ -23,6 +23,7 @@ from core.model.features.extract import SPECTROGRAM_S, Features, edge_spectrogra
 
 _PLACEHOLDER = Join("mix", 0.5)
 
+_MOST_COVERED = Fraction(1, 5)  # of the running time, by transitions
 _BRIEFEST_S = Fraction(1, 5)  # any less looks like a fault
 MIN_SHARE_S = 0.5  # of a clip's share of the length
 _BEATS = 0.25, 0.5, 1, 2  # the lengths that a transition may have
@@ -102,7 +103,8 @@ def paced_frames(before: int | Fraction, after: int | Fraction, fps: Fraction) -
 
     Transitions then fill at most a fifth of the running time, unless the clips are very short.
     """
-    return max(math.ceil(_BRIEFEST_S * fps), int((before + after) // 12))
+    share = _MOST_COVERED / (1 + _MOST_COVERED)  # of a clip, since overlaps shorten the video
+    return max(math.ceil(_BRIEFEST_S * fps), int(share * (before + after) / 2))
 
 
 def check_length(length_s: float, n_clips: int) -> None:
@@ -133,19 +135,30 @@ def fit_timeline(
     Raises:
         InputError: if the clips cannot fill `length_s`.
     """
+    fitted = _fit(timeline, trim_ranges, length_s, beat_grid)
+    if beat_grid and sum(fitted.overlaps) > _MOST_COVERED * fitted.n_frames:
+        return _fit(timeline, trim_ranges, length_s, beat_grid, fitted.lengths)
+    return fitted
+
+
+def _fit(
+    timeline: Timeline,
+    trim_ranges: Sequence[TrimRange],
+    length_s: float | None,
+    beat_grid: BeatGrid | None,
+    expected: Sequence[int] = (),
+) -> Timeline:
+    """Fit a timeline. Transitions are shortened to suit clips of `expected` frames, if given."""
     fps, joins = timeline.fps, timeline.plan.transitions
     most = [
         max(1, math.floor((trim_range.last - trim_range.first) * fps + 0.01))
         for trim_range in trim_ranges
     ]
     overlaps, lengths = list(timeline.overlaps), list(timeline.lengths)
-    if beat_grid:
-        overlaps = [_in_tempo(*each, beat_grid, fps) for each in zip(joins, overlaps, strict=True)]
-        # Moving its end to a beat takes up to one beat from a clip.
-        left = [n - round(beat_grid.period * fps) * (length_s is None) for n in lengths]
-        for at, join in enumerate(joins):
-            if not join.pinned:
-                overlaps[at] = min(overlaps[at], paced_frames(left[at], left[at + 1], fps))
+    for at, join in enumerate(joins):
+        if beat_grid and overlaps[at] and not join.pinned:
+            longest = paced_frames(expected[at], expected[at + 1], fps) if expected else math.inf
+            overlaps[at] = _in_tempo(overlaps[at], longest, beat_grid, fps)
     wanted = overlaps
     if length_s is not None:
         lengths, overlaps = _to_length(round(length_s * fps), most, overlaps, fps)
@@ -184,10 +197,10 @@ def off_beat(timeline: Timeline, beat_grid: BeatGrid) -> list[int]:
     return [at for at, time in enumerate(middles) if np.abs(beats - time).min() > _ON_BEAT_S]
 
 
-def _in_tempo(join: Join, overlap: int, beat_grid: BeatGrid, fps: Fraction) -> int:
-    if join.pinned or not overlap:
-        return overlap
-    choices = [max(2, round(beats * beat_grid.period * fps)) for beats in _BEATS]
+def _in_tempo(overlap: int, longest: float, beat_grid: BeatGrid, fps: Fraction) -> int:
+    """Return the nearest length in beats that is at most `longest` frames, or else the shortest."""
+    shortest, *others = (max(2, round(beats * beat_grid.period * fps)) for beats in _BEATS)
+    choices = [shortest, *(frames for frames in others if frames <= longest)]
     return min(choices, key=lambda frames: abs(math.log(frames / overlap)))
 
 

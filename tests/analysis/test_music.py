@@ -40,7 +40,7 @@ def test_fifty_joins_fall_on_the_clicks_that_are_heard(tempo, name, clips, tmp_p
     clicks = loud[np.r_[True, np.diff(loud) > 4800]] / 48000
     errors = np.abs(middles(timeline)[:-2, None] - clicks).min(1)  # the last are in the fade
     assert errors.max() < 0.04
-    beats = np.array(timeline.overlaps) / float(timeline.fps) * tempo / 60
+    beats = np.array(list(filter(None, timeline.overlaps))) / float(timeline.fps) * tempo / 60
     assert np.median(np.abs(np.log2(beats) - np.log2(beats).round())) < 0.1
 
 

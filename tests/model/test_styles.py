@@ -61,7 +61,7 @@ def test_a_reference_of_only_cuts_gives_only_cuts(clips, tmp_path):
     render(Plan([Clip(clip) for clip in clips[:3]], [Join("cut")] * 2), tmp_path / "cuts.mp4")
     learn_style("plain", tmp_path / "cuts.mp4")
     assert names(recommend(clips, "plain")) == ["cut"] * 7
-    assert "cut" not in names(recommend(clips, "plain", strength=0))
+    assert names(recommend(clips, "plain", strength=0)) == names(recommend(clips)) != ["cut"] * 7
 
 
 def test_a_style_of_one_transition_repeats_it_but_never_against_a_move(clips, tmp_path):

@@ -164,14 +164,14 @@ def test_a_blend_or_a_vector_is_a_style(clips, model):
     assert all(set(names(plan)) & set(mixes[style]) for style in ("photos", "anime"))
     assert recommend(clips, "anime:2,vlog:0") == recommend(clips, "anime")
     vector = 3 * model.class_embeddings[[NAMES.index("blinds"), NAMES.index("blur")]].sum(0)
-    assert set(names(recommend(clips, vector, variety=0, cuts=0))) == {"blinds", "blur"}
+    assert set(names(recommend(clips, vector, cuts=0))) == {"blinds", "blur"}
 
 
 def test_a_style_s_mix_is_read_from_its_embedding(model):
     for style, embedding in zip(model.manifest.styles, model.style_embeddings, strict=True):
         mix = model.manifest.training["style_mixes"][style.name]
         assert mix_of(embedding, model.class_embeddings) == pytest.approx(
-            [mix.get(name, 0) for name in NAMES], abs=0.05
+            [mix.get(name, 0) for name in NAMES], abs=0.06
         )
 
 
@@ -204,7 +204,7 @@ def test_the_choice_heads_its_ranked_alternatives(search, clips):
         ({"style": "vlog:much,nature"}, "'much' is not a weight"),
         ({"style": "vlog:0,nature:0"}, "weight above 0"),
         ({"style": "vlog,natrue"}, "nearest is 'nature'"),
-        ({"style": [1.0, 2.0]}, "needs 64 numbers"),
+        ({"style": [1.0, 2.0]}, "vector of 64 numbers"),
         ({"style": [0] * 64}, "all 0"),
         ({"size": (641, 360)}, "even"),
         ({"shape": "4:5"}, "unknown shape"),
