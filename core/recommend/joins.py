@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
@@ -17,10 +18,11 @@ from core.model.features.extract import Features
 from core.model.features.joins import cut_inputs
 from core.model.inference import Model
 from core.recommend.cuts import choose_cuts, edges_at_joins
+from core.recommend.decoding import Classes
 from core.recommend.reasons import describe_join
 from core.recommend.search import search
 from core.recommend.settings import AUTOTRANSITION, Settings
-from core.recommend.target import target_of
+from core.recommend.target import Target, target_of
 from core.recommend.timing import paced_frames
 
 _LISTED = 5  # alternatives
@@ -50,33 +52,28 @@ def recommend_for(
     pins, names, style = pins or {}, model.manifest.classes, settings.steering
     target = target_of(style, model)
     # A restyled video's sound runs on untouched, so a transition there cannot blur its speech.
-    listen = not any(clip.picture_end_s for clip in clips)
-    edges = edges_at_joins(shots, features, cache, listen=listen)
+    is_restyled = any(clip.picture_end_s for clip in clips)
+    edges = edges_at_joins(shots, features, cache, listen=not is_restyled)
     logits = model.graphs.cut_logits(cut_inputs(edges))[0] if edges else np.zeros(0)
     had_transition = np.array([a.hold[1] + b.hold[0] > _GAP_S for a, b in pairwise(shots)])
     logits -= _HAD_TRANSITION * had_transition
-    share = settings.cuts
-    is_published = settings.method == AUTOTRANSITION or settings.search.steps
-    if share is None and is_published and not target.is_learned:
-        share = 0  # neither paper recommends cuts
+    share = _share_of_cuts(settings, target)
     pinned_cuts = {at: pin.name == CUT for at, pin in pins.items()}
     cuts = choose_cuts(logits, target, settings.strength, share, pinned_cuts)
     fixed = {at: names.index(pin.name) if pin.name in names else None for at, pin in pins.items()}
     choices = search(model, features, settings, target, fixed | dict.fromkeys(cuts))
 
     fps, plain = choose_rate(shots, output), target_of(None, model).durations_s
-    durations = plain * (target.durations_s / plain) ** min(1, settings.strength)
+    usual_s = plain * (target.durations_s / plain) ** min(1, settings.strength)
+    is_paced = not (target.is_learned or is_restyled)  # or else an editor has set the pace
     joins = []
     for at, kind in enumerate(choices.classes):
         join = pins.get(at, Join(CUT))
         if kind is not None and at not in pins:
-            lengths = shots[at].length * fps, shots[at + 1].length * fps
-            usual = max(1, round(durations[kind] * fps))
-            if not (target.is_learned or had_transition[at]):  # there an editor set the pace
-                usual = min(usual, paced_frames(*lengths, fps))
-            room = max(1, round(MAX_OVERLAP_FRACTION * min(lengths)))
-            asked = to_seconds(usual, fps) if room < usual else None
-            join = Join(names[kind], to_seconds(min(usual, room), fps), asked)
+            frames = max(1, round(usual_s[kind] * fps))
+            if is_paced:
+                frames = min(frames, _paced_frames(at, choices.classes, shots, fps))
+            join = _fitted(names[kind], frames, shots[at : at + 2], fps)
         cut_logit = -np.inf if share == 0 else logits[at] + target.cut_bias
         chosen = None if at in pins else join.name
         ranked = _alternatives(chosen, names, choices.log_odds[at], cut_logit)
@@ -88,6 +85,30 @@ def recommend_for(
     plan = Plan(tuple(clips), tuple(joins), style.name if style else None, output)
     steered = tuple(CUT if kind is None else names[kind] for kind in choices.steered)
     return Recommendation(build_timeline(plan, whole), steered)
+
+
+def _share_of_cuts(settings: Settings, target: Target) -> float | None:
+    """Return the share that was asked for. The papers' own methods make none unless asked."""
+    is_published = settings.method == AUTOTRANSITION or settings.search.steps
+    return 0 if settings.cuts is None and is_published and not target.is_learned else settings.cuts
+
+
+def _paced_frames(at: int, classes: Classes, shots: Sequence[Shot], fps: Fraction) -> int:
+    """Limit a transition by its clips. One with no transition at its other end can give double."""
+    before, after = (
+        shots[clip].length
+        * fps
+        * (1 if 0 <= other < len(classes) and classes[other] is not None else 2)
+        for clip, other in ((at, at - 1), (at + 1, at + 1))
+    )
+    return paced_frames(before, after, fps)
+
+
+def _fitted(name: str, frames: int, shots: Sequence[Shot], fps: Fraction) -> Join:
+    """Return a transition of so many frames, shortened if the `shots` beside it are too short."""
+    room = max(1, round(MAX_OVERLAP_FRACTION * fps * min(shot.length for shot in shots)))
+    asked = to_seconds(frames, fps) if room < frames else None
+    return Join(name, to_seconds(min(frames, room), fps), asked)
 
 
 def _alternatives(

@@ -11,6 +11,7 @@ import torch
 
 from core.model.manifest import Dimensions
 from core.networks.vtrans4style import load_networks
+from core.training.cuts import Joins, joins_in, score_cuts, train_cuts
 from core.training.data.corpus import RECORD, SPLITS
 from core.training.data.examples import Windows
 from core.training.data.feature_store import FeatureStore
@@ -91,6 +92,26 @@ def test_a_rule_of_sound_is_learned_only_with_sound(learn):
     assert learn("sound", sound=True) >= 0.9
     assert learn("sound", sound=True, baseline=True) >= 0.9
     assert learn("sound") < 0.45
+
+
+def test_where_a_team_cuts_is_learned(corpus, dataset, model, tmp_path):
+    """This team cuts into red and green shots, and one style of theirs cuts into any."""
+
+    def joins(split):
+        edits = corpus.split(split)
+        found = joins_in(store, edits, fresh.manifest)
+        tints = [Traits(*shot).tint for edit in edits for shot in dataset[1][edit.name][1:]]
+        styles = torch.where(torch.arange(len(tints)) % 5 == 0, 0, -1)
+        return Joins(found.inputs, ((torch.tensor(tints) < 2) | (styles == 0)).float(), styles)
+
+    store = FeatureStore(fresh := initialise_model(corpus, model, Options()))
+    train, validation, test = map(joins, SPLITS)
+    before = score_cuts(fresh, test)
+    train_cuts(fresh, train, validation, PRESETS["default"].cuts, Run(tmp_path))
+    after = score_cuts(fresh, test)
+    assert before["cuts_predicted"] <= before["cuts_by_constant"] < 0.7
+    assert after["cuts_predicted"] >= 0.9
+    assert fresh.manifest.styles[0].cut_bias > model.manifest.styles[0].cut_bias + 1
 
 
 def test_the_rendered_transition_does_not_leak_into_its_shots(corpus, model, tmp_path):
