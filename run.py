@@ -34,7 +34,9 @@ def install(target: str) -> None:
         pip = [str(BIN / "python"), "-m", "pip", "install", "--disable-pip-version-check", "-q"]
         # Where OpenTimelineIO is built from source, it would look for a Python of its own.
         build = {"CMAKE_ARGS": f"-DPYTHON_EXECUTABLE={BIN / 'python'}", **os.environ}
-        subprocess.run([*pip, "--no-compile", "-e", target], cwd=ROOT, env=build, check=True)
+        # Compiling only what is imported is quicker, where Python may save the result.
+        lazily = [] if sys.dont_write_bytecode else ["--no-compile"]
+        subprocess.run([*pip, *lazily, "-e", target], cwd=ROOT, env=build, check=True)
         stamp.touch()
 
 

@@ -210,7 +210,7 @@ def choose_transitions(
         return stimulus_set.person
     if condition == "cuts":
         return (CUT,) * count
-    if condition == "random":  # the starter has no usage counts, only AutoTransition's ranking
+    if condition == "random":  # an earlier starter has no counts, only AutoTransition's ranking
         uses = model.manifest.training.get("uses")
         weights = np.array([uses[name] for name in NAMES]) if uses else POPULARITY
         return tuple(random.choice(NAMES, count, p=weights / weights.sum()).tolist())

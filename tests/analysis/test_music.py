@@ -40,8 +40,8 @@ def test_fifty_joins_fall_on_the_clicks_that_are_heard(tempo, name, clips, tmp_p
     clicks = loud[np.r_[True, np.diff(loud) > 4800]] / 48000
     errors = np.abs(middles(timeline)[:-2, None] - clicks).min(1)  # the last are in the fade
     assert errors.max() < 0.04
-    beats = np.array(list(filter(None, timeline.overlaps))) / float(timeline.fps) * tempo / 60
-    assert np.median(np.abs(np.log2(beats) - np.log2(beats).round())) < 0.1
+    in_tempo = {round(beats * 60 / tempo * timeline.fps) for beats in (0.25, 0.5, 1, 2)}
+    assert np.mean([overlap in in_tempo for overlap in timeline.overlaps if overlap]) > 0.5
 
 
 @pytest.mark.parametrize("expression", ["random(0)-0.5", "0.3*sin(1400*t)+0.2*sin(2100*t)*sin(t)"])

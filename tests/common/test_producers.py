@@ -75,7 +75,7 @@ def produced(clips, finished, model, pose_home, home, tmp_path, monkeypatch):
     detect(video)
     moments(clips[1])
     person = available_photos()["astronaut"].film("in", (320, 320), 15)
-    write_pictures(person, Encoding((320, 320), Fraction(15)), tmp_path / "person.mp4")
+    write_pictures(person, Encoding((320, 320), Fraction(15), crf=1), tmp_path / "person.mp4")
     skeleton_of(tmp_path / "person.mp4")
     places = fit_embedding_map(open_model(STARTER), cache)
     FeatureStore(model).features(EditedVideo("a", "a", video, (Mark("cube", 1.4, 2),), TRAIN))

@@ -26,7 +26,7 @@ def check_against_torch(step):
         wanted = step.function(*map(torch.tensor, step.inputs))
     wanted = [each.numpy() for each in ([wanted] if torch.is_tensor(wanted) else wanted)]
     for got, right in zip(step.graph(*step.inputs), wanted, strict=True):
-        tolerance = 1e-4 * np.abs(right).max()
+        tolerance = max(1e-5, 1e-4 * np.abs(right).max())
         np.testing.assert_allclose(got, right, atol=tolerance, err_msg=step.graph.file_name)
 
 

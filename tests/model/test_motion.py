@@ -4,7 +4,8 @@ import pytest
 from core.edit.plan import Clip
 from core.edit.timeline import open_shots
 from core.model.features.edges import measure, read_edges
-from core.recommend.joins import describe_join
+from core.model.features.joins import Edge
+from core.recommend.reasons import describe_join
 from tests.footage import scenery, write_moving, write_video
 
 
@@ -43,7 +44,11 @@ def test_notes_say_only_what_is_there(tmp_path, cache):
     left, still = (
         measures(write_moving(tmp_path / f"{m}.mp4", 1, m), cache)[0] for m in ("left", None)
     )
-    assert "both shots pan left" in describe_join(left, left)
-    assert "the first shot ends on a pan left" in describe_join(left, still)
-    assert "both shots are calm" not in describe_join(left, still)
-    assert "the next shot is much darker" in describe_join(still, still._replace(brightness=0.05))
+
+    def notes(*sides):
+        return describe_join(*(Edge(np.array(each), np.empty(0), 2, 0) for each in sides))
+
+    assert "both shots pan left" in notes(left, left)
+    assert "the first shot ends on a pan left" in notes(left, still)
+    assert "both shots are calm" not in notes(left, still)
+    assert "the next shot is much darker" in notes(still, still._replace(brightness=0.05))

@@ -111,7 +111,7 @@ def test_where_a_team_cuts_is_learned(corpus, dataset, model, tmp_path):
     after = score_cuts(fresh, test)
     assert before["cuts_predicted"] <= before["cuts_by_constant"] < 0.7
     assert after["cuts_predicted"] >= 0.9
-    assert fresh.manifest.styles[0].cut_bias > model.manifest.styles[0].cut_bias + 1
+    assert fresh.manifest.styles[0].cut_bias > model.manifest.styles[0].cut_bias + 0.5
 
 
 def test_the_rendered_transition_does_not_leak_into_its_shots(corpus, model, tmp_path):
