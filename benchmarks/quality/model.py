@@ -87,10 +87,7 @@ class Bench:
         ) -> Method:
             def choose(edit: Edit, style: Style) -> Names:
                 features = [self.read(clip)[1] for clip in edit]
-                settings = Settings(
-                    None if stage == "unsteered" else style,
-                    preset="paper" if stage == "paper" else "default",
-                )
+                settings = Settings(None if stage == "unsteered" else style)
                 given = model, features, settings, target_of(settings.style, model)
 
                 def given_earlier(earlier: Classes) -> Array:
@@ -111,7 +108,6 @@ class Bench:
             "Unsteered": method("unsteered"),
             "Steered": method("steered"),
             "Steered and refined": method("refined"),
-            "The paper's search": method("paper"),
         }
 
 
@@ -207,7 +203,6 @@ def main() -> None:
     parser.add_argument("--clips", type=Path, metavar="DIR", help="judge on these instead")
     parser.add_argument("--model", type=Path, default=STARTER)
     parser.add_argument("--edits", type=int, default=100)
-    parser.add_argument("--paper-edits", type=int, default=2, help="each takes about a minute")
     parser.add_argument("--work", type=Path, metavar="DIR", help="keep the generated clips here")
     options = parser.parse_args()
     model, cache = open_model(options.model), Cache.default()
@@ -227,11 +222,8 @@ def main() -> None:
         ]
         figures = judge(bench, bench.recommend, edits, moving) | stability(bench, edits, folder)
         table(["By default", "Result"], [list(row) for row in figures.items()])
-        rows = {}
-        for name, method in bench.ablations().items():
-            count = options.paper_edits if "paper" in name else None
-            if count != 0:
-                rows[name] = judge(bench, method, edits[:count], moving[:count])
+        methods = bench.ablations().items()
+        rows = {name: judge(bench, method, edits, moving) for name, method in methods}
     heading = list(figures)[:5]
     table(
         ["With no cuts", *heading],

@@ -103,7 +103,7 @@ def read_model(folder: Path) -> Model:
         return Graph(name, only(weights, *modules), settings, folder)
 
     def backbone(module: str, name: str) -> Graph:
-        return Graph("backbone", submodule(weights, module), name, folder)
+        return Graph("backbone", submodule(weights, module), name, folder, heavy=name != "small3d")
 
     mln, own = backbone("mln.backbone", manifest.backbone), manifest.shot_backbone
     baseline = manifest.autotransition

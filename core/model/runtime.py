@@ -38,16 +38,23 @@ class Graph:
         weights: The weights of all the modules that it runs.
         settings: Anything else that distinguishes architectures whose weights have equal shapes.
         folder: The folder of the model that it belongs to, which may hold the graph.
+        heavy: Whether to use every core. A small graph is quicker on one.
     """
 
     def __init__(
-        self, step: str, weights: Weights, settings: object = None, folder: Path | None = None
+        self,
+        step: str,
+        weights: Weights,
+        settings: object = None,
+        folder: Path | None = None,
+        *,
+        heavy: bool = False,
     ) -> None:
         shapes = sorted((name, each.shape) for name, each in weights.items())
         digest = hashlib.sha256(repr((_VERSION, settings, shapes)).encode()).hexdigest()
         self.file_name = f"{step}-{digest[:12]}.onnx"
         self.weights = weights
-        self._folder = folder
+        self._folder, self._heavy = folder, heavy
         self._lock = threading.Lock()
         self._session: Any = None
 
@@ -83,17 +90,17 @@ class Graph:
             if not self._session:
                 if not (path := self.find()):
                     raise ModelError(f"the graph {self.file_name} is missing; install again")
-                self._session = _load(path, self.weights)
+                self._session = _load(path, self.weights, cores() if self._heavy else 1)
             return self._session
 
 
-def _load(path: Path, weights: Weights) -> Any:
+def _load(path: Path, weights: Weights, threads: int) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or it reports its use to its makers
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = cores(), 4
+    options.intra_op_num_threads, options.log_severity_level = threads, 4
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # decoders need cores
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights.values()]
     options.add_external_initializers(list(weights), values)

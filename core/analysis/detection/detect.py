@@ -91,7 +91,7 @@ def read_detector(folder: Path) -> tuple[Detector, str]:
     detector = Detector(
         identity=file_digest(path),
         backbone=read_model(folder).graphs.mln_backbone,
-        score=Graph("score_boundaries", only(weights, "scorer"), None, folder),
+        score=Graph("score_boundaries", only(weights, "scorer"), None, folder, heavy=True),
         name=Graph("name_transition", only(weights, "namer"), None, folder),
     )
     return detector, metadata.get("backbone", "")

@@ -98,4 +98,4 @@ def _photo_encoder() -> Graph:
             f"scoring moments needs the model {PHOTO_BACKBONE}, which could not be downloaded from "
             "huggingface.co; connect once, or copy it into the Hugging Face cache"
         ) from error
-    return Graph("encode_photo", safetensors.numpy.load_file(path))
+    return Graph("encode_photo", safetensors.numpy.load_file(path), heavy=True)
