@@ -12,9 +12,9 @@ from benchmarks.measure import table
 from core.common.arrays import Array
 from core.common.files import file_digest
 from core.edit.transitions.catalog import CUT
-from core.model.features.joins import cut_inputs
 from core.model.inference import Model, open_model
 from core.model.manifest import STARTER
+from core.recommend.cuts import cut_logits
 from core.training.data.corpus import TEST, EditedVideo, Mark
 from core.training.data.frame_store import FrameStore
 
@@ -32,7 +32,7 @@ def joins_of(path: Path, model: Model) -> Array:
     silent = [(a._replace(speech=0), b._replace(speech=0)) for a, b in pairs]
     columns: tuple[ArrayLike, ...] = (
         [join.name != CUT for join in edit.joins],
-        *(-model.graphs.cut_logits(cut_inputs(each))[0] for each in (pairs, silent)),
+        *(-cut_logits(model, each) for each in (pairs, silent)),
         [min(a.shot_s, b.shot_s) for a, b in pairs],
     )
     return np.stack(columns, 1)[shown[:-1] & shown[1:]]

@@ -1,5 +1,6 @@
 """Deciding which joins are plain cuts."""
 
+import functools
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,13 +11,20 @@ from core.common.cache import Cache, Producer
 from core.common.parallel import thread_map
 from core.media.source import Shot
 from core.model.features.extract import Features
-from core.model.features.joins import Edge, edge_pairs
+from core.model.features.joins import Edge, cut_inputs, edge_pairs
+from core.model.inference import Model, open_model
+from core.model.manifest import STARTER
 from core.recommend.target import Target
 
 _SPEECH = Producer("speech at edges", 1)
 _SHOWN = 2  # transitions that a style gets, so that it can be seen, unless the footage forbids them
 _CLEAR_CUT = 2.0  # a logit
 _SPREAD = 2.0  # log-odds in favour of spacing a given number of transitions evenly
+
+
+@functools.cache
+def _starter() -> Model:
+    return open_model(STARTER)
 
 
 def edges_at_joins(
@@ -33,6 +41,20 @@ def edges_at_joins(
     measured, looks = [each.measured for each in features], [each.look for each in features]
     seconds = [float(shot.length) for shot in shots]
     return edge_pairs(measured, looks, seconds, thread_map(speech, shots))
+
+
+def cut_logits(model: Model, edges: Sequence[tuple[Edge, Edge]]) -> Array:
+    """Return the log-odds of a cut at each join."""
+    return model.graphs.cut_logits(cut_inputs(edges))[0] if edges else np.zeros(0)
+
+
+def same_scenes(edges: Sequence[tuple[Edge, Edge]]) -> Array:
+    """Return whether the starter would cut each join even between long, silent shots.
+
+    A team's model is not asked, since it may have learned to cut for any other reason.
+    """
+    plain = [(a._replace(shot_s=5, speech=0), b._replace(shot_s=5, speech=0)) for a, b in edges]
+    return cut_logits(_starter(), plain) > 0
 
 
 def choose_cuts(

@@ -15,9 +15,8 @@ from core.edit.timeline import MAX_OVERLAP_FRACTION, Timeline, build_timeline
 from core.edit.transitions.catalog import CUT
 from core.media.source import Shot, to_seconds
 from core.model.features.extract import Features
-from core.model.features.joins import cut_inputs
 from core.model.inference import Model
-from core.recommend.cuts import choose_cuts, edges_at_joins
+from core.recommend.cuts import choose_cuts, cut_logits, edges_at_joins, same_scenes
 from core.recommend.decoding import Classes
 from core.recommend.reasons import describe_join
 from core.recommend.search import search
@@ -54,7 +53,7 @@ def recommend_for(
     # A restyled video's sound runs on untouched, so a transition there cannot blur its speech.
     is_restyled = any(clip.picture_end_s for clip in clips)
     edges = edges_at_joins(shots, features, cache, listen=not is_restyled)
-    logits = model.graphs.cut_logits(cut_inputs(edges))[0] if edges else np.zeros(0)
+    logits, alike = cut_logits(model, edges), same_scenes(edges)
     had_transition = np.array([a.hold[1] + b.hold[0] > _GAP_S for a, b in pairwise(shots)])
     logits -= _HAD_TRANSITION * had_transition
     share = _share_of_cuts(settings, target)
@@ -77,7 +76,7 @@ def recommend_for(
         cut_logit = -np.inf if share == 0 else logits[at] + target.cut_bias
         chosen = None if at in pins else join.name
         ranked = _alternatives(chosen, names, choices.log_odds[at], cut_logit)
-        measured = describe_join(*edges[at])
+        measured = describe_join(*edges[at], same_scene=alike[at])
         joins.append(replace(join, pinned=at in pins, measured=measured, alternatives=ranked))
 
     # Rounding each clip by itself keeps its frames, and so its cached body, if the order changes.

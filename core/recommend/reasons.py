@@ -21,13 +21,14 @@ _CUES = {
 }
 _CLEAR = 1.1
 _SHORT_S = 1.0
+_SPEAKING = 0.75  # a probability
 
 
-def describe_join(outgoing: Edge, incoming: Edge) -> tuple[str, ...]:
+def describe_join(outgoing: Edge, incoming: Edge, *, same_scene: bool = False) -> tuple[str, ...]:
     """List what stands out at a join. A pan is named for the way the picture moves on screen."""
     tail, head = (Measures(*edge.measured.tolist()) for edge in (outgoing, incoming))
     notes = []
-    if any(speaking := [edge.speech > 0.5 for edge in (outgoing, incoming)]):
+    if any(speaking := [edge.speech > _SPEAKING for edge in (outgoing, incoming)]):
         where = "across" if all(speaking) else "before" if speaking[0] else "after"
         notes.append(f"someone speaks {where} the join")
     if min(outgoing.shot_s, incoming.shot_s) < _SHORT_S:
@@ -42,7 +43,9 @@ def describe_join(outgoing: Edge, incoming: Edge) -> tuple[str, ...]:
         notes.append("both shots are calm")
     if jump := tail.brightness_jump_to(head):
         notes.append(f"the next shot is much {'brighter' if jump > 0 else 'darker'}")
-    if tail.looks_like(head):
+    if same_scene:
+        notes.append("the shots look like one scene")
+    elif tail.looks_like(head):
         notes.append("the shots are alike in brightness and colour")
     cues = JoinCues.of(tail, head)._asdict()
     notes += [words[cues[cue] > 0] for cue, words in _CUES.items() if abs(cues[cue]) > _CLEAR]

@@ -26,7 +26,7 @@ _PLACEHOLDER = Join("mix", 0.5)
 _MOST_COVERED = Fraction(1, 5)  # of the running time, by transitions
 _BRIEFEST_S = Fraction(1, 5)  # any less looks like a fault
 MIN_SHARE_S = 0.5  # of a clip's share of the length
-_BEATS = 0.25, 0.5, 1, 2  # the lengths that a transition may have
+_BEATS = 0.25, 0.5, 0.75, 1, 1.5, 2  # the lengths that a transition may have
 _REACH = 2  # beats; the farthest that a join is moved
 _ON_BEAT_S = 0.07
 

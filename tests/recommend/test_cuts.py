@@ -35,6 +35,7 @@ def test_a_scene_is_cut_within_and_left_by_a_transition(style, scenes):
     clips = [Clip(scene, start, start + 2.5) for scene in scenes for start in (0, 3)]
     assert cuts(plan := recommend(clips, style)) == [True, False, True, False, True]
     assert plan.transitions[0].alternatives[0].name == "cut"
+    assert ["the shots look like one scene" in j.measured for j in plan.transitions] == cuts(plan)
 
 
 @pytest.mark.parametrize("style", STYLES)
