@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from core.analysis.detection.detect import OTHER, find_joins, open_detector
+from core.analysis.detection.detect import find_joins, open_detector
+from core.analysis.detection.naming import OTHER
 from core.common.cache import Cache
 from core.common.errors import InputError, MediaError
 from core.common.files import file_fingerprint, remove_stale_temp_files

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from core.analysis.detection.detect import OTHER
+from core.analysis.detection.naming import OTHER
 from core.common.errors import InputError, unknown
 from core.common.names import searchable
 from core.edit.transitions.catalog import CUT, NAMES

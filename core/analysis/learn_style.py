@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import median
 
 from core.analysis.detection.detect import Detection, detect
+from core.analysis.detection.naming import OTHER
 from core.common.arguments import public
 from core.common.cache import Cache
 from core.common.errors import InputError, OutputError
@@ -70,12 +71,12 @@ def learn_style(
 def style_from_joins(name: str, joins: Sequence[Detection]) -> LearnedStyle:
     """Build a style from the count and median duration of each kind of join.
 
-    An effect that is none of the 30 counts as the nearest one, which is the best that we can
-    render.
+    An effect that is none of the 30 counts as a dissolve. Its nearest kind is often unlike it.
     """
     lengths: dict[str, list[float]] = {}
     for join in joins:
-        lengths.setdefault(join.nearest, []).append(join.end_s - join.start_s)
+        kind = "mix" if join.name == OTHER else join.name
+        lengths.setdefault(kind, []).append(join.end_s - join.start_s)
     mix = [
         TransitionUsage(
             kind,

@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from core.analysis.detection.detect import Detection, detect
+from core.analysis.detection.naming import SURE
 from core.common.arguments import public
 from core.common.cache import Cache
 from core.common.errors import MediaError
@@ -79,6 +80,8 @@ def split_into_shots(name: Path, source: Source, joins: Sequence[Detection]) -> 
     pictures, first = [], 0
     for join in joins:
         frames = join.frames(fps)
+        if frames and join.confidence < SURE:  # its pictures may be a shot's own, so they are kept
+            continue
         margin = round(_MARGIN * len(frames) + _MARGIN_S * fps) if frames else 1
         pictures.append(range(first, frames.start - margin))
         first = frames.stop + margin

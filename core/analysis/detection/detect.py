@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.analysis.detection.frames import FrameObserver, ScoredFrame, read_frames, score_frames
+from core.analysis.detection.naming import name_transition
 from core.analysis.detection.spans import Span, find_spans, split_stream
 from core.common.arguments import public
 from core.common.cache import Cache, Producer
@@ -16,7 +17,7 @@ from core.common.errors import ModelError
 from core.common.files import file_digest
 from core.common.parallel import Progress
 from core.edit.timeline import native_fps, whole_video
-from core.edit.transitions.catalog import CUT, NAMES
+from core.edit.transitions.catalog import CUT
 from core.media.probe import probe
 from core.media.source import Shot, Source, to_seconds
 from core.model.features.edges import N_FRAMES, thumbnails
@@ -25,13 +26,9 @@ from core.model.manifest import STARTER, read_manifest
 from core.model.runtime import Graph, require_graphs
 from core.model.weights import only, read_weights
 
-_JOINS = Producer("joins", 1)
-
-OTHER = "other"
+_JOINS = Producer("joins", 2)
 
 DETECTOR_WEIGHTS, DETECTOR_VERSION = "detector.safetensors", "1"
-
-_MIN_CLASS_PROBABILITY = 0.5
 
 
 @dataclass(frozen=True)
@@ -137,33 +134,27 @@ def scan_joins(
 ) -> list[Detection]:
     """Detect the joins in `shot`, with times from its start. `observer` is given every frame."""
     fps = native_fps(shot.source)
-    return [
+    scored = score_frames(read_frames(shot, fps, progress, observer), detector.score)
+    found = (
         _to_detection(frames, span, fps, detector)
-        for frames in split_stream(
-            score_frames(read_frames(shot, fps, progress, observer), detector.score)
-        )
+        for frames in split_stream(scored)
         for span in find_spans(frames)
-    ]
+    )
+    return list(filter(None, found))
 
 
 def _to_detection(
     frames: Sequence[ScoredFrame], span: Span, fps: Fraction, detector: Detector
-) -> Detection:
+) -> Detection | None:
+    confidence = round(span.confidence, 3)
     if span.start == span.end:
-        first = end = frames[span.start].sample.jump
-        name = nearest = CUT
-    else:
-        first, end = frames[span.start - 1].sample.number + 1, frames[span.end].sample.number
-        name, nearest = _classify(frames[span.start : span.end], detector)
-    start_s, end_s = (to_seconds(number, fps) for number in (first, end))
-    return Detection(name, start_s, end_s, round(span.confidence, 3), nearest)
-
-
-def _classify(frames: Sequence[ScoredFrame], detector: Detector) -> tuple[str, str]:
-    """Return a transition's name, which may be OTHER, and the nearest of the 30 classes."""
-    indices = np.linspace(0, len(frames) - 1, N_FRAMES).round().astype(int)
-    pixels = thumbnails([frames[at].sample.picture for at in indices], detector.backbone.side)
+        time = to_seconds(frames[span.start].sample.jump, fps)
+        return Detection(CUT, time, time, confidence, CUT)
+    samples = [frame.sample for frame in frames[span.start - 1 : span.end + 1]]
+    start_s, end_s = (to_seconds(n, fps) for n in (samples[0].number + 1, samples[-1].number))
+    pictures = [sample.picture for sample in samples]
+    inside = np.linspace(1, len(pictures) - 2, N_FRAMES).round().astype(int).tolist()
+    pixels = thumbnails([pictures[at] for at in inside], detector.backbone.side)
     (probabilities,) = detector.name(*detector.backbone(pixels[None]))
-    nearest = int(probabilities[: len(NAMES)].argmax())
-    is_close = probabilities[nearest] >= _MIN_CLASS_PROBABILITY
-    return NAMES[nearest] if is_close else OTHER, NAMES[nearest]
+    named = name_transition(pictures, probabilities, confidence, end_s - start_s)
+    return named and Detection(named.name, start_s, end_s, confidence, named.nearest)

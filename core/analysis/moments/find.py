@@ -23,7 +23,7 @@ from core.media.source import Shot
 from core.model.features.edges import EDGE_FPS, thumbnails
 from core.model.manifest import STARTER
 
-_FRAME_SCORES = Producer("frame scores", 1)
+_FRAME_SCORES = Producer("frame scores", 2)
 
 _EVERY_S = 1.5
 _BATCH = 6  # segments

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from core.analysis.detection.detect import OTHER
+from core.analysis.detection.naming import OTHER
 from core.common.documents import at, number, read_json, text
 from core.common.errors import InputError
 from core.common.limits import MAX_TABLE_BYTES

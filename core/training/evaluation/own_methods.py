@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.analysis.detection.detect import OTHER
+from core.analysis.detection.naming import OTHER
 from core.common.cache import Cache
 from core.edit.plan import Clip
 from core.edit.timeline import native_fps
