@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from core.analysis.detection.detect import Detection, detect
-from core.analysis.detection.naming import SURE
+from core.analysis.detection.naming import OTHER, SURE
 from core.common.arguments import public
 from core.common.cache import Cache
 from core.common.errors import MediaError
@@ -80,7 +80,7 @@ def split_into_shots(name: Path, source: Source, joins: Sequence[Detection]) -> 
     pictures, first = [], 0
     for join in joins:
         frames = join.frames(fps)
-        if frames and join.confidence < SURE:  # its pictures may be a shot's own, so they are kept
+        if _is_doubtful(join):  # its pictures may be a shot's own, so they are kept
             continue
         margin = round(_MARGIN * len(frames) + _MARGIN_S * fps) if frames else 1
         pictures.append(range(first, frames.start - margin))
@@ -94,6 +94,12 @@ def split_into_shots(name: Path, source: Source, joins: Sequence[Detection]) -> 
         Clip(name, seconds(start), seconds(end), seconds(shown.start), seconds(shown.stop))
         for start, end, shown in zip([0, *boundaries], [*boundaries, count], pictures, strict=True)
     ]
+
+
+def _is_doubtful(join: Detection) -> bool:
+    """Return whether a transition may well be a movement within one shot."""
+    is_long = join.end_s - join.start_s > _LONGEST_S
+    return join.name != CUT and (join.confidence < SURE or (join.name == OTHER and is_long))
 
 
 def fit_to_gaps(timeline: Timeline) -> Timeline:

@@ -49,7 +49,12 @@ def target_of(style: AnyStyle | None, model: Model) -> Target:
             np.exp(np.dot(shares, np.log([part.durations_s for part in parts]))),
             float(np.dot(shares, [part.cut_bias for part in parts])),
         )
-    mix = np.zeros(len(names)) if embedding is None else mix_of(embedding, model.class_embeddings)
+    mix = np.zeros(len(names))
+    mixes = model.manifest.training.get("style_mixes", {})
+    if isinstance(style, Style) and style.name in mixes:
+        mix = _shares(np.array([mixes[style.name].get(name, 0) for name in names]))
+    elif embedding is not None:
+        mix = mix_of(embedding, model.class_embeddings)
     pace, bias = (style.pace, style.cut_bias) if isinstance(style, Style) else (1, 0)
     return Target(embedding, mix, np.clip(pace * usual, _SHORTEST_S, _LONGEST_S), bias)
 

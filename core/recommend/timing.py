@@ -199,7 +199,8 @@ def off_beat(timeline: Timeline, beat_grid: BeatGrid) -> list[int]:
 
 def _in_tempo(overlap: int, longest: float, beat_grid: BeatGrid, fps: Fraction) -> int:
     """Return the nearest length in beats that is at most `longest` frames, or else the shortest."""
-    shortest, *others = (max(2, round(beats * beat_grid.period * fps)) for beats in _BEATS)
+    lengths = [round(beats * beat_grid.period * fps) for beats in _BEATS]
+    shortest, *others = [n for n in lengths[:-1] if n >= _BRIEFEST_S * fps] + [max(2, lengths[-1])]
     choices = [shortest, *(frames for frames in others if frames <= longest)]
     return min(choices, key=lambda frames: abs(math.log(frames / overlap)))
 

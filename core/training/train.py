@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import numpy as np
 import torch
 from torch.nn.functional import normalize
 
@@ -88,6 +89,7 @@ def train_model(
         "left_out": {"flagged or excluded": corpus.withdrawn, "unreadable": skipped},
         "labelled": dict(Counter(edit.style for edit in corpus.split(TRAIN) if edit.style)),
         "uses": dict(zip(NAMES, class_counts(corpus.split(TRAIN), NAMES).tolist(), strict=True)),
+        "style_mixes": style_mixes(corpus, start.manifest, model.manifest, options),
         "curves": run.curves,
         "held_out": scores,
     }
@@ -167,6 +169,21 @@ def paces(corpus: Corpus) -> dict[str, list[float]]:
                 pace = (mark.end_s - mark.start_s) / TRANSITIONS[mark.name].duration_s
                 found.setdefault(edit.style, []).append(pace)
     return found
+
+
+def style_mixes(
+    corpus: Corpus, start: Manifest, trained: Manifest, options: Options
+) -> dict[str, dict[str, float]]:
+    """Return each style's shares of the transitions: in its videos, and a little of what it had."""
+    earlier = {} if PRESETS[options.preset].sizes else start.training.get("style_mixes", {})
+    mixes = {}
+    for style in trained.styles:
+        edits = [edit for edit in corpus.split(TRAIN) if edit.style == style.name]
+        prior = np.array([earlier.get(style.name, {}).get(name, 0) for name in NAMES])
+        if (uses := class_counts(edits, NAMES) + _PRIOR * prior).any():
+            shares = zip(NAMES, (uses / uses.sum()).round(4).tolist(), strict=True)
+            mixes[style.name] = {name: share for name, share in shares if share}
+    return mixes
 
 
 def initialise_model(corpus: Corpus, start: VTrans4Style, options: Options) -> VTrans4Style:

@@ -135,17 +135,16 @@ def scan_joins(
     """Detect the joins in `shot`, with times from its start. `observer` is given every frame."""
     fps = native_fps(shot.source)
     scored = score_frames(read_frames(shot, fps, progress, observer), detector.score)
-    found = (
+    return [
         _to_detection(frames, span, fps, detector)
         for frames in split_stream(scored)
         for span in find_spans(frames)
-    )
-    return list(filter(None, found))
+    ]
 
 
 def _to_detection(
     frames: Sequence[ScoredFrame], span: Span, fps: Fraction, detector: Detector
-) -> Detection | None:
+) -> Detection:
     confidence = round(span.confidence, 3)
     if span.start == span.end:
         time = to_seconds(frames[span.start].sample.jump, fps)
@@ -156,5 +155,5 @@ def _to_detection(
     inside = np.linspace(1, len(pictures) - 2, N_FRAMES).round().astype(int).tolist()
     pixels = thumbnails([pictures[at] for at in inside], detector.backbone.side)
     (probabilities,) = detector.name(*detector.backbone(pixels[None]))
-    named = name_transition(pictures, probabilities, confidence, end_s - start_s)
-    return named and Detection(named.name, start_s, end_s, confidence, named.nearest)
+    named = name_transition(pictures, probabilities, confidence)
+    return Detection(named.name, start_s, end_s, confidence, named.nearest)

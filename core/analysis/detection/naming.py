@@ -1,4 +1,4 @@
-"""Naming a gradual finding, or rejecting it, from the classifier and from its pictures.
+"""Naming a transition, from the classifier and from its pictures.
 
 The classifier learned from generated transitions, all about equally common. Real ones are mostly
 dissolves and dips, often in dark or tinted pictures, and those two can be checked directly.
@@ -22,7 +22,6 @@ _BLACK, _BAR = 12, 8  # levels above black: of a dip's brightest part, and of a 
 _BLEND = 0.25  # the most that a dissolve strays from a mix of its ends, against their difference
 _BLEND_ODDS = 20  # how much likelier a dissolve is, given that
 _NAMED, _CLEARLY_NAMED = 0.5, 0.8  # probabilities
-_LONG_S = 1.4
 
 
 class Naming(NamedTuple):
@@ -30,16 +29,13 @@ class Naming(NamedTuple):
     nearest: str
 
 
-def name_transition(
-    pictures: Sequence[Picture], probabilities: Array, confidence: float, seconds: float
-) -> Naming | None:
-    """Name a finding. Return None if it is more likely a movement within one shot.
+def name_transition(pictures: Sequence[Picture], probabilities: Array, confidence: float) -> Naming:
+    """Name a transition.
 
     Args:
         pictures: Its frames, with one of the shot on each side.
         probabilities: The classifier's, for NAMES and then for none of them.
         confidence: The boundary scorer's.
-        seconds: Its length.
     """
     planes = _lit_pixels(pictures)
     brightest = np.percentile(planes[:, 0], 95, axis=1) - 16
@@ -52,10 +48,6 @@ def name_transition(
     nearest = NAMES[int(odds.argmax())]
     if is_blend and confidence >= SURE:
         return Naming(*[nearest if odds.max() >= _CLEARLY_NAMED else "mix"] * 2)
-    if probabilities[: len(NAMES)].max() < _CLEARLY_NAMED and (
-        confidence < SURE or seconds > _LONG_S
-    ):
-        return None
     return Naming(nearest if odds.max() >= _NAMED else OTHER, nearest)
 
 
