@@ -106,7 +106,10 @@ def pinned():
 def test_requirements_pin_what_the_project_declares():
     project, versions = tomllib.loads(text(ROOT / "pyproject.toml"))["project"], pinned()
     extras = project["optional-dependencies"]
-    for each in map(Requirement, project["dependencies"] + extras["train"] + extras["backbones"]):
+    for each in map(
+        Requirement,
+        project["dependencies"] + extras["train"] + extras["backbones"] + extras["moviepy"],
+    ):
         if each.name != "vtrans4style":
             found = versions[canonicalize_name(each.name)]
             assert found and all(version in each.specifier for version in found), each

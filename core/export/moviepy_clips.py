@@ -7,12 +7,12 @@ from functools import cache
 
 import cv2
 import numpy as np
-from moviepy import AudioClip, CompositeAudioClip, VideoClip
 
 from core.common.arguments import public
 from core.common.arrays import Array, Size
 from core.common.cache import Cache
 from core.common.errors import InputError
+from core.common.extras import install_command
 from core.edit.plan import Join, Plan
 from core.edit.timeline import Timeline, open_timeline, requested_seconds
 from core.edit.transitions.catalog import TRANSITIONS
@@ -20,6 +20,13 @@ from core.media.picture import Picture, fill, fitted_size
 from core.media.sound import SAMPLE_RATE
 from core.render.compositor import Compositor
 from core.render.soundtrack import mix
+
+try:
+    from moviepy import AudioClip, CompositeAudioClip, VideoClip
+except ModuleNotFoundError as error:
+    raise ImportError(
+        f"this needs MoviePy. Install it with: {install_command('moviepy')}"
+    ) from error
 
 
 @public

@@ -102,6 +102,7 @@ def _load(path: Path, weights: Weights, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 4
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # decoders need cores
+    options.enable_mem_pattern = False  # it holds 80 MB more, and saves no time
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights.values()]
     options.add_external_initializers(list(weights), values)
     try:
