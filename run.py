@@ -28,7 +28,7 @@ def install(target: str) -> None:
     wanted = (ROOT / "pyproject.toml").read_bytes() + f"{ROOT} {target}".encode()
     stamp = ENVIRONMENT / hashlib.sha256(wanted).hexdigest()
     if not stamp.exists():
-        print("Installing into .venv. The first time takes a minute or more.", file=sys.stderr)
+        print("Installing into .venv. The first time takes a while.", file=sys.stderr)
         if not (BIN / "pip").exists():
             venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
         pip = [str(BIN / "python"), "-m", "pip", "install", "--disable-pip-version-check", "-q"]
