@@ -48,7 +48,7 @@ def restyle(
         style: The name of a style, or the path of a style file. With None, the model is not
             steered.
         strength: How much the style counts against what suits the footage, from 0 to 10.
-        variety: How much repeats are avoided, from 0 (any repeat is allowed) to 1 (none within
+        variety: How much repeats are avoided, from 0 (two kinds) to 1 (none within
             seven joins).
         cuts: The share of the joins that are plain cuts, as for `recommend`.
         keep_length: Keep the video's length, and leave its sound untouched. Otherwise the shots
