@@ -26,6 +26,7 @@ _MARGIN = 0.15  # of a transition's length, since its faint first and last frame
 _MARGIN_S = 0.06
 _COVER = 0.6  # a new transition lasts at least this share of the gap, so that no shot seems to stop
 _LONGEST_S = 1.5
+_USUAL_MOST_S = 1.2
 _SHORTEST_S = 0.14  # any less looks like a fault, so it becomes a cut
 
 
@@ -97,9 +98,12 @@ def split_into_shots(name: Path, source: Source, joins: Sequence[Detection]) -> 
 
 
 def _is_doubtful(join: Detection) -> bool:
-    """Return whether a transition may well be a movement within one shot."""
-    is_long = join.end_s - join.start_s > _LONGEST_S
-    return join.name != CUT and (join.confidence < SURE or (join.name == OTHER and is_long))
+    """Return whether a finding may well be a movement within one shot.
+
+    That takes two of three signs: a low confidence, no name, and a length unusual for a transition.
+    """
+    signs = join.confidence < SURE, join.name == OTHER, join.end_s - join.start_s > _USUAL_MOST_S
+    return sum(signs) >= 2
 
 
 def fit_to_gaps(timeline: Timeline) -> Timeline:

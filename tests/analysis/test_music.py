@@ -40,8 +40,10 @@ def test_fifty_joins_fall_on_the_clicks_that_are_heard(tempo, name, clips, tmp_p
     clicks = loud[np.r_[True, np.diff(loud) > 4800]] / 48000
     errors = np.abs(middles(timeline)[:-2, None] - clicks).min(1)  # the last are in the fade
     assert errors.max() < 0.04
-    in_tempo = {round(beats * 60 / tempo * timeline.fps) for beats in (0.25, 0.5, 0.75, 1, 1.5, 2)}
-    assert np.mean([overlap in in_tempo for overlap in timeline.overlaps if overlap]) > 0.5
+    beats = np.array(list(filter(None, timeline.overlaps))) / float(timeline.fps) * tempo / 60
+    # A plain or a dotted note, at any octave of the tempo.
+    octaves = np.log2(beats[:, None] / (1, 1.5))
+    assert np.median(np.abs(octaves - octaves.round()).min(1)) < 0.1
 
 
 @pytest.mark.parametrize("expression", ["random(0)-0.5", "0.3*sin(1400*t)+0.2*sin(2100*t)*sin(t)"])

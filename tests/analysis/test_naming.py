@@ -47,6 +47,6 @@ def test_an_unknown_effect_does_not_teach_its_nearest_kind():
 
 
 def test_restyling_keeps_the_pictures_of_a_doubtful_finding(clips, cache):
-    found = [Detection("left", 0.2, 0.9, 0.93, "left"), Detection("cut", 1.5, 1.5, 0.6, "cut")]
+    found = [Detection("left", 0.1, 1.4, 0.93, "left"), Detection("cut", 1.5, 1.5, 0.6, "cut")]
     shots = split_into_shots(clips[0], probe(clips[0], cache), found)
     assert [(shot.start_s, shot.end_s) for shot in shots] == [(0, 1.5), (1.5, 2)]

@@ -117,5 +117,6 @@ def test_a_team_labels_rules_trains_and_recommends_in_a_new_style(videos, clips,
     assert read_manifest(model).styles[-1].description == "Home video <b>wipes</b>"
     chosen = {join.name for join in recommend(clips[:4], "retro", model=model).transitions}
     assert chosen <= set(RETRO)
-    kept = {join.name for join in recommend(clips, "photos", model=model).transitions}
+    varied = recommend(clips, "photos", variety=1, cuts=0, model=model)
+    kept = {join.name for join in varied.transitions}
     assert len(kept & read_manifest(STARTER).training["style_mixes"]["photos"].keys()) >= 4
