@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -93,6 +94,16 @@ def open_model(folder: Path) -> Model:
 
 def read_model(folder: Path) -> Model:
     """Read the model in `folder`, whose graphs may still have to be traced."""
+    return _starter() if folder == STARTER else _read_model(folder)
+
+
+@cache
+def _starter() -> Model:
+    """Read the starter once, since the detector and other models use its networks too."""
+    return _read_model(STARTER)
+
+
+def _read_model(folder: Path) -> Model:
     manifest, saved = read_model_files(folder)
     weights, size = safetensors.numpy.load(saved), manifest.dimensions
     tables = [weights[name] for name in ("class_embeddings", "style_embeddings", "examples")]
@@ -117,7 +128,7 @@ def read_model(folder: Path) -> Model:
         retrieve=step("retrieve", baseline, "autotransition") if baseline else None,
         cut_logits=Graph("cut_logits", submodule(weights, "cuts"), None, folder)
         if manifest.decides_cuts
-        else read_model(STARTER).graphs.cut_logits,
+        else _starter().graphs.cut_logits,
     )
     return Model(manifest, graphs, *tables)
 

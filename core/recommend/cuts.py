@@ -1,6 +1,5 @@
 """Deciding which joins are plain cuts."""
 
-import functools
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -20,11 +19,6 @@ _SPEECH = Producer("speech at edges", 1)
 _SHOWN = 2  # transitions that a style gets, so that it can be seen, unless the footage forbids them
 _CLEAR_CUT = 2.0  # a logit
 _SPREAD = 2.0  # log-odds in favour of spacing a given number of transitions evenly
-
-
-@functools.cache
-def _starter() -> Model:
-    return open_model(STARTER)
 
 
 def edges_at_joins(
@@ -54,7 +48,7 @@ def same_scenes(edges: Sequence[tuple[Edge, Edge]]) -> Array:
     A team's model is not asked, since it may have learned to cut for any other reason.
     """
     plain = [(a._replace(shot_s=5, speech=0), b._replace(shot_s=5, speech=0)) for a, b in edges]
-    return cut_logits(_starter(), plain) > 0
+    return cut_logits(open_model(STARTER), plain) > 0
 
 
 def choose_cuts(

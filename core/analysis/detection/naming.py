@@ -47,7 +47,8 @@ def name_transition(pictures: Sequence[Picture], probabilities: Array, confidenc
         odds[NAMES.index("mix")] *= _BLEND_ODDS
     nearest = NAMES[int(odds.argmax())]
     if is_blend and confidence >= SURE:
-        return Naming(*[nearest if odds.max() >= _CLEARLY_NAMED else "mix"] * 2)
+        name = nearest if odds.max() >= _CLEARLY_NAMED else "mix"
+        return Naming(name, name)
     return Naming(nearest if odds.max() >= _NAMED else OTHER, nearest)
 
 
